@@ -69,7 +69,7 @@ def scan(
     ignore: str | Iterable[str] = (),
 ) -> Diagnosis:
     """As `nccl-doctor scan`, with the CUDA state of this very process. It never initialises CUDA or imports torch."""
-    from nccl_doctor.watch.myself import scan_with_myself
+    from nccl_doctor.sources.watch.myself import scan_with_myself
 
     for name, count in (("nproc", nproc), ("nnodes", nnodes)):
         if count is not None and (type(count) is not int or count < 1):
@@ -82,7 +82,7 @@ def parse(
     paths: PathName | Iterable[PathName], *, rules: PathName | Iterable[PathName] = (), ignore: str | Iterable[str] = ()
 ) -> Diagnosis:
     """As `nccl-doctor parse`: logs, dumps, saved reports, scripts, archives and folders."""
-    from nccl_doctor.inputs import read_facts
+    from nccl_doctor.commands.parse import read_facts
 
     rule_set = load_rules(_names(rules), ignore=_names(ignore))
     return _judge(read_facts(_names(paths), rule_set), rule_set)

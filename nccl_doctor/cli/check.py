@@ -8,7 +8,7 @@ from nccl_doctor.cli import output
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.errors import DoctorError
-from nccl_doctor.scripts.read import read_scripts
+from nccl_doctor.sources.scripts.read import read_scripts
 
 EXAMPLES = """\
 nccl-doctor check train.py

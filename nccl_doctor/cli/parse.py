@@ -6,9 +6,9 @@ import argparse
 import gc
 
 from nccl_doctor.cli import output
+from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
-from nccl_doctor.inputs import read_facts
 
 EXAMPLES = """\
 nccl-doctor parse job.log

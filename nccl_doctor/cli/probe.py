@@ -19,10 +19,10 @@ from nccl_doctor.engine.load import load_rules
 from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.machine.scan import scan_machine
-from nccl_doctor.probe.inquiry import DEFAULT_TIMEOUT, Options
-from nccl_doctor.probe.invitation import MOST_MEMBERS, Invitation, by_hand, from_launcher
-from nccl_doctor.probe.run import Probed, probe_here
+from nccl_doctor.sources.machine.scan import scan_machine
+from nccl_doctor.sources.probe.inquiry import DEFAULT_TIMEOUT, Options
+from nccl_doctor.sources.probe.invitation import MOST_MEMBERS, Invitation, by_hand, from_launcher
+from nccl_doctor.sources.probe.run import Probed, probe_here
 
 EXAMPLES = """\
 nccl-doctor probe
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
         return output.emit(diagnose(probed.with_log(rules(), saved), rules()), args)
 
     if invitation:
-        from nccl_doctor.probe.join import probe_together
+        from nccl_doctor.sources.probe.join import probe_together
 
         wait = args.timeout or (TYPING_SECONDS if invitation.launcher == "manual" else DEFAULT_TIMEOUT)
         return probe_together(invitation, options, args.python, wait, report)
@@ -98,7 +98,7 @@ def _load_rules_meanwhile(args: argparse.Namespace) -> Callable[[], RuleSet]:
 
     def prepare() -> None:
         load()
-        importlib.import_module("nccl_doctor.probe.logs")
+        importlib.import_module("nccl_doctor.sources.probe.logs")
 
     thread = threading.Thread(target=prepare, daemon=True)
     thread.start()
@@ -143,9 +143,9 @@ def _log_path(args: argparse.Namespace) -> str | None:
 
 def _save(probed: Probed, path: str) -> bool:
     """A log that cannot be written must not cost the report."""
-    from nccl_doctor.probe.logs import merge
-    from nccl_doctor.probe.progress import Narrator
     from nccl_doctor.report import destination
+    from nccl_doctor.sources.probe.logs import merge
+    from nccl_doctor.sources.probe.progress import Narrator
 
     try:
         destination.write(path, merge(probed.logs))

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _test(folder: str | None, only: list[str]) -> int:
-    from nccl_doctor.examples import run_examples
+    from nccl_doctor.commands.examples import run_examples
 
     rules = load_rules([folder] if folder else [])
     pack = {path.resolve() for path in rule_files(Path(folder))} if folder else None

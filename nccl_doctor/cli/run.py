@@ -53,6 +53,6 @@ def run(args: argparse.Namespace) -> int:
         from nccl_doctor.engine.load import load_rules
 
         load_rules(args.rules, ignore=args.ignore)
-    from nccl_doctor.watch.run import watch_command
+    from nccl_doctor.sources.watch.run import watch_command
 
     return watch_command(command, args)

@@ -9,7 +9,7 @@ from nccl_doctor.cli.arguments import count, seconds
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.errors import DoctorError
-from nccl_doctor.machine.scan import DEFAULT_TIMEOUT, scan_machine
+from nccl_doctor.sources.machine.scan import DEFAULT_TIMEOUT, scan_machine
 
 EXAMPLES = """\
 nccl-doctor scan
@@ -44,13 +44,13 @@ def run(args: argparse.Namespace) -> int:
         raise DoctorError("--pid takes the job's shape from the job itself, so leave out --nproc and --nnodes.")
     rules = load_rules(args.rules, ignore=args.ignore)
     if args.pid:
-        from nccl_doctor.watch.attach import inspect_process
+        from nccl_doctor.sources.watch.attach import inspect_process
 
         facts = inspect_process(args.pid, python=args.python)
     else:
         facts = scan_machine(args.python, args.nproc, args.nnodes, timeout=args.timeout)
     if args.probe:
-        from nccl_doctor.probe.run import probe_machine
+        from nccl_doctor.sources.probe.run import probe_machine
 
         facts = probe_machine(facts, rules, python=args.python)
     return output.emit(diagnose(facts, rules), args)

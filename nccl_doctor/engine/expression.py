@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from nccl_doctor.engine.fields import read_field
 from nccl_doctor.engine.functions import FUNCTIONS, MAX_TEXT
 from nccl_doctor.engine.problems import InvalidText
 
@@ -130,14 +131,14 @@ def fields_read(text: str, name: str) -> frozenset[str] | None:
 def _name(node: ast.Name, scope: Scope) -> Any:
     if node.id in scope:
         return scope[node.id]
-    return evaluate(ALIASES[node.id], scope) if node.id in ALIASES else getattr(scope["$facts"], node.id)
+    return evaluate(ALIASES[node.id], scope) if node.id in ALIASES else read_field(scope["$facts"], node.id)
 
 
 def _attribute(node: ast.Attribute, scope: Scope) -> Any:
     owner = value_of(node.value, scope)
     if not isinstance(owner, _LISTS):
-        return getattr(owner, node.attr, None)
-    values = (getattr(item, node.attr, None) for item in owner)
+        return read_field(owner, node.attr)
+    values = (read_field(item, node.attr) for item in owner)
     return [part for value in values for part in (value if isinstance(value, tuple) else (value,))]
 
 

@@ -11,6 +11,7 @@ from itertools import chain
 from typing import Any
 
 from nccl_doctor.engine.expression import evaluate
+from nccl_doctor.engine.fields import derived_fields, read_field
 from nccl_doctor.engine.functions import as_list, rank_numbers
 from nccl_doctor.engine.match import Match
 from nccl_doctor.engine.template import UNKNOWN, fill, fill_command
@@ -78,8 +79,10 @@ def _lines(value: Any) -> Iterator[Evidence]:
     for item in as_list(value):
         if isinstance(item, Evidence):
             yield item
-        else:
-            yield from _lines(item if isinstance(item, list | tuple) else getattr(item, "evidence", None))
+        elif isinstance(item, list | tuple):
+            yield from _lines(item)
+        elif hasattr(item, "evidence") or "evidence" in derived_fields(type(item)):
+            yield from _lines(read_field(item, "evidence"))
 
 
 def _gravity(match: Match) -> tuple[int, int]:

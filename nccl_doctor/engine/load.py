@@ -48,7 +48,8 @@ def rule_files(folder: Path) -> list[Path]:
 
 def _cached(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
     try:
-        code = [entry.path for part in ("engine", "facts") for entry in os.scandir(_PACKAGE / part) if entry.is_file()]
+        parts = ("engine", "facts", "model", "compat")  # Rules are checked against these.
+        code = [entry.path for part in parts for entry in os.scandir(_PACKAGE / part) if entry.is_file()]
         stats = [(path, os.stat(path)) for path in (*map(str, shipped), *map(str, users), *sorted(code))]
         stamp = "\n".join(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" for path, stat in stats)
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nccl-doctor")

@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any, Literal
 
 from nccl_doctor.engine.expression import ALIASES, ARITHMETIC, JOB_WIDE, parse, parse_loops
+from nccl_doctor.engine.fields import derived_fields
 from nccl_doctor.engine.functions import FUNCTIONS
 from nccl_doctor.engine.patterns import check_pattern
 from nccl_doctor.engine.problems import InvalidText, suggestion
@@ -58,6 +59,7 @@ def fields_of(record: Any) -> dict[str, Any]:
     for name, member in inspect.getmembers(record):
         if getter := getattr(member, "fget", None) or getattr(member, "func", None):
             fields[name] = hints(getter).get("return", Any)
+    fields.update({name: hints(derive)["return"] for name, derive in derived_fields(record).items()})
     return {name: simplify(hint) for name, hint in fields.items() if not name.startswith("_")}
 
 

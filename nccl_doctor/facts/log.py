@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, make_dataclass
-from operator import attrgetter
+from dataclasses import dataclass
 from typing import Literal
 
 from nccl_doctor.facts.evidence import Evidence, Frame, NotChecked, user_frame
 
 Level = Literal["info", "warning", "error"]
-MASK = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+DIGIT_MASK = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 """Turns a line into its shape. The length stays, so that a field has one place in all lines of a shape."""
 
 
 def shape(text: str) -> bytes:
     """What the same message from different ranks has in common: its text, with all decimal and hex digits alike."""
-    return text.lower().encode("utf-8", "replace").translate(MASK)
+    return text.lower().encode("utf-8", "replace").translate(DIGIT_MASK)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Message:
-    """One thing that one process said.
+    """One thing that one process printed. It is never saved, and not frozen: the model fills in some fields.
 
     `text` has no launcher prefix, no `host:pid:tid [dev]` header and no logger prefix; an NCCL line keeps its
     `init.cc:521 NCCL WARN`. A Python traceback is one message: `text` is the exception with its further lines
@@ -67,27 +66,6 @@ class Message:
     def user_frame(self) -> Frame | None:
         return user_frame(self.frames)
 
-    def but(self, **changes: object) -> Message:
-        """`dataclasses.replace`, five times quicker."""
-        message: Message = _Thawed(*_values(self))
-        for name, value in changes.items():
-            setattr(message, name, value)
-        message.__class__ = Message
-        return message
-
-
-_values = attrgetter(*(f.name for f in fields(Message)))
-_Thawed = make_dataclass(
-    "_Thawed", [(f.name, object, field(default=f.default)) for f in fields(Message)], slots=True, eq=False, repr=False
-)
-
-
-def new_message(*values: object) -> Message:
-    """`Message(*values)`. A frozen class sets its fields slowly, and big jobs have many."""
-    message: Message = _Thawed(*values)
-    message.__class__ = Message
-    return message
-
 
 @dataclass(frozen=True, slots=True)
 class LogFile:
@@ -97,6 +75,8 @@ class LogFile:
     traces: tuple[Message, ...] = ()
     """The last `NCCL_DEBUG_SUBSYS=COLL` lines of each process and communicator, in the order of the file."""
     lines: int | None = None
+    progress: tuple[Message, ...] = ()
+    """The last lines that show the job at work, such as a step's loss or a progress bar, in the order of the file."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -83,7 +83,7 @@ def test_parse_imports_neither_torch_nor_nvml():
         line.rpartition("|")[2].strip()
         for line in subprocess.run(words, capture_output=True, text=True).stderr.splitlines()
     }
-    assert "nccl_doctor.jobs.recorder" in imported
+    assert "nccl_doctor.sources.dumps.recorder" in imported
     assert not imported & {"torch", "pynvml"}
 
 

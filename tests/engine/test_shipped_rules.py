@@ -1,8 +1,8 @@
 import pytest
 from support import ROOT
 
+from nccl_doctor.commands.examples import run_examples
 from nccl_doctor.engine.load import load_rules
-from nccl_doctor.examples import run_examples
 from nccl_doctor.report import manual
 
 RULES = load_rules()

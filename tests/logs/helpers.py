@@ -1,10 +1,11 @@
 import textwrap
 from contextlib import contextmanager
+from dataclasses import astuple, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
-from nccl_doctor.logs import read, sift, streams, survey, text
+from nccl_doctor.sources.logs import read, sift, streams, survey, text
 
 
 @contextmanager
@@ -31,5 +32,7 @@ def messages(log, literals=(), structural=()):
     found = read_bytes(data, literals, structural).logs[0].messages
     with sifting():
         searched = read_bytes(data, literals, structural).logs[0].messages
-    assert [message.but(file="") for message in searched] == [message.but(file="") for message in found]
+    assert [astuple(replace(message, file="")) for message in searched] == [
+        astuple(replace(message, file="")) for message in found
+    ]
     return found

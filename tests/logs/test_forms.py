@@ -10,8 +10,8 @@ from logs.forms import ARCHIVERS, COMPRESSORS, FORMS
 from logs.helpers import sifting
 from support import FIXTURES, report
 
+from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
-from nccl_doctor.inputs import read_facts
 
 CASES = sorted(path for path in (FIXTURES / "logs").iterdir() if path.is_dir())
 SEEDS = range(int(os.environ.get("FORM_SEEDS", "1")))

@@ -16,8 +16,8 @@ from logs.forms import ARCHIVERS, COMPRESSORS, tar, zipped
 from logs.helpers import read_bytes
 from support import DOCTOR, FIXTURES, doctor
 
-from nccl_doctor.logs import limits
-from nccl_doctor.logs.read import read_inputs
+from nccl_doctor.sources.logs import limits
+from nccl_doctor.sources.logs.read import read_inputs
 
 ERROR = b"step 1\nOSError: full\n"
 NOISE = random.Random(0).randbytes(50_000)

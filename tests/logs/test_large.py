@@ -9,8 +9,8 @@ import pytest
 from logs.helpers import read_bytes, sifting
 from support import report
 
-from nccl_doctor.jobs import lines
-from nccl_doctor.logs import limits
+from nccl_doctor.model import lines
+from nccl_doctor.sources.logs import limits
 
 
 def trace(process, comm, count):

@@ -5,7 +5,7 @@ import sys
 
 from machine.replay import Replay
 
-from nccl_doctor.machine.scan import scan_machine
+from nccl_doctor.sources.machine.scan import scan_machine
 
 GIB = 1 << 30
 UNSUPPORTED = {"error": 3}

@@ -8,9 +8,9 @@ import os
 import sys
 from dataclasses import asdict
 
-from nccl_doctor.machine.children import Answer
-from nccl_doctor.machine.scan import scan_machine
-from nccl_doctor.machine.system import System
+from nccl_doctor.sources.machine.children import Answer
+from nccl_doctor.sources.machine.scan import scan_machine
+from nccl_doctor.sources.machine.system import System
 
 
 class Ready:

@@ -11,9 +11,9 @@ from subprocess import PIPE
 import pytest
 from support import FIXTURES, report
 
-from nccl_doctor.machine.interpreter import choose_python
-from nccl_doctor.machine.scan import scan_machine
-from nccl_doctor.machine.stack import find_stack
+from nccl_doctor.sources.machine.interpreter import choose_python
+from nccl_doctor.sources.machine.scan import scan_machine
+from nccl_doctor.sources.machine.stack import find_stack
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs Linux and a compiler")
 TORCH_CUDA = "int ncclCommRegister(void); int c10d_ProcessGroupNCCL(void) { return ncclCommRegister(); }"

@@ -8,7 +8,7 @@ from machine.replay import Recorder, Replay
 from support import FIXTURES
 
 from nccl_doctor.engine.diagnose import diagnose
-from nccl_doctor.machine.scan import scan_machine
+from nccl_doctor.sources.machine.scan import scan_machine
 
 
 def recording(name):

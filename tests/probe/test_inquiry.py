@@ -12,12 +12,12 @@ from nccl_doctor.engine.load import load_rules
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Gpu, Machine, RdmaPort, Setting, Stack
 from nccl_doctor.facts.probe import Change, RankResult
-from nccl_doctor.probe.inquiry import Options, investigate
-from nccl_doctor.probe.pairs import host_rounds
-from nccl_doctor.probe.run import local_seats
-from nccl_doctor.probe.settings import SWITCHES, rank_environment, standing_changes
-from nccl_doctor.probe.trial import RankReport, Seat, Trial, summarise, transports_in
 from nccl_doctor.report.render import render
+from nccl_doctor.sources.probe.inquiry import Options, investigate
+from nccl_doctor.sources.probe.pairs import host_rounds
+from nccl_doctor.sources.probe.run import local_seats
+from nccl_doctor.sources.probe.settings import SWITCHES, rank_environment, standing_changes
+from nccl_doctor.sources.probe.trial import RankReport, Seat, Trial, summarise, transports_in
 
 
 def machine(count=2, host="node0", link=lambda a, b: "NV18", **env):

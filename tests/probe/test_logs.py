@@ -6,8 +6,8 @@ from support import FIXTURES
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.probe import Change, Probe
-from nccl_doctor.probe.logs import read_log
-from nccl_doctor.probe.trial import transports_in
+from nccl_doctor.sources.probe.logs import read_log
+from nccl_doctor.sources.probe.trial import transports_in
 
 
 def judge(name, rules, ok=False):

@@ -8,13 +8,13 @@ import pytest
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.codec import to_data
 from nccl_doctor.facts.probe import Change
-from nccl_doctor.probe.bench import Bench
-from nccl_doctor.probe.invitation import by_hand, expand_hosts, from_launcher, split_master
-from nccl_doctor.probe.member import Hello, Member, Order, Reply
-from nccl_doctor.probe.progress import Narrator
-from nccl_doctor.probe.reach import Beacon, Target, try_targets
-from nccl_doctor.probe.store import GREETING, MOST_BYTES, Server, Store, StoreError, receive
-from nccl_doctor.probe.trial import Seat, Trial
+from nccl_doctor.sources.probe.bench import Bench
+from nccl_doctor.sources.probe.invitation import by_hand, expand_hosts, from_launcher, split_master
+from nccl_doctor.sources.probe.member import Hello, Member, Order, Reply
+from nccl_doctor.sources.probe.progress import Narrator
+from nccl_doctor.sources.probe.reach import Beacon, Target, try_targets
+from nccl_doctor.sources.probe.store import GREETING, MOST_BYTES, Server, Store, StoreError, receive
+from nccl_doctor.sources.probe.trial import Seat, Trial
 
 SRUN = {
     "SLURM_PROCID": "2",

@@ -10,8 +10,8 @@ from jsonschema import validate
 from reports.samples import hosts, tokens, users
 from support import FIXTURES, ROOT, doctor
 
+from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
-from nccl_doctor.inputs import read_facts
 from nccl_doctor.report.render import render
 
 SCHEMA = json.loads((ROOT / "docs" / "report.schema.json").read_text())

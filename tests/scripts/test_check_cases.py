@@ -8,7 +8,7 @@ from support import FIXTURES
 
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
-from nccl_doctor.scripts.read import read_scripts
+from nccl_doctor.sources.scripts.read import read_scripts
 
 FOLDER = FIXTURES / "scripts"
 IMPORTS = (

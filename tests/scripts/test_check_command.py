@@ -10,8 +10,8 @@ import pytest
 import yaml
 from support import FIXTURES, ROOT, doctor, report
 
-from nccl_doctor.scripts.read import read_scripts
-from nccl_doctor.scripts.source import MAX_DEPTH, MAX_SCRIPT_BYTES
+from nccl_doctor.sources.scripts.read import read_scripts
+from nccl_doctor.sources.scripts.source import MAX_DEPTH, MAX_SCRIPT_BYTES
 
 SCRIPTS, LOGS = FIXTURES / "scripts", FIXTURES / "logs"
 MISSPELT = 'import os\nos.environ["CUDA_AVAILABLE_DEVICES"] = "1"{}\n'

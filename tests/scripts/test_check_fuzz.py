@@ -5,7 +5,7 @@ import re
 
 from support import FIXTURES
 
-from nccl_doctor.scripts.read import read_scripts
+from nccl_doctor.sources.scripts.read import read_scripts
 
 TOKEN = re.compile(r'"[^"\n]*"|\$?[\w.-]+')
 

@@ -16,9 +16,9 @@ from pathlib import Path
 import pytest
 from support import DOCTOR, doctor
 
-from nccl_doctor.watch import procfs
-from nccl_doctor.watch.nccl_logs import NcclLogs
-from nccl_doctor.watch.relay import LOG_LIMIT
+from nccl_doctor.sources.watch import procfs
+from nccl_doctor.sources.watch.nccl_logs import NcclLogs
+from nccl_doctor.sources.watch.relay import LOG_LIMIT
 
 COUNT_SIGNALS = """
 import os, signal, time

@@ -3,8 +3,8 @@
 import pytest
 from support import FIXTURES
 
+from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
-from nccl_doctor.inputs import read_facts
 from nccl_doctor.report.render import FORMATS, render
 
 RUNS = FIXTURES / "watch" / "runs"

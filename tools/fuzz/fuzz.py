@@ -27,13 +27,13 @@ with atheris.instrument_imports(include=["nccl_doctor"]):
     from logs.forms import ARCHIVERS, COMPRESSORS, FORMS
     from logs.helpers import sifting
 
-    import nccl_doctor.logs.archives
-    import nccl_doctor.logs.notebook  # noqa: F401 - These two load late, and would miss the instrumentation.
+    import nccl_doctor.sources.logs.archives
+    import nccl_doctor.sources.logs.notebook  # noqa: F401 - These two load late, and would miss the instrumentation.
+    from nccl_doctor.commands.parse import read_facts
     from nccl_doctor.engine.assemble import assemble
     from nccl_doctor.engine.diagnose import diagnose
     from nccl_doctor.engine.load import load_rules
     from nccl_doctor.errors import DoctorError
-    from nccl_doctor.inputs import read_facts
     from nccl_doctor.report.render import render
 
 RULES = load_rules()

@@ -1,0 +1,1 @@
+"""What earlier releases saved and named, mapped to what this one does."""

@@ -1,0 +1,1 @@
+"""What NCCL, torch, frameworks and launchers are, as tables."""

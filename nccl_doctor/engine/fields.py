@@ -1,0 +1,37 @@
+"""The names that rules can read on a record: its own fields, and those that other layers derive from it.
+
+Records hold no analysis. A module of `model/` or `compat/` adds names to them with a table,
+`FIELDS = {Record: (function, ...)}`. Each function takes the record, and its name is the field's.
+"""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+# By the module of the record, so that a command imports only the analysis of the facts that it has.
+_DERIVED_IN: dict[str, tuple[str, ...]] = {
+    "nccl_doctor.facts.bundle": (),
+    "nccl_doctor.facts.job": (),
+    "nccl_doctor.facts.log": (),
+    "nccl_doctor.facts.machine": (),
+    "nccl_doctor.facts.probe": (),
+    "nccl_doctor.facts.script": (),
+    "nccl_doctor.facts.watch": (),
+}
+
+
+@cache
+def derived_fields(record: type) -> dict[str, Callable[[Any], Any]]:
+    modules = map(importlib.import_module, _DERIVED_IN.get(record.__module__, ()))
+    return {function.__name__: function for module in modules for function in module.FIELDS.get(record, ())}
+
+
+def read_field(owner: Any, name: str) -> Any:
+    """The value of a field; unknown if the owner is unknown, or is a clue that was not found."""
+    if owner is None or owner is False:
+        return None
+    derive = derived_fields(owner.__class__).get(name)
+    return derive(owner) if derive else getattr(owner, name)

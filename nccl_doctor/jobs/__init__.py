@@ -1,1 +1,0 @@
-"""Messages and dumps -> a model of each job: its hosts, its ranks, and who waits for whom."""

@@ -1,0 +1,84 @@
+"""How launchers say that processes ended."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nccl_doctor.facts.job import Exit
+from nccl_doctor.facts.log import Message
+from nccl_doctor.model import lines
+from nccl_doctor.model.lines import number
+from nccl_doctor.model.transcript import Transcript
+
+# Linux's numbers: the machine that reads a log is not the one that wrote it.
+_SIGNALS = dict(enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1))  # noqa: SIM905
+_CLEAN_UP_SIGNALS = ("SIGTERM", "SIGKILL", "SIGINT", "SIGHUP")
+
+
+def _signal(code: int | None) -> str | None:
+    if code is None or code >= 0:
+        return None
+    return f"SIG{_SIGNALS[-code]}" if -code in _SIGNALS else f"signal {-code}"
+
+
+def read_exits(said: Transcript) -> list[Exit]:
+    """From one file, because only there does a pid name one process."""
+    stopped = {int(found["pid"]) for found in said.matches(lines.STOPPING) if "Killing sub" not in found[0]}
+    exits: dict[object, Exit] = {}
+    for end in _summary(said):
+        exits.setdefault((end.pid, end.rank), end)
+    summarised = {end.pid for end in exits.values()}
+    for message, found in said.find(lines.FAILED):
+        if int(found["pid"]) not in summarised:
+            exits[found["pid"], message.task] = replace(_exit(message, found), blamed_by_launcher=True)
+    by_torchrun = bool(exits)
+    for line in lines.OTHER_EXITS:
+        for message, found in said.find(line):
+            end = _exit(message, found)
+            if not (by_torchrun and end.rank is None and end.pid is None):
+                exits.setdefault(found[0], end)
+    first_lines = {int(found["pid"]): message.evidence for message, found in said.find(lines.FAILED)}
+    return [
+        replace(end, by_launcher=_is_clean_up(end, stopped), evidence=first_lines.get(end.pid or 0, end.evidence))
+        for end in exits.values()
+    ]
+
+
+def _is_clean_up(end: Exit, stopped: set[int]) -> bool:
+    if end.signal == "SIGTERM" and end.local_rank is not None and end.pid and not end.blamed_by_launcher:
+        return True
+    return end.pid in stopped and end.signal in _CLEAN_UP_SIGNALS
+
+
+def _exit(message: Message, found: re.Match[str]) -> Exit:
+    fields = found.groupdict()
+    code = -int(fields["number"]) if "number" in fields else number(found, "code")
+    named = message.rank if "Child process" in found[0] else None  # Lightning names the child in its prefix.
+    return Exit(
+        rank=number(found, "rank") if "rank" in fields else named,
+        local_rank=number(found, "local"),
+        host=fields.get("host"),
+        pid=number(found, "pid") or None,
+        code=code,
+        signal=fields.get("signal") or _signal(code),
+        evidence=message.evidence,
+    )
+
+
+def _summary(said: Transcript) -> Iterator[Exit]:
+    """torchrun's table. The tables of several hosts may interleave, so each stream has its own entry."""
+    entries: dict[str | None, Exit] = {}
+    for message, found in said.with_any(lines.ROOT_CAUSE, lines.SUMMARY_HOST, lines.SUMMARY_RANK, lines.SUMMARY_CODE):
+        entry = Exit(blamed_by_launcher=True) if lines.ROOT_CAUSE in found else entries.pop(message.task, Exit())
+        if host := found.get(lines.SUMMARY_HOST):
+            entry = replace(entry, host=None if host["host"] == "localhost" else host["host"])
+        if rank := found.get(lines.SUMMARY_RANK):
+            entry = replace(entry, rank=int(rank["rank"]), local_rank=int(rank["local"]))
+        entries[message.task] = entry
+        if end := found.get(lines.SUMMARY_CODE):
+            code, pid = int(end["code"]), int(end["pid"])
+            yield replace(
+                entries.pop(message.task), code=code, signal=_signal(code), pid=pid, evidence=message.evidence
+            )

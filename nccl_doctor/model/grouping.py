@@ -1,0 +1,170 @@
+"""Decides which files belong to one job. They do unless something shows that they cannot."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from nccl_doctor.model import lines
+from nccl_doctor.model.attempts import LOG_DIR, Part
+
+_SCHEDULER_FILE = re.compile(
+    r"slurm[-_.](\d+(?:_\d+)?)|\.[oe](\d{3,})$|(?<![\d.])(\d{4,}(?:_\d+)?)(?:[-_.]\w{1,12})?\.(?:out|err)(?:\.\w{2,4})?$"
+)
+
+
+@dataclass
+class Group:
+    parts: list[Part] = field(default_factory=list)
+    links: set[Hashable] = field(default_factory=set)
+    """What only files of one job can share: a communicator's id, the scheduler's job id."""
+    claims: dict[Hashable, Hashable] = field(default_factory=dict)
+    """What has one value in a job, such as the pid of rank 0."""
+    pids: set[int] = field(default_factory=set)
+
+    def contradicts(self, other: Group) -> bool:
+        small, large = sorted((self.claims, other.claims), key=len)
+        return any(large.get(key, value) != value for key, value in small.items())
+
+    def absorb(self, other: Group) -> None:
+        self.parts += other.parts
+        self.links |= other.links
+        self.pids |= other.pids
+        for key, value in other.claims.items():
+            self.claims.setdefault(key, value)
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.parts[0].file)
+
+    @property
+    def name(self) -> str:
+        files = sorted({part.file for part in self.parts})
+        return files[0] if len(files) == 1 else f"{files[0]} (+{len(files) - 1})"
+
+    @property
+    def is_debug_output(self) -> bool:
+        """NCCL_DEBUG_FILE's files: NCCL's own lines, and no launcher's."""
+        return "job" not in self.claims and all("NCCL" in m.text for part in self.parts for m in part.said.messages)
+
+
+def group_jobs(files: Sequence[list[Part]], one_job: bool = False) -> list[Group]:
+    if len(files) <= 1:
+        return [Group(parts) for parts in files]
+    groups = _linked(map(_describe, files))
+    debug = [group for group in groups if group.claims and group.is_debug_output]
+    set_aside = set(map(id, debug))
+    launched = [group for group in groups if id(group) not in set_aside]
+    jobs = [_union(launched)] if one_job and launched else _join_compatible(launched)
+    if len(jobs) != 1:
+        return _join_compatible(groups)
+    _add_as_attempts(jobs[0], debug)
+    return jobs
+
+
+def _describe(parts: list[Part]) -> Group:
+    group = Group(parts)
+    name = parts[0].file
+    if numbered := _SCHEDULER_FILE.search(os.path.basename(name)):
+        group.claims["job"] = numbered[numbered.lastindex or 0]
+        group.links.add(("job", group.claims["job"]))
+    if in_log_dir := LOG_DIR.search(name):
+        group.links.add(("run", name[: in_log_dir.start()]))
+    for part in parts:
+        _claim(group, part, None if part.attempt else group.claims)
+    return group
+
+
+def _claim(group: Group, part: Part, claims: dict[Hashable, Hashable] | None) -> None:
+    """Only a first attempt makes claims, since a restart gives every rank a new pid."""
+    claims = {} if claims is None else claims
+    inits = list(part.said.find(lines.INIT))
+    largest = max((int(init["size"]) for _, init in inits), default=0)
+    for message, init in inits:
+        if init["id"] and init["id"].strip("0x"):
+            group.links.add(("comm", init["id"]))
+        if message.pid is not None and int(init["size"]) == largest > 1:
+            claims.setdefault(int(init["rank"]), message.pid)
+    group.pids.update(message.pid for message in part.said.messages if message.pid is not None)
+    ranks = (int(found["rank"]) for found in part.said.matches(lines.SUMMARY_RANK))
+    # Containers give every run the same pids, so a rank's exit status and the time of the failure count too.
+    failed_at = next((message.time for message, _ in part.said.find(lines.FAILED)), None)
+    for rank, end in zip(ranks, part.said.matches(lines.SUMMARY_CODE), strict=False):
+        claims.setdefault(rank, int(end["pid"]))
+        claims.setdefault(("status", rank), end["code"])
+        if failed_at is not None:
+            claims.setdefault(("time", rank), failed_at)
+    for line in (lines.FAILED, lines.STOPPING):
+        group.pids.update(int(found["pid"]) for found in part.said.matches(line))
+
+
+def _linked(groups: Iterable[Group]) -> list[Group]:
+    owners: dict[Hashable, Group] = {}
+    kept: dict[int, Group] = {}
+    for group in groups:
+        related = {id(owners[link]): owners[link] for link in group.links if link in owners}
+        target, *others = [*related.values(), group]
+        for other in others:
+            target.absorb(other)
+            kept.pop(id(other), None)
+        for other in others or [target]:
+            owners.update(dict.fromkeys(other.links, target))
+        kept[id(target)] = target
+    return list(kept.values())
+
+
+def _union(groups: Sequence[Group]) -> Group:
+    union = Group()
+    for group in groups:
+        union.absorb(group)
+    return union
+
+
+def _agree(groups: Sequence[Group]) -> bool:
+    claims: dict[Hashable, Hashable] = {}
+    return all(claims.setdefault(key, value) == value for group in groups for key, value in group.claims.items())
+
+
+def _join_compatible(groups: Sequence[Group]) -> list[Group]:
+    if _agree(groups):
+        return [_union(groups)] if groups else []
+    folders: dict[str, list[Group]] = defaultdict(list)
+    for group in groups:
+        folders[group.folder].append(group)
+    jobs: dict[str, list[Group]] = {}
+    for folder, members in sorted(folders.items()):
+        above = jobs.get(nearest_folder(folder, jobs), [])
+        for job in [_union(members)] if _agree(members) else members:
+            # torchrun's --log-dir, beside the launcher's own output.
+            if len(above) == 1 and job.pids & above[0].pids and LOG_DIR.search(job.parts[0].file):
+                above[0].absorb(job)
+            else:
+                jobs.setdefault(folder, []).append(job)
+    return [job for members in jobs.values() for job in members]
+
+
+def nearest_folder(folder: str, among: Container[str]) -> str:
+    """The folder itself or the nearest above it that is among those; else the topmost."""
+    while folder not in among and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _add_as_attempts(job: Group, debug: Sequence[Group]) -> None:
+    """A restart leaves a second set of debug files, whose ranks have later pids."""
+    attempt, current = 0, Group()
+    for group in sorted(debug, key=lambda group: min(group.pids, default=0)):
+        if current.contradicts(group) and not _lazy_subgroup(current, group):
+            attempt, current = attempt + 1, Group()
+        current.absorb(group)
+        for part in group.parts:
+            part.attempt = attempt
+    job.absorb(_union(debug))
+
+
+def _lazy_subgroup(current: Group, group: Group) -> bool:
+    """Subgroups also repeat rank numbers, but their pids lie among those of the others."""
+    return min(group.pids, default=0) <= max(current.pids, default=0)

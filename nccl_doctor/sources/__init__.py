@@ -1,0 +1,1 @@
+"""Everything that reads or measures: each source records what it saw, in its own terms."""

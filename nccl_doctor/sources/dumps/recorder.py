@@ -1,0 +1,137 @@
+"""Flight Recorder dumps, pickle and JSON, without torch."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from nccl_doctor.facts.evidence import Evidence, Frame, user_frame
+from nccl_doctor.model.ledger import UNNAMED, WORLD, Ledger, Op, op_name
+
+MAX_RANK = 1_000_000
+KEPT_PER_GROUP = 64
+"""Of the finished collectives. A mismatch that let so many more finish is not what hung the job."""
+_RANK_IN_NAME = re.compile(r"(\d{1,6})(?:\.(?:json|pkl|pickle|dump|bin|txt|log|gz|bz2|xz|zst))*$")
+
+
+class DumpError(ValueError):
+    """The message completes "The file ..."."""
+
+
+@dataclass
+class Dump:
+    file: str
+    rank: int
+    members: dict[str, frozenset[int]] = field(default_factory=dict)
+    ops: list[tuple[str, Op, bool]] = field(default_factory=list)
+    """Group, call, and whether it is unfinished; oldest first."""
+    nccl_version: str | None = None
+
+
+def is_dump(data: Any) -> bool:
+    if isinstance(data, list):  # torch 2.2
+        return all(isinstance(entry, dict) and "profiling_name" in entry for entry in data[:1]) and bool(data)
+    return isinstance(data, dict) and "version" in data and bool(data.keys() & {"entries", "pg_config", "pg_status"})
+
+
+def read_dump(file: str, data: Any) -> Dump:
+    if not is_dump(data):
+        raise DumpError("is a pickle, but no Flight Recorder dump")
+    named = _RANK_IN_NAME.search(file) or re.search(r"rank[-_]?(\d{1,6})(?!.*rank)", file)
+    if named is None:
+        raise DumpError("is a Flight Recorder dump, but its name does not end in the rank, which only the name tells")
+    top = {"entries": data} if isinstance(data, list) else data
+    dump = Dump(file, int(named[1]))
+    try:
+        version = top.get("comm_lib_version") or top.get("nccl_version")
+        dump.nccl_version = version if isinstance(version, str) and re.fullmatch(r"[\d.]{3,20}", version) else None
+        names = _read_groups(top.get("pg_config") or {}, dump)
+        _read_entries(top.get("entries") or [], names, dump)
+    except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
+        raise DumpError("is a Flight Recorder dump with fields of an unknown form") from None
+    return dump
+
+
+def _word(value: Any) -> str:
+    if not isinstance(value, str | int):
+        raise TypeError
+    return str(value)[:300]
+
+
+def _read_groups(config: Any, dump: Dump) -> dict[str, str]:
+    """Returns the name under which the ledger knows each group."""
+    names = {}
+    for key, group in config.items():
+        name = _word(key)
+        names[name] = WORLD if group.get("desc") == "default_pg" else name
+        listed = group.get("ranks") or ()
+        ranks = map(int, re.findall(r"\d{1,6}", listed)) if isinstance(listed, str) else map(int, listed)
+        if members := frozenset(rank for rank in ranks if 0 <= rank < MAX_RANK):
+            dump.members[names[name]] = members
+    return names
+
+
+def _read_entries(entries: Any, names: dict[str, str], dump: Dump) -> None:
+    kept: dict[str, int] = {}
+    for entry in reversed(entries):
+        named = entry.get("process_group")
+        # Before torch 2.4 a group has only a number of this process's own, of which 0 is the world.
+        local = _word(entry.get("pg_id", 0))
+        group = names.get(_word(named[0]), _word(named[0])) if named else WORLD if local == "0" else UNNAMED + local
+        unfinished = entry.get("state") != "completed" and not (entry.get("retired") and _is_gloo(entry))
+        kept[group] = kept.get(group, 0) + (not unfinished)
+        if kept[group] <= KEPT_PER_GROUP:
+            dump.ops.append(_read_entry(entry, group, unfinished, dump))
+    dump.ops.reverse()
+
+
+def _is_gloo(entry: Any) -> bool:
+    return _word(entry.get("profiling_name", "")).startswith("gloo")
+
+
+def _read_entry(entry: Any, group: str, unfinished: bool, dump: Dump) -> tuple[str, Op, bool]:
+    label = _word(entry.get("profiling_name", ""))
+    seq = int(entry.get("collective_seq_id", entry.get("seq_id", 0)))
+    if entry.get("is_p2p") or op_name(label) in ("send", "recv"):
+        seq, group = int(entry.get("p2p_seq_id", seq)), _pair(label, group, dump)
+    shapes = [[int(size) for size in shape[:32]] for shape in (entry.get("input_sizes") or [])[:64]]
+    dtypes = entry.get("input_dtypes") or [None]
+    stack = (entry.get("frames") or [])[:200]
+    frames = tuple(Frame(_word(f["filename"]), int(f["line"]), _word(f["name"])) for f in reversed(stack))
+    state = "not finished" if unfinished else "finished"
+    op = Op(
+        seq=seq,
+        name=op_name(label),
+        elements=min(sum(map(math.prod, shapes)), 1 << 62) if shapes else None,
+        dtype=dtypes[0] and _word(dtypes[0]),
+        place=user_frame(tuple(frame for frame in frames if frame.file.endswith(".py"))),
+        evidence=Evidence(dump.file, None, f"rank {dump.rank}: {label} #{seq}, input sizes {shapes[:4]}, {state}"),
+        timeout_ms=int(entry["timeout_ms"]) if entry.get("timeout_ms") else None,
+    )
+    return group, op, unfinished
+
+
+def _pair(label: str, group: str, dump: Dump) -> str:
+    """A send or a receive waits for one peer, so the two are a group of their own."""
+    ends = re.search(r"(\d{1,6}) ?(?:->|<-) ?(\d{1,6})", label)
+    members = sorted(dump.members.get(group, ()))
+    if ends is None or max(int(ends[1]), int(ends[2])) >= len(members):
+        return f"{UNNAMED}{group} send/recv"
+    pair = sorted(members[int(end)] for end in ends.groups())
+    name = f"{UNNAMED}{group} {pair[0]}<->{pair[1]}"
+    dump.members[name] = frozenset(pair)
+    return name
+
+
+def enter_dump(dump: Dump, ledger: Ledger) -> None:
+    ledger.members.update(dump.members)
+    if not dump.ops:
+        return  # The recorder was off, so the dump says nothing of what the rank issued.
+    ledger.fully_recorded.add(dump.rank)
+    finished = {group: op.seq for group, op, unfinished in dump.ops if not unfinished}
+    for group, op, unfinished in dump.ops:
+        ledger.record(group, dump.rank, op, pending=unfinished and op.seq >= finished.get(group, 0))
+    ledger.last_ops[dump.rank] = last = dump.ops[-1][1]
+    ledger.alive[dump.rank] = last.evidence or Evidence(dump.file)

@@ -1,0 +1,354 @@
+"""Joins each process's lines into messages, although processes interleave."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from nccl_doctor.facts.evidence import Frame
+from nccl_doctor.sources.logs import limits, wording
+from nccl_doctor.sources.logs.line import Line
+
+FOLLOW_LINES = 40
+"""How many lines after one of an unfinished message are all read, whether or not they hold a literal."""
+_STALE_LINES = 5000
+_WRAPPER_LINES = 20
+_MOST_STREAMS = 50_000
+_Key = tuple[int | None, int | None, str | None]
+
+
+class _Traceback:
+    indent: int | None = None
+    """Of its `File` lines. Source is indented further, unless a paste has lost all indentation."""
+    source_is_due = False
+    width = 0
+    """Of rich's box. rich wraps the exception's text to it."""
+    writers = 1
+    """Processes without a prefix may print theirs at the same time."""
+
+    def __init__(self, seen: int, ipython: bool = False) -> None:
+        self.seen = seen
+        self.ipython = ipython
+        self.frames: list[Frame] = []
+
+
+class _Stream:
+    """The state of the lines that share all their launcher prefixes."""
+
+    message: Line | None = None
+    message_seen = 0
+    message_indent = 0
+    message_width = 0
+    message_length = 0
+    """Of its last line."""
+    traceback: _Traceback | None = None
+    stack: Line | None = None
+    """The message that a stack, printed innermost first, is being added to."""
+    skips_thread = False
+    last_exception: Line | None = None
+    warned: int | None = None
+    wrapped: tuple[int | None, int, int] | None = None
+    """The rank and local rank that a wrapper named for the next traceback, and the line where it did."""
+
+
+class Assembler:
+    def __init__(self, emit: Callable[[Line], None], is_structural: Callable[[str], bool]) -> None:
+        self._emit = emit
+        self._is_structural = is_structural
+        self._streams: dict[_Key, _Stream] = {}
+        self.follow_until = 0
+        """The number of the last line that must be fed even without a hit."""
+
+    def feed(self, line: Line) -> None:
+        if line.headed:
+            self._feed_headed(line)
+            return
+        raw = line.text.rstrip()
+        text = line.text = raw.lstrip()
+        key = (line.rank, line.local_rank, line.task)
+        stream = self._streams.get(key)
+        if not text:
+            if stream and stream.message and stream.message.text.endswith("ast error:"):
+                self._close(stream)
+            line.stands_alone = True
+            return
+        if text.startswith("frame #") and wording.CPP_FRAME.match(text):
+            line.stands_alone = True
+            return
+        # A progress bar comes between any two lines.
+        if ("%|" in text and wording.PROGRESS_BAR.search(text)) or (
+            text[0] == "F" and wording.NATIVE_FRAME.match(text)
+        ):
+            line.stands_alone = True
+            self._emit(line)
+            return
+        stream = stream or self._stream(key)
+        indent = len(raw) - len(text)
+        if (
+            self._takes_stack(stream, line)
+            or self._takes_traceback(stream, line, indent)
+            or self._continues(stream, line, indent)
+        ):
+            self.follow_until = line.number + FOLLOW_LINES
+        else:
+            self._feed_plain(stream, line, indent)
+
+    def finish(self) -> None:
+        for stream in self._streams.values():
+            self._close(stream)
+        self._streams.clear()
+
+    def _stream(self, key: _Key) -> _Stream:
+        if key not in self._streams:
+            if len(self._streams) >= _MOST_STREAMS:
+                self.finish()
+            self._streams[key] = _Stream()
+        return self._streams[key]
+
+    def _close(self, stream: _Stream) -> None:
+        if stream.message is not None:
+            self._emit(stream.message)
+            stream.message = None
+
+    def _open(self, stream: _Stream, line: Line) -> None:
+        self._close(stream)
+        stream.message, stream.message_seen, stream.message_width = line, line.number, 0
+        self.follow_until = line.number + FOLLOW_LINES
+
+    def _feed_headed(self, line: Line) -> None:
+        raw = line.text.rstrip()
+        text = line.text = raw.lstrip()
+        if line.origin is None:
+            line.level, line.stands_alone = wording.level(text), True
+            self._emit(line)
+            return
+        if text and ".py:" in line.origin and self._is_logged_traceback(line, len(raw) - len(text)):
+            return
+        # torch prints `[rank2]:` and its header before the first line of a message only.
+        key = (None, line.local_rank, line.task)
+        if text.startswith("Stack trace of the failed collective:"):
+            stream = self._stream(key)
+            self._open(stream, line)
+            stream.stack = line
+            return
+        line.stands_alone = True
+        if line.level == "error" or "rror" in text or "ailed" in text:
+            self._open(self._stream(key), line)
+        else:
+            self._emit(line)
+
+    def _is_logged_traceback(self, line: Line, indent: int) -> bool:
+        """torch's Python logger repeats its header before each line of a traceback."""
+        key = (line.rank, line.local_rank, f"{line.task} {line.origin}")
+        stream = self._streams.get(key)
+        if not ((stream and stream.traceback) or line.text.startswith(("Traceback (most", 'File "'))):
+            return False
+        return self._takes_traceback(self._stream(key), line, indent)
+
+    def _takes_stack(self, stream: _Stream, line: Line) -> bool:
+        text, stack = line.text, stream.stack
+        if text.startswith("Fatal Python error: "):
+            line.level = "error"
+            self._open(stream, line)
+            stream.stack, stream.skips_thread = line, False
+            return True
+        if "(most recent call first)" in text and (thread := wording.DUMPED_THREAD.match(text)):
+            stream.skips_thread = thread[1] == "Thread"
+            stream.stack = stack or line  # A stack that no message introduced is passed over.
+            return True
+        if stack is None:
+            return False
+        frame = wording.torch_frame(text) or (
+            None if '", line' in text and ", in " in text else wording.python_frame(text)
+        )
+        if frame is None:
+            if text.startswith(("Traceback", 'File "')) or line.number - stack.number > _STALE_LINES:
+                stream.stack = None
+            return text.startswith("Extension modules: ")
+        if text.startswith("#0 ") and stack.frames:
+            stream.stack = None  # Another rank's, whose first line went elsewhere.
+        elif (text[0] == "#" or not stream.skips_thread) and len(stack.frames) < limits.FRAMES:
+            stack.frames = (frame, *stack.frames)
+        return True
+
+    def _takes_traceback(self, stream: _Stream, line: Line, indent: int) -> bool:
+        text, traceback = line.text, stream.traceback
+        if traceback and line.number - traceback.seen > _STALE_LINES:
+            traceback = stream.traceback = None
+        if "Traceback (most" in text and (header := wording.TRACEBACK_HEADER.match(text)):
+            self._begin_traceback(stream, line, is_ipython=bool(header["ipython"]))
+            self._raises_within(stream, line, wording.RUN_ON_EXCEPTION)
+            return True
+        if text.startswith('File "') and (frame := wording.python_frame(text)):
+            traceback = stream.traceback = traceback or _Traceback(line.number)
+            traceback.indent, traceback.source_is_due = indent, True
+            self._add_frame(traceback, frame, line)
+            self._raises_within(stream, line, wording.RUN_ON_EXCEPTION)
+            return True
+        if text[0] in "│╭╰" and (traceback or "❱" in text or wording.rich_frame(text) or text.count("│") > 3):
+            traceback = stream.traceback = traceback or _Traceback(line.number)
+            traceback.width = len(text)
+            self._add_frame(traceback, wording.rich_frame(text), line)
+            return True
+        if not traceback and text.startswith(("Cell In", "File ", "<ipython-input")) and wording.ipython_frame(text):
+            traceback = stream.traceback = _Traceback(line.number, ipython=True)
+        if traceback is None:
+            exception = None if self._awaits_detail(stream) else wording.exception(text)
+            if exception:
+                self._raise(stream, line, exception, indent)
+            return bool(exception)
+        if traceback.ipython and ((frame := wording.ipython_frame(text)) or wording.IPYTHON_SOURCE.match(text)):
+            self._add_frame(traceback, frame, line)
+            return True
+        return self._ends_or_quotes(stream, traceback, line, indent)
+
+    def _begin_traceback(self, stream: _Stream, line: Line, is_ipython: bool) -> None:
+        if stream.traceback and line.rank is None and line.number - stream.traceback.seen <= 3:
+            stream.traceback.writers += 1
+            return
+        goes_on = line.text.startswith("Original") or (stream.last_exception and stream.last_exception.chained)
+        if stream.wrapped and line.number - stream.wrapped[2] > _WRAPPER_LINES and not goes_on:
+            stream.wrapped = None
+        self._close(stream)
+        stream.traceback = _Traceback(line.number, is_ipython)
+
+    def _raises_within(self, stream: _Stream, line: Line, pattern: re.Pattern[str]) -> bool:
+        """Processes without a prefix tear each other's lines, and a paste may lose its line breaks."""
+        found = pattern.search(line.text) if "Error: " in line.text or "Exception: " in line.text else None
+        if found is None or line.text.count('"', 0, found.start()) % 2 or line.text.count("'", 0, found.start()) % 2:
+            return False
+        line.text = line.text[found.start() :]
+        self._raise(stream, line, found[1], 0)
+        return True
+
+    def _ends_or_quotes(self, stream: _Stream, traceback: _Traceback, line: Line, indent: int) -> bool:
+        text = line.text
+        is_near = line.number - traceback.seen <= FOLLOW_LINES
+        is_deeper = traceback.indent is not None and indent > traceback.indent and (is_near or traceback.source_is_due)
+        found = wording.EXCEPTION.match(text)
+        if not found and is_near and not is_deeper:
+            found = wording.TRACEBACK_END.match(text)
+        if found and not (is_deeper and found.end() == len(text)):
+            self._raise(stream, line, found[1], indent)
+            return True
+        if self._raises_within(stream, line, wording.GLUED_EXCEPTION):
+            return True
+        is_flat = traceback.source_is_due and indent == traceback.indent and wording.FLAT_CODE.match(text)
+        traceback.source_is_due = traceback.source_is_due and not (is_deeper or is_flat)
+        if (is_deeper and not text.startswith("what():")) or is_flat or not text.strip("^~ "):
+            traceback.seen = line.number
+            return True
+        if not is_near:
+            stream.traceback = None
+        return False
+
+    @staticmethod
+    def _add_frame(traceback: _Traceback, frame: Frame | None, line: Line) -> None:
+        traceback.seen = line.number
+        if frame is not None:
+            if len(traceback.frames) >= limits.FRAMES:
+                del traceback.frames[limits.FRAMES // 2]
+            traceback.frames.append(frame)
+
+    @staticmethod
+    def _awaits_detail(stream: _Stream) -> bool:
+        return stream.message is not None and stream.message.text.endswith("ast error:")
+
+    def _raise(self, stream: _Stream, line: Line, exception: str, indent: int) -> None:
+        if twice := wording.TWO_EXCEPTIONS.match(line.text):
+            exception, line.text = twice[1], f"{twice[1]}: {line.text[twice.end() :]}"
+        line.exception, line.stands_alone = exception, stream.traceback is None
+        if line.level != "warning":  # A logger that prints an exception as a warning has handled it.
+            line.level = "error"
+        if traceback := stream.traceback:
+            line.frames = tuple(traceback.frames)
+            traceback.writers -= 1
+            if not traceback.writers:
+                stream.traceback = None
+        if stream.wrapped and line.number - stream.wrapped[2] < 2 * limits.FRAMES and line.frames:
+            rank, line.local_rank, _ = stream.wrapped
+            line.rank = line.rank if rank is None else rank
+        self._open(stream, line)
+        stream.last_exception, stream.message_indent = line, indent
+        stream.message_width, stream.message_length = traceback.width if traceback else 0, len(line.text)
+        if exception.endswith("ChildFailedError"):
+            self._close(stream)  # The lines of torchrun's summary are facts of their own.
+
+    def _continues(self, stream: _Stream, line: Line, indent: int) -> bool:
+        message, text = stream.message, line.text
+        if message is None or len(message.text) + len(text) > limits.MESSAGE_CHARS:
+            return False
+        gap = line.number - stream.message_seen
+        if text.startswith(": ") and message.text == message.exception:
+            message.text += text
+            return True
+        if gap == 1 and stream.message_width and self._was_wrapped(stream, text):
+            message.text += " " + text
+            stream.message_seen, stream.message_length = line.number, len(text)
+            return True
+        stream.message_length = len(text)
+        if wording.NCCL_RESULT.match(text):
+            belongs = gap <= _STALE_LINES and text[:10] not in message.text
+        elif wording.CONTINUATION.match(text):
+            belongs = gap <= _STALE_LINES
+        elif self._awaits_detail(stream):
+            belongs = gap <= FOLLOW_LINES and not text.startswith(("terminate called", *wording.CHAIN))
+        elif text.startswith("what():"):
+            belongs = False
+        else:
+            goes_on = (line.from_hook and gap <= FOLLOW_LINES) or (
+                gap == 1 and (indent > stream.message_indent or message.text.endswith(":"))
+            )
+            belongs = (
+                goes_on
+                and message.exception is not None
+                and line.level in (None, "error")
+                and stream.traceback is None
+                and not text.startswith(wording.CHAIN)
+                and not wording.SPAWNED.match(text)
+                and not (indent and wording.CODE.match(text))
+                and not self._is_structural(text)
+            )
+        if belongs:
+            message.text += "\n" + text
+            stream.message_seen = line.number
+        return belongs
+
+    @staticmethod
+    def _was_wrapped(stream: _Stream, text: str) -> bool:
+        room = stream.message_width - stream.message_length
+        return 0 <= room <= len(text.split(" ", 1)[0]) and not wording.NCCL_RESULT.match(text)
+
+    def _feed_plain(self, stream: _Stream, line: Line, indent: int) -> None:
+        text = line.text
+        if text.startswith(wording.CHAIN):
+            if stream.last_exception is not None:
+                stream.last_exception.chained = True
+            self._close(stream)
+            return
+        warned, stream.warned = stream.warned, None
+        if (
+            indent
+            and warned is not None
+            and line.number - warned <= FOLLOW_LINES
+            and not self._is_structural(text)
+            and not wording.level(text)
+        ):
+            return
+        if (indent or text.startswith("warnings.warn(")) and wording.CODE.match(text):
+            return
+        if "Warning: " in text and wording.PYTHON_WARNING.search(text):
+            stream.warned = line.number
+            self.follow_until = max(self.follow_until, line.number + 2)
+        elif "rank" in text and (named := wording.SUMMARY_RANK.match(text)):
+            stream.wrapped = int(named[1]), int(named[2]), line.number
+        elif text[0] == "-" and (named := wording.SPAWNED.match(text)):
+            stream.wrapped = None, int(named[1]), line.number
+        elif text.startswith(("=====", "traceback : Signal", "traceback : To enable")):
+            stream.wrapped = None
+        if text.startswith("what():") or wording.NCCL_RESULT.match(text):
+            line.level = "error"
+            self._open(stream, line)
+            return
+        line.level, line.stands_alone = line.level or wording.level(text), stream.wrapped is None
+        self._emit(line)

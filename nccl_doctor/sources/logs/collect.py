@@ -1,0 +1,127 @@
+"""Takes one log's raw lines through cleaning, peeling, assembling and folding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from nccl_doctor.facts.log import LogFile
+from nccl_doctor.sources.logs import limits, traces, wording
+from nccl_doctor.sources.logs.assemble import Assembler
+from nccl_doctor.sources.logs.clean import clean, json_record
+from nccl_doctor.sources.logs.fold import Folder
+from nccl_doctor.sources.logs.lazy import lazy
+from nccl_doctor.sources.logs.limits import LimitError
+from nccl_doctor.sources.logs.line import Line, Process
+from nccl_doctor.sources.logs.prefixes import Peeler
+from nccl_doctor.sources.logs.search import Vocabulary
+
+_OVERLAP = 300
+_DRAWN = b"0123456789 #" + bytes(range(128, 256))
+_TRACE = lazy(r"NCCL INFO \w{1,40}: opCount \w{1,16} sendbuff .{1,200} comm (\w{1,18})")
+
+
+class Collector:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.peeler = Peeler()
+        self.assembler = Assembler(self._emit, self.is_structural)
+        self._folder = Folder()
+        self._traces: dict[tuple[Process, str], dict[tuple[int, str], Line]] = {}
+        self._partial = ""
+
+    def is_structural(self, text: str) -> bool:
+        return self.vocabulary.held_by(text)[1]
+
+    def feed(self, number: int, raw: str) -> list[Line]:
+        lines = self.split(number, raw)
+        for line in lines:
+            self.assembler.feed(line)
+        return lines
+
+    def split(self, number: int, raw: str) -> list[Line]:
+        task = None
+        start = raw.find('{"', 0, 200)
+        if start >= 0 and (record := json_record(raw[start:])):
+            outer = self.peeler.lines(number, clean(raw[:start]))[-1]
+            if not outer.text.strip():
+                raw, task = self._partial + record[0], record[1] or outer.task
+                self._partial = raw if record[2] and len(raw) < limits.LINE_BYTES else ""
+                if self._partial:
+                    return []
+        if len(raw) > limits.MESSAGE_CHARS and "\r" in raw:
+            raw = _without_redraws(raw)
+        text = clean(raw)
+        if len(text) <= limits.MESSAGE_CHARS and not ("\r" in text or "\n" in text or "\\n" in text):
+            return self.peeler.lines(number, text, None, task)
+        lines: list[Line] = []
+        for pieces in _pieces(text):
+            for index, piece in enumerate(pieces):
+                # A launcher writes its label once a line, whatever carriage returns follow.
+                lines += self.peeler.lines(number, piece, lines[-1] if index else None, task)
+        return lines
+
+    def feed_alone(self, number: int, raw: bytes, count: int = 1) -> None:
+        """For a line that comes out of order, after `assembler.finish()` or beside it."""
+        assembler = Assembler(self._emit, self.is_structural)
+        for line in self.split(number, raw.decode(errors="ignore")):
+            line.count = count
+            assembler.feed(line)
+        assembler.finish()
+
+    def feed_trace(self, number: int, raw: bytes) -> None:
+        text = raw.decode(errors="ignore")
+        if text.isprintable() and text.count(":") <= 3 and self._keeps_trace(self.peeler.line(number, text)):
+            return
+        for line in self.split(number, text):
+            line.text = line.text.strip()
+            self._keeps_trace(line)
+
+    def _keeps_trace(self, line: Line) -> bool:
+        found = _TRACE.match(line.text)
+        if found:
+            line.level = "info"
+            kept = self._traces.setdefault((line.process, found[1]), {})
+            kept[line.number, line.text] = line
+            if len(kept) > traces.KEPT:
+                del kept[min(kept)]
+        return bool(found)
+
+    def _emit(self, line: Line) -> None:
+        text = line.text
+        if ": opCount " in text and self._keeps_trace(line):
+            return
+        if "x across cluster]" in text and (repeated := wording.RAY_REPEATS.search(text)):
+            line.count += int(repeated[1])
+            text = line.text = text[: repeated.start()] + text[repeated.end() :]
+        held, is_structural = self.vocabulary.held_by(text)
+        if held or line.exception or (line.level == "error" and text):
+            self._folder.add(line, held, is_structural)
+
+    def result(self, name: str, lines: int | None) -> LogFile:
+        with suppress(LimitError):
+            self.assembler.finish()
+        last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
+        messages = tuple([line.message(name) for line in self._folder.lines()])
+        return LogFile(name, messages, tuple([line.message(name) for line in last]), lines)
+
+
+def _without_redraws(text: str) -> str:
+    """A progress bar says the same each time, but for its numbers and its length. The last of each kind stays."""
+    data = text.encode("utf-8", "ignore")
+    kinds = data.translate(None, _DRAWN).split(b"\r")
+    return b"\r".join(dict(zip(kinds, data.split(b"\r"), strict=True)).values()).decode()
+
+
+def _pieces(text: str) -> Iterator[list[str]]:
+    """For each line within the text, what stands between its carriage returns; overlong parts in overlapping pieces."""
+    if "most recent call last):\\n" in text:  # A traceback within JSON or a `repr`.
+        text = text.replace("Traceback (most", "\nTraceback (most").replace("\\n", "\n").replace('\\"', '"')
+    step = limits.MESSAGE_CHARS - _OVERLAP
+    for line in text.split("\n"):
+        parts = [part for part in line.split("\r") if part.strip()] or [""]
+        yield [
+            part[start : start + limits.MESSAGE_CHARS]
+            for part in parts
+            for start in range(0, max(1, len(part) - _OVERLAP), step)
+        ]

@@ -1,0 +1,107 @@
+"""Folds repeats, so that memory follows the number of processes and not the size of the log."""
+
+from __future__ import annotations
+
+from collections import deque
+from operator import attrgetter
+
+from nccl_doctor.sources.logs import limits
+from nccl_doctor.sources.logs.lazy import lazy
+from nccl_doctor.sources.logs.limits import LimitError, spell
+from nccl_doctor.sources.logs.line import Line, Process
+
+FIRST = 3
+LAST = 3
+_VARIANTS = 16
+_STRUCTURAL_VARIANTS = 256
+_SHARED_VARIANTS = 100_000
+"""Lines that name no process may come from all of them."""
+_SHAPES = 2000
+_NUMBERS = b"0123456789abcdef"
+CODES = lazy(
+    r"(?i)(?:status|err(?:or|no)?|signal|code|failure|rank|xid(?: \([\w:.]{1,30}\))?)[ :=(]{1,3}"
+    r"(?:[A-Z_]{1,40}\()?(-?\d{1,6})\b"
+)
+"""Numbers that change what a line means, such as the 79 of an Xid."""
+
+
+def may_recur(line: Line) -> bool:
+    """In a launcher's summary the same `host : node3` rightly stands once for each of that host's ranks."""
+    return line.pid is None and line.rank is None and line.level is None and len(line.text) < 80
+
+
+def _size(line: Line) -> int:
+    return 700 + 2 * len(line.text) + 200 * len(line.frames)
+
+
+class _Group:
+    """The messages of one process that differ in their numbers only."""
+
+    __slots__ = ("kept", "last", "variants")
+
+    def __init__(self, line: Line) -> None:
+        self.kept = [line]
+        self.last: deque[tuple[Line, Line]] | None = None
+        self.variants: dict[object, Line] | None = None
+
+
+class Folder:
+    def __init__(self) -> None:
+        self._groups: dict[tuple[Process, object], _Group] = {}
+        self._shapes: dict[Process, int] = {}
+        self._size = 0
+
+    def add(self, line: Line, literals: object, is_structural: bool) -> None:
+        """`literals` stands for those that it holds."""
+        process = line.process
+        if self._size > limits.KEPT_BYTES:
+            raise LimitError(
+                f"Its distinct messages take more memory than the limit of {spell(limits.KEPT_BYTES)},"
+                f" so it was read only up to line {line.number:,}."
+            )
+        shape: object = (line.text.encode("utf-8", "replace").translate(None, _NUMBERS), line.level, literals)
+        group = self._groups.get((process, shape))
+        if group is None:
+            shapes = self._shapes[process] = self._shapes.get(process, 0) + 1
+            if shapes > _SHAPES:  # Such as a file name in each line.
+                shape = (line.exception, line.level, literals)
+                group = self._groups.get((process, shape))
+            if group is None:
+                self._groups[process, shape] = _Group(line)
+                self._size += _size(line)
+                return
+        if len(group.kept) < FIRST:
+            group.kept.append(line)
+            self._size += _size(line)
+            return
+        self._fold(group, line, is_structural)
+
+    def _fold(self, group: _Group, line: Line, is_structural: bool) -> None:
+        def variant(line: Line) -> object:
+            return line.text if is_structural else tuple(CODES.findall(line.text))
+
+        if group.variants is None or group.last is None:
+            group.variants, group.last = {variant(kept): kept for kept in group.kept}, deque()
+        is_shared = line.pid is None and line.rank is None
+        room = _SHARED_VARIANTS if is_shared else _STRUCTURAL_VARIANTS if is_structural else _VARIANTS
+        key = variant(line)
+        if len(group.kept) < room and (key not in group.variants or (is_structural and may_recur(line))):
+            group.variants[key] = line
+            group.kept.append(line)
+            self._size += _size(line)
+            return
+        group.last.append((line, group.variants.get(key, group.kept[-1])))
+        if len(group.last) > LAST:
+            dropped, like = group.last.popleft()
+            like.count += dropped.count
+        else:
+            self._size += _size(line)
+
+    def lines(self) -> list[Line]:
+        lines: list[Line] = []
+        for group in self._groups.values():
+            lines += group.kept
+            if group.last:
+                lines += (line for line, _ in group.last)
+        self._groups.clear()
+        return sorted(lines, key=attrgetter("number"))

@@ -1,0 +1,287 @@
+"""The reader's one entrance: paths in; logs, documents and scripts out."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import gc
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import IO, Literal
+
+from nccl_doctor.facts.evidence import NotChecked
+from nccl_doctor.facts.log import Document, LogFile, Reading
+from nccl_doctor.sources.logs import limits, sniff, streams, walk
+from nccl_doctor.sources.logs.limits import LimitError, spell
+from nccl_doctor.sources.logs.progress import Progress
+from nccl_doctor.sources.logs.search import Vocabulary
+from nccl_doctor.sources.logs.streams import Budget, Stream
+from nccl_doctor.sources.logs.text import TextReader
+
+STDIN_NAME = "<stdin>"
+_MOST_LEADING_ZEROS = 256 * limits.MIB
+_DATA_SHARD_BINARIES = 200
+_vocabulary = lru_cache(maxsize=1)(Vocabulary)
+
+
+def read_inputs(
+    paths: Iterable[str | os.PathLike[str]],
+    literals: Iterable[str],
+    structural: Iterable[str] = (),
+    show_progress: bool = False,
+) -> Reading:
+    """Returns the messages that hold one of the lower-case `literals` or `structural` literals, and all errors.
+
+    Repeats are folded. A message with a `structural` literal is folded only with its exact repeats, or past a cap.
+    """
+    not_checked: list[NotChecked] = []
+    files = list(walk.Walker(not_checked).files(os.fspath(path) for path in paths))
+    total = None if any(file.size is None for file in files) else sum(file.size or 0 for file in files)
+    with Progress("Reading", total, enabled=show_progress) as progress, _without_collection():
+        reader = _Reader(TextReader(_vocabulary(tuple(literals), tuple(structural))), progress, not_checked)
+        for file in files:
+            reader.read_file(file)
+    return reader.result()
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """The cycle collector would walk all messages again and again. It runs rarely here."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(500_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+class _Reader:
+    def __init__(self, text: TextReader, progress: Progress, not_checked: list[NotChecked]) -> None:
+        self._text = text
+        self._progress = progress
+        self._not_checked = not_checked
+        self._logs: list[LogFile] = []
+        self._documents: list[Document] = []
+        self._scripts: dict[str, bool] = {}
+        self._skipped: dict[str, list[str]] = {"binary": [], "source": [], "empty": []}
+        self._held_bytes = 0
+        self._budget = Budget()
+
+    def result(self) -> Reading:
+        found = [path for path, is_named in self._scripts.items() if not is_named]
+        if len(found) > limits.FOLDER_SCRIPTS:
+            self._skipped["source"] += found
+            self._scripts = {path: True for path, is_named in self._scripts.items() if is_named}
+        if self._logs or self._documents:
+            self._skipped["empty"].clear()  # torchrun leaves an empty stdout.log for most ranks.
+        reasons = {
+            "binary": "Checkpoints and other binary files are skipped.",
+            "source": "Source code in a folder or an archive is not a log. Name a script to have it checked.",
+            "empty": "There is nothing in them.",
+        }
+        for kind, names in self._skipped.items():
+            if names:
+                what = (
+                    f"1 {kind} file, {names[0]}"
+                    if len(names) == 1
+                    else f"{len(names)} {kind} files, such as {names[0]}"
+                )
+                self._not_checked.append(NotChecked(what, reasons[kind]))
+        return Reading(
+            tuple(self._logs), tuple(self._documents), tuple(self._scripts), tuple(dict.fromkeys(self._not_checked))
+        )
+
+    def read_file(self, found: walk.Found) -> None:
+        name = STDIN_NAME if found.path == walk.STDIN else found.path
+        done = self._progress.done
+        budget = self._budget = Budget()
+        try:
+            with _open(found.path) as file:
+
+                def read(size: int) -> bytes:
+                    data = file.read(size)
+                    budget.packed += len(data)
+                    self._progress.advance(len(data))
+                    return data
+
+                stream = Stream(read, file if found.size else None, found.size)
+                is_script = name.lower().endswith(sniff.SCRIPT_SUFFIXES) or (
+                    stream.head[:3] == b"#!/" and not os.path.splitext(name)[1]
+                )
+                if is_script and found.size is not None:
+                    self._scripts[name] = found.is_named
+                if name not in self._scripts or name.lower().endswith(".ipynb"):
+                    self._read(name, stream, found.is_named, 0)
+        except (OSError, ValueError) as error:
+            self._not_checked.append(NotChecked(name, walk.why_unreadable(error)))
+        if budget.refusal:
+            self._not_checked.append(NotChecked(name, budget.refusal))
+        if found.size is not None:
+            self._progress.advance(done + found.size - self._progress.done)
+
+    def _read(self, name: str, stream: Stream, is_named: bool, depth: int) -> None:
+        """Takes off one layer of packing, or reads what is within."""
+        try:
+            unpack = streams.decompressor(stream)
+            is_archive = sniff.is_tar(stream.head) or sniff.is_zip(stream.head)
+            if sniff.is_checkpoint(stream.head) or (is_archive and not is_named and name.endswith(sniff.DATA_SUFFIXES)):
+                self._skip("binary", name, is_named)
+            elif (unpack or is_archive) and depth >= limits.ARCHIVE_NESTING:
+                raise LimitError(f"It is packed in more layers than the limit of {limits.ARCHIVE_NESTING}.")
+            elif unpack:
+                self._read(name, Stream(self._budget.charge(unpack)), is_named, depth + 1)
+            elif is_archive:
+                self._read_archive(name, stream, is_named, depth)
+            elif transcode := streams.transcoder(stream):
+                decoded = Stream(transcode)
+                self._read_content(name, decoded, is_named)
+                stream.problem = stream.problem or decoded.problem
+            elif stream.head or not stream.problem:
+                self._read_content(name, stream, is_named)
+        except LimitError as error:
+            stream.problem = str(error)
+        except ImportError as error:
+            stream.problem = f"Unpacking it needs the Python module {error.name}, which is not installed."
+        if stream.problem and not self._budget.refusal:
+            self._not_checked.append(NotChecked(name, stream.problem))
+
+    def _read_archive(self, name: str, stream: Stream, is_named: bool, depth: int) -> None:
+        from nccl_doctor.sources.logs import archives
+
+        members = (archives.zip_members if sniff.is_zip(stream.head) else archives.tar_members)(stream, self._budget)
+        binaries, count = len(self._skipped["binary"]), 0
+        for member, read in _until_damage(members, stream):
+            count += 1
+            inner = f"{name}/{member.removeprefix('./')[:300]}"
+            if isinstance(read, str):
+                self._not_checked.append(NotChecked(inner, read))
+            elif any(map(walk.is_passed_over, member.split("/"))):
+                continue
+            elif member.lower().endswith(sniff.SCRIPT_SUFFIXES[:-1]):
+                self._skip("source", inner, False)
+            else:
+                self._read(inner, Stream(self._budget.charge(read)), False, depth + 1)
+            if not is_named and len(self._skipped["binary"]) - binaries > max(_DATA_SHARD_BINARIES, count // 3):
+                stream.problem = "It looks like a data set, so the rest was not read. Name it to have all of it read."
+                break
+        if not count and not stream.problem:
+            self._skip("empty", name, is_named)
+
+    def _read_content(self, name: str, stream: Stream, is_named: bool) -> None:
+        is_data = name.endswith(sniff.DATA_SUFFIXES)
+        if not stream.head:
+            self._skip("empty", name, is_named)
+            return
+        if stream.head.startswith(bytes(64)) and not is_data:
+            _pass_zeros(stream)
+        kind = sniff.kind(stream.head, os.path.basename(name), is_named and not is_data)
+        if kind == "binary" or not stream.head.strip(b"\0"):
+            self._skip("binary", name, is_named)
+        elif kind in ("text", "json") and sniff.may_embed_documents(stream.head) and self._read_mixed(name, stream):
+            return
+        elif kind == "pickle" or kind == "json":
+            self._read_document(name, kind, stream)
+        elif kind == "notebook":
+            from nccl_doctor.sources.logs.notebook import output_lines
+
+            source = _whole(stream, limits.NOTEBOOK_BYTES, "a notebook").decode(errors="ignore")
+            log = self._text.read_lines(name, output_lines(source))
+            if log.messages or log.traces or name not in self._scripts:
+                self._logs.append(log)
+        elif not is_named and sniff.is_source_code(name):
+            self._skip("source", name, False)
+        elif len(stream.head) < streams.HEAD_BYTES and not stream.head.removeprefix(codecs.BOM_UTF8).strip():
+            self._skip("empty", name, is_named)
+        else:
+            self._logs.append(self._text.read(name, stream, self._progress.advance))
+
+    def _read_mixed(self, name: str, stream: Stream) -> bool:
+        data = stream.look(limits.MIXED_BYTES + 1)
+        documents, text = sniff.split_documents(data) if len(data) <= limits.MIXED_BYTES else ([], data)
+        for document in documents:
+            self._read_document(name, "json", Stream(io.BytesIO(document).read))
+        if documents and text.strip():
+            self._logs.append(self._text.read(name, Stream(io.BytesIO(text).read), self._progress.advance))
+        return bool(documents)
+
+    def _read_document(self, name: str, kind: Literal["pickle", "json"], stream: Stream) -> None:
+        """Thousands of dumps do not fit in memory, so each is read again, or unpacked, when its turn comes."""
+        limit, what = (
+            (limits.DUMP_BYTES, "a dump")
+            if kind == "pickle"
+            else (limits.SNAPSHOT_BYTES, "a JSON dump, RAS status or saved report")
+        )
+        data = _whole(stream, limit, what)
+        if len(data) > limits.DOCUMENT_VALUES // 10 and sniff.count_values(data, kind) > limits.DOCUMENT_VALUES:
+            raise LimitError(f"It holds more values than the limit of {limits.DOCUMENT_VALUES:,} for {what}.")
+        if stream.file is not None:
+            self._documents.append(Document(name, kind, partial(_read_again, os.path.abspath(name), limit)))
+            return
+        import zlib
+
+        packed = zlib.compress(data.removeprefix(codecs.BOM_UTF8), 1)
+        self._held_bytes += len(packed)
+        if self._held_bytes > limits.PACKED_DOCUMENTS_BYTES:
+            limit = limits.PACKED_DOCUMENTS_BYTES
+            self._budget.refusal = (
+                f"The dumps in it take more memory than the limit of {spell(limit)}. Unpack it first."
+            )
+            raise LimitError(self._budget.refusal)
+        self._documents.append(Document(name, kind, partial(zlib.decompress, packed)))
+
+    def _skip(self, kind: str, name: str, is_named: bool) -> None:
+        if not is_named:
+            self._skipped[kind].append(name)
+        else:
+            why = "It is empty." if kind == "empty" else "It is a binary file, and not a log, a dump or an archive."
+            self._not_checked.append(NotChecked(name, why))
+
+
+def _open(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if path != walk.STDIN:
+        return open(path, "rb", buffering=0)
+    if sys.stdin is None:
+        raise ValueError("standard input is closed")
+    return contextlib.nullcontext(sys.stdin.buffer)
+
+
+def _until_damage(
+    members: Iterator[tuple[str, Callable[[int], bytes] | str]], stream: Stream
+) -> Iterator[tuple[str, Callable[[int], bytes] | str]]:
+    try:
+        yield from members
+    except LimitError:
+        raise
+    except Exception as error:  # tarfile and zipfile let errors of many kinds through.
+        stream.problem = stream.problem or streams.describe_damage(error)
+
+
+def _pass_zeros(stream: Stream) -> None:
+    """A log that was truncated while its job went on writing starts with a hole."""
+    for _ in range(_MOST_LEADING_ZEROS // limits.MIB):
+        data = stream.read(limits.MIB)
+        if data != bytes(len(data)) or not data:
+            stream.unread(data.lstrip(b"\0"))
+            stream.head = stream.look(streams.HEAD_BYTES)
+            return
+    raise LimitError(
+        f"It starts with more zero bytes than the limit of {spell(_MOST_LEADING_ZEROS)}, so it is not a log."
+    )
+
+
+def _whole(stream: Stream, limit: int, what: str) -> bytes:
+    size = stream.size or limit
+    if size > limit or len(data := stream.read(size + 1)) > limit:
+        raise LimitError(f"It is larger than the limit of {spell(limit)} for {what}.")
+    return data
+
+
+def _read_again(path: str, limit: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(min(limit, os.fstat(file.fileno()).st_size)).removeprefix(codecs.BOM_UTF8)
+    except OSError:  # It was removed meanwhile, and is reported as damaged.
+        return b""

@@ -1,0 +1,106 @@
+"""Counts the repeats of a line without taking each apart. Only the last few are read, at the end."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from operator import itemgetter
+
+from nccl_doctor.sources.logs import fold
+from nccl_doctor.sources.logs.lazy import lazy
+
+OUTLINE = bytes(ord("0") if chr(byte).isalnum() and byte < 128 else byte for byte in range(256))
+"""Keeps only a line's punctuation, each sign in its place."""
+_SEEN_FIRST = 24
+_MOST_SHAPES = 10_000
+_MOST_RUNS = 40_000
+_TIMES = r"(?:\d{4}[-/]\d\d[-/]\d\d[T _]|[IWEF]\d{3,4} )?\d\d:\d\d:\d\d(?:[.,]\d+)?|\[ *\d+\.\d{6}\]|\d{10,}"
+_NUMBER_OR_PATH = lazy(r"(?<!\w)/[\w./-]+|(?:0x)?[0-9a-f]{0,16}\d[0-9a-f]*")
+
+Identity = Callable[[bytes], object]
+
+
+class _Run:
+    """The lines of one shape and identity. The first few are read as they come."""
+
+    __slots__ = ("count", "last")
+
+    def __init__(self) -> None:
+        self.count = 1 - fold.FIRST
+        self.last: list[tuple[int, bytes]] = []
+
+
+class Repeats:
+    def __init__(self, release: Callable[[int, bytes, int], None]) -> None:
+        self._release = release
+        self._seen: dict[bytes, int] = {}
+        self._plans: dict[bytes, tuple[Identity, dict[object, _Run]]] = {}
+        self._runs = 0
+
+    def absorbs(self, number: int, line: bytes, shape: bytes) -> bool:
+        plan = self._plans.get(shape)
+        if plan is None:
+            return False
+        identity = plan[0](line)
+        run = plan[1].get(identity)
+        if run is None:
+            plan[1][identity] = _Run()
+            self._runs += 1
+            if self._runs > _MOST_RUNS:
+                self.flush()
+            return False
+        count = run.count = run.count + 1
+        if count > fold.LAST:
+            run.last[count % fold.LAST - 1] = number, line
+        elif count > 0:
+            run.last.append((number, line))
+        return count > 0
+
+    def absorbs_all(self, first: int, line: bytes, shape: bytes, times: int) -> bool:
+        """For so many lines in a row that are all the same."""
+        plan = self._plans.get(shape)
+        run = plan[1].get(plan[0](line)) if plan else None
+        if run is None or run.count < fold.LAST or times < fold.LAST:
+            return False
+        run.count += times - fold.LAST
+        return all(self.absorbs(number, line, shape) for number in range(first + times - fold.LAST, first + times))
+
+    def is_frequent(self, shape: bytes) -> bool:
+        if len(self._seen) > _MOST_SHAPES:
+            self._seen.clear()
+        count = self._seen[shape] = self._seen.get(shape, 0) + 1
+        return (
+            count >= _SEEN_FIRST and shape not in self._plans and len(self._plans) < _MOST_SHAPES and len(shape) < 4000
+        )
+
+    def plan(self, shape: bytes, line: bytes, text: str, is_structural: bool) -> None:
+        """Lines of this shape are repeats if they differ only in times, and in paths and plain numbers of `text`."""
+        raw = line.decode("latin-1")
+        varying = [found.span() for found in re.finditer(_TIMES, raw)]
+        start = raw.find(text[:16])
+        if start >= 0 and not is_structural:
+            end = start + len(text)
+            codes = {found.end() for found in fold.CODES.finditer(raw, start, end)}
+            numbers = _NUMBER_OR_PATH.finditer(raw, start, end)
+            varying += (found.span() for found in numbers if found.end() not in codes)
+        parts = [part for part in _between(sorted(varying), len(raw)) if re.search(r"\w", raw[part])]
+        self._plans[shape] = itemgetter(*parts or [slice(0)]), {}
+
+    def flush(self) -> None:
+        last: list[tuple[int, bytes, int]] = []
+        for _, runs in self._plans.values():
+            for run in runs.values():
+                for index, (number, line) in enumerate(sorted(run.last)):
+                    last.append((number, line, 1 if index else 1 + run.count - len(run.last)))
+            runs.clear()
+        self._runs = 0
+        for number, line, count in sorted(last):
+            self._release(number, line, count)
+
+
+def _between(spans: list[tuple[int, int]], length: int) -> Iterator[slice]:
+    position = 0
+    for start, end in [*spans, (length, length)]:
+        if start > position:
+            yield slice(position, start)
+        position = max(position, end)

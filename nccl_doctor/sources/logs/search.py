@@ -1,0 +1,130 @@
+"""Finds any of several hundred literals: with hyperscan where the input is large enough to repay compiling."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+from nccl_doctor.facts.log import DIGIT_MASK
+from nccl_doctor.sources.logs.wording import ERROR_WORDS
+
+FIRST_TRACE = b": opCount 0 "
+INIT_COMPLETE = b" - Init COMPLETE"
+_MOST_SHAPES = 20_000
+
+
+class Finder(Protocol):
+    def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
+        """The index of the literal and the end of each match, by position; it may stop after `most`."""
+
+
+def finder(caseless: Sequence[bytes], exact: Sequence[bytes] = ()) -> Finder:
+    try:
+        return HyperscanFinder(caseless, exact)
+    except Exception:  # Not installed, or built for another processor.
+        return PlainFinder(caseless, exact)
+
+
+class HyperscanFinder:
+    def __init__(self, caseless: Sequence[bytes], exact: Sequence[bytes] = ()) -> None:
+        import hyperscan
+
+        self._hyperscan: Any = hyperscan
+        self._database = self._hyperscan.Database(mode=hyperscan.HS_MODE_BLOCK)
+        flags = [hyperscan.HS_FLAG_CASELESS] * len(caseless) + [0] * len(exact)
+        self._database.compile([*caseless, *exact], ids=list(range(len(flags))), flags=flags, literal=True)
+        self._threads = threading.local()
+
+    def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
+        found: list[tuple[int, int]] = []
+
+        def note(index: int, start: int, end: int, flags: int, context: None) -> bool:
+            found.append((index, end))
+            return len(found) == most
+
+        if not hasattr(self._threads, "scratch"):
+            self._threads.scratch = self._hyperscan.Scratch(self._database)
+        with contextlib.suppress(self._hyperscan.ScanTerminated):
+            self._database.scan(data, note, scratch=self._threads.scratch)
+        return found
+
+
+class PlainFinder:
+    """Lines differ mostly in their digits, so the literals are first sought in one line of each shape."""
+
+    def __init__(self, caseless: Sequence[bytes], exact: Sequence[bytes] = ()) -> None:
+        self._literals = [(literal, literal.lower().translate(DIGIT_MASK)) for literal in (*caseless, *exact)]
+        self._caseless = len(caseless)
+
+    def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
+        lower = data.lower()
+        shapes = b"\n".join(set(lower.translate(DIGIT_MASK).split(b"\n")))
+        found = []
+        for index, (literal, shape) in enumerate(self._literals):
+            if shapes.find(shape) >= 0:
+                text = lower if index < self._caseless else data
+                end = 0
+                while (start := text.find(literal, end)) >= 0:
+                    end = start + len(literal)
+                    found.append((index, end))
+        return sorted(found, key=lambda match: match[1])
+
+
+def _spellings(literal: str) -> set[bytes]:
+    """As it stands in a plain log, and in the JSON lines of Python and of Go."""
+    escaped = json.dumps(literal)[1:-1]
+    by_go = escaped.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
+    return {spelling.encode(errors="replace") for spelling in (literal, escaped, by_go)}
+
+
+class Vocabulary:
+    """What the caller wants to see."""
+
+    MARKS = (FIRST_TRACE, INIT_COMPLETE)
+    """Where a communicator first shows. Their indices follow those of `literals` in `sieve`."""
+
+    def __init__(self, literals: Iterable[str], structural: Iterable[str]) -> None:
+        self._structural = frozenset(filter(None, structural))
+        self._literals = sorted(self._structural.union(filter(None, literals)))
+        self._shapes: dict[bytes, list[str]] = {}
+        self.first_mark = 0
+
+    @cached_property
+    def sieve(self) -> Finder:
+        """Finds the lines that may become messages. A literal that spans lines is sought by its longest."""
+        longest = (max(literal.split("\n"), key=len) for literal in self._literals)
+        caseless = sorted({spelling for literal in longest if literal for spelling in _spellings(literal)})
+        exact = sorted({spelling for word in ERROR_WORDS for spelling in _spellings(word)})
+        self.first_mark = len(caseless) + len(exact)
+        return finder(caseless, [*exact, *self.MARKS])
+
+    def held_by(self, text: str) -> tuple[tuple[str, ...], bool]:
+        """The literals in the text, and whether one of them is structural."""
+        lower = text.lower()
+        shape = lower.encode("utf-8", "replace").translate(DIGIT_MASK)
+        candidates = self._shapes.get(shape)
+        if candidates is None:
+            if len(self._shapes) >= _MOST_SHAPES or len(shape) > 2000:
+                self._shapes.clear()
+            candidates = self._shapes[shape] = self._candidates(shape)
+        if not candidates:
+            return (), False
+        held = tuple([literal for literal in candidates if literal in lower])
+        return held, not self._structural.isdisjoint(held)
+
+    def _candidates(self, shape: bytes) -> list[str]:
+        index = self._by_start
+        starts = index.keys() & zip(shape, shape[1:], shape[2:], shape[3:], strict=False)
+        return sorted(literal for start in (*starts, ()) for literal, masked in index[start] if shape.find(masked) >= 0)
+
+    @cached_property
+    def _by_start(self) -> dict[tuple[int, ...], list[tuple[str, bytes]]]:
+        index: dict[tuple[int, ...], list[tuple[str, bytes]]] = {(): []}
+        for literal in self._literals:
+            masked = literal.encode("utf-8", "replace").translate(DIGIT_MASK)
+            index.setdefault(tuple(masked[:4]) if len(masked) >= 4 else (), []).append((literal, masked))
+        return index

@@ -1,0 +1,132 @@
+"""Reads a large log only around the hits of a search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from nccl_doctor.sources.logs import fold, limits, streams, survey, traces
+from nccl_doctor.sources.logs.clean import clean
+from nccl_doctor.sources.logs.collect import Collector
+from nccl_doctor.sources.logs.line import Line
+from nccl_doctor.sources.logs.repeats import OUTLINE, Repeats
+from nccl_doctor.sources.logs.search import Vocabulary
+from nccl_doctor.sources.logs.streams import Stream
+
+HELD_BYTES = 32 * limits.MIB
+"""How much of a stream is kept at a time, to look back for its last trace lines."""
+_MOST_SHAPES = 10_000
+
+
+class Sifter:
+    def __init__(self, collector: Collector) -> None:
+        self._collector = collector
+        self._sieve = collector.vocabulary.sieve
+        self._first_mark = collector.vocabulary.first_mark
+        self._repeats = Repeats(collector.feed_alone)
+        self._traces = traces.TraceFinder()
+        self._simple: set[bytes] = set()
+        """Shapes that need neither cleaning nor splitting."""
+        self._is_repetitive = False
+
+    def feed(self, stream: Stream, advance: Callable[[int], None]) -> int:
+        """Returns the number of lines."""
+        file = stream.file if (stream.size or 0) > 2 * streams.BLOCK_BYTES else None
+        blocks = (
+            survey.file_blocks(file, stream.size or 0, self._sieve)
+            if file
+            else survey.stream_blocks(stream, self._sieve)
+        )
+        number, held, ends_line = 1, 0, True
+        try:
+            for block in blocks:
+                self._read_block(number, block)
+                number, ends_line = number + block.newlines, block.ends_line
+                if file:
+                    advance(block.size)
+                elif (held := held + block.size) > HELD_BYTES:
+                    self._traces.settle()
+                    held = 0
+        finally:
+            blocks.close()
+        self._traces.settle()
+        self._collector.assembler.finish()
+        self._repeats.flush()
+        for lines in self._traces.last.values():
+            for line in lines:
+                self._collector.feed_trace(*line)
+        return number - ends_line
+
+    def _read_block(self, number: int, block: survey.Block) -> None:
+        hits = block.hits
+        if hits is None and self._is_repetitive:
+            data = block.load()
+            self._read_repetitive(number, data)
+            has_first, has_init = (mark in data for mark in Vocabulary.MARKS)
+        else:
+            data = block.load() if hits != [] or self._collector.assembler.follow_until >= number else b""
+            hits = self._sieve.find(data) if hits is None else hits
+            marks = {index - self._first_mark for index, _ in hits}
+            has_first, has_init = 0 in marks, 1 in marks
+            absorbed = self._read_around(number, data, [end for index, end in hits if index < self._first_mark])
+            self._is_repetitive = absorbed > 0.6 * block.newlines
+        self._traces.note(number, block.load, block.last_line, has_first, has_init)
+
+    def _read_around(self, number: int, data: bytes, hits: list[int]) -> int:
+        """Feeds each line that holds a hit, and those that follow it while a message is unfinished."""
+        assembler, absorbs = self._collector.assembler, self._repeats.absorbs
+        position = absorbed = 0
+        size = len(data)
+        for hit in (*hits, size + 1):
+            while position < hit and position < size:
+                if number > assembler.follow_until:
+                    if hit > size:
+                        break
+                    start = data.rfind(b"\n", position, hit) + 1
+                    if start:
+                        number, position = number + survey.count_lines(data[position:start]), start
+                end = data.find(b"\n", position)
+                end = size if end < 0 else end
+                line = data[position:end]
+                if hit <= end or line.find(traces.MARK) < 0:
+                    shape = line.translate(OUTLINE)
+                    if absorbs(number, line, shape):
+                        absorbed += 1
+                    else:
+                        self._feed(number, line, shape)
+                number, position = number + 1, end + 1
+        return absorbed
+
+    def _read_repetitive(self, first: int, data: bytes) -> None:
+        """Where most lines are known repeats, looking each up is quicker than a call for each hit."""
+        assembler, absorbs = self._collector.assembler, self._repeats.absorbs
+        line = data[: max(data.find(b"\n"), 0)]
+        times = len(data) // (len(line) + 1)
+        if data == (line + b"\n") * times and self._repeats.absorbs_all(first, line, line.translate(OUTLINE), times):
+            return
+        lines, shapes = data.removesuffix(b"\n").split(b"\n"), data.translate(OUTLINE).split(b"\n")
+        others = 0
+        for number, line, shape in zip(range(first, first + len(lines)), lines, shapes, strict=False):
+            if not absorbs(number, line, shape):
+                others += 1
+                if number <= assembler.follow_until or self._sieve.find(line, most=1):
+                    self._feed(number, line, shape)
+        self._is_repetitive = others < 0.5 * len(lines)
+
+    def _feed(self, number: int, raw: bytes, shape: bytes) -> None:
+        collector = self._collector
+        if shape in self._simple:
+            line = collector.peeler.line(number, raw.decode("utf-8", "ignore"))
+            collector.assembler.feed(line)
+        else:
+            text = raw.decode("utf-8", "ignore")
+            line, *others = collector.feed(number, text) or [Line(number, "")]
+            if others:
+                return
+            if len(shape) < 2000 and '{"' not in text and "\r" not in text[:-1] and clean(text) == text:
+                if len(self._simple) > _MOST_SHAPES:
+                    self._simple.clear()
+                self._simple.add(shape)
+        if line.stands_alone and self._repeats.is_frequent(shape):
+            is_structural = collector.is_structural(line.text)
+            if not (is_structural and fold.may_recur(line)):
+                self._repeats.plan(shape, raw, line.text, is_structural)

@@ -1,0 +1,234 @@
+"""Byte streams that can be looked into before they are read, and the layers that unpack them."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+from nccl_doctor.sources.logs import limits
+from nccl_doctor.sources.logs.limits import LimitError, spell
+
+HEAD_BYTES = 16 * limits.KIB
+BLOCK_BYTES = 2 * limits.MIB
+_ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
+Read = Callable[[int], bytes]
+
+
+class Stream:
+    """Ends at the first fault and keeps it in `problem`, so that what came before a cut or a limit still counts."""
+
+    def __init__(self, read: Read, file: IO[bytes] | None = None, size: int | None = None) -> None:
+        self._read = read
+        self._ended = False
+        self._waiting = memoryview(b"")
+        self.file = file
+        """The regular file that this stream reads unchanged. It allows jumps."""
+        self.size = size
+        self.problem: str | None = None
+        self.head = self.look(HEAD_BYTES)
+
+    def read(self, size: int) -> bytes:
+        """`size` bytes, and fewer only at the end."""
+        if len(self._waiting) < size:
+            self._fill(size)
+        data, self._waiting = self._waiting[:size], self._waiting[size:]
+        return data.tobytes()
+
+    def unread(self, data: bytes) -> None:
+        self._waiting = memoryview(data + self._waiting)
+
+    def _fill(self, size: int) -> None:
+        parts: list[bytes | memoryview] = [self._waiting] if self._waiting else []
+        missing = size - len(self._waiting)
+        while missing > 0 and not self._ended:
+            try:
+                part = self._read(min(max(missing, HEAD_BYTES), 4 * limits.MIB))
+            except LimitError as error:
+                part, self.problem = b"", str(error)
+            except Exception as error:  # Each decompressor has errors of its own, and several are not documented.
+                part, self.problem = b"", describe_damage(error)
+            self._ended = not part
+            parts.append(part)
+            missing -= len(part)
+        self._waiting = memoryview(b"".join(parts))
+
+    def look(self, size: int) -> bytes:
+        if len(self._waiting) < size:
+            self._fill(size)
+        return self._waiting[:size].tobytes()
+
+    def blocks(self) -> Iterator[bytes]:
+        """Whole lines, a block at a time."""
+        while True:
+            if len(self._waiting) < BLOCK_BYTES:
+                self._fill(BLOCK_BYTES)
+            size = min(len(self._waiting), BLOCK_BYTES)
+            if not size:
+                return
+            yield self.read(
+                cut_before(size, lambda start, end: self._waiting[start:end].tobytes()) if size == BLOCK_BYTES else size
+            )
+
+
+def cut_before(end: int, read: Callable[[int, int], bytes]) -> int:
+    """Where a block ends: after its last line, or within an overlong one at the least harmful place."""
+    for reach in (4 * limits.KIB, min(limits.LINE_BYTES, BLOCK_BYTES)):
+        tail = read(end - reach, end)
+        if b"\n" in tail:
+            break
+    return end - reach + (tail.rfind(b"\n") + 1 or tail.rfind(b"\r") + 1 or tail.rfind(b",") + 1 or reach)
+
+
+def describe_damage(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"Reading it failed: {error.strerror}."
+    if isinstance(error, MemoryError) or "emory" in str(error):
+        return f"Unpacking it needs more memory than the limit of {spell(limits.UNPACK_WINDOW_BYTES)}."
+    return "It is cut off or damaged, and was read only as far as that."
+
+
+class Budget:
+    """Counts what one input unpacks to, through all its layers."""
+
+    def __init__(self) -> None:
+        self.packed = 0
+        self.unpacked = 0
+        self.members = 0
+        self.refusal: str | None = None
+
+    def charge(self, read: Read) -> Read:
+        def charged(size: int) -> bytes:
+            self.check()
+            data = read(size)
+            self.unpacked += len(data)
+            return data
+
+        return charged
+
+    def check(self) -> None:
+        if self.members > limits.ARCHIVE_MEMBERS:
+            self.refusal = f"It holds more files than the limit of {limits.ARCHIVE_MEMBERS:,}; the rest was not read."
+        elif self.unpacked > limits.UNPACKED_BYTES:
+            self.refusal = (
+                f"It unpacks to more than the limit of {spell(limits.UNPACKED_BYTES)}; the rest was not read."
+            )
+        elif self.unpacked > max(limits.UNPACKED_FREE_BYTES, self.packed * limits.UNPACKED_RATIO):
+            self.refusal = (
+                f"It unpacks to more than {spell(limits.UNPACKED_FREE_BYTES)} at over {limits.UNPACKED_RATIO} times its"
+                " size, which is the limit; the rest was not read. If it is a real log, unpack it into a pipe."
+            )
+        if self.refusal:
+            raise LimitError(self.refusal)
+
+
+def decompressor(stream: Stream) -> Read | None:
+    """What unpacks the stream, if it is compressed."""
+    head = stream.head
+    if head.startswith(b"\x1f\x8b"):
+        import zlib
+
+        return _members(stream, lambda: _Inflater(zlib.decompressobj(31)), b"\x1f\x8b")
+    if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
+        import bz2
+
+        return _members(stream, bz2.BZ2Decompressor, b"BZh")
+    if head.startswith(b"\xfd7zXZ\x00"):
+        import lzma
+
+        return _members(stream, lambda: lzma.LZMADecompressor(memlimit=limits.UNPACK_WINDOW_BYTES), b"\xfd7zXZ")
+    if head.startswith(_ZSTD_MAGIC):
+        import zstandard
+
+        unpacker = zstandard.ZstdDecompressor(max_window_size=limits.UNPACK_WINDOW_BYTES)
+        return _members(stream, lambda: _Zstd(unpacker.decompressobj()), _ZSTD_MAGIC, step=limits.KIB)
+    return None
+
+
+class _Inflater:
+    """zlib behind the interface of bz2 and lzma."""
+
+    def __init__(self, inflate: Any) -> None:
+        self._inflate = inflate
+        self.needs_input = True
+        self.eof = False
+        self.unused_data = b""
+
+    def decompress(self, data: bytes, size: int) -> bytes:
+        unpacked: bytes = self._inflate.decompress(self._inflate.unconsumed_tail + data, size)
+        self.eof, self.unused_data = self._inflate.eof, self._inflate.unused_data
+        self.needs_input = len(unpacked) < size
+        return unpacked
+
+
+class _Zstd:
+    """It cannot be told how much to return, so it is fed little: 1 KiB unpacks to 32 MiB at most."""
+
+    needs_input = True
+    eof = False
+    unused_data = b""
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+
+    def decompress(self, data: bytes, size: int) -> bytes:
+        unpacked: bytes = self._frame.decompress(data)
+        self.eof, self.unused_data = self._frame.eof, self._frame.unused_data
+        return unpacked
+
+
+def _members(
+    stream: Stream, start: Callable[[], Any], magic: bytes | tuple[bytes, ...], step: int = 32 * limits.KIB
+) -> Read:
+    """Unlike `gzip.open` and its kin, this takes large steps, bounds memory, and always notices a cut."""
+    unpacker = start()
+
+    def read(size: int) -> bytes:
+        nonlocal unpacker
+        while True:
+            if unpacker.eof:
+                stream.unread(unpacker.unused_data)
+                if not stream.look(8).startswith(magic):
+                    return b""
+                unpacker = start()
+            packed = stream.read(step) if unpacker.needs_input else b""
+            is_starved = unpacker.needs_input and not packed
+            data: bytes = unpacker.decompress(packed, size)
+            if data:
+                return data
+            if is_starved and not unpacker.eof:
+                raise EOFError
+
+    return read
+
+
+def transcoder(stream: Stream) -> Read | None:
+    """What turns the stream into UTF-8, if it is UTF-16 or UTF-32."""
+    encoding = _wide_encoding(stream.head)
+    if encoding is None:
+        return None
+    decoder = codecs.getincrementaldecoder(encoding)("replace")
+
+    def read(size: int) -> bytes:
+        while data := stream.read(max(size, 4)):
+            if text := decoder.decode(data):
+                return text.encode()
+        return b""
+
+    return read
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    sample = head[:4096]
+    even, odd = sample[::2].count(0), sample[1::2].count(0)
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and (even + odd or len(head) == 2):
+        return "utf-16"
+    if max(even, odd) > 0.25 * len(sample) and min(even, odd) < 0.02 * len(sample):
+        encoding = "utf-16-le" if odd > even else "utf-16-be"
+        # Token ids and other small 16-bit numbers have the same pattern of zeros.
+        return (
+            encoding if "".join(sample.decode(encoding, "ignore").replace("\x1b", "").split()).isprintable() else None
+        )
+    return None

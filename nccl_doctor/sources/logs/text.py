@@ -1,0 +1,102 @@
+"""Reads one log: a small or pasted one line by line, a large one through `sift`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from nccl_doctor.facts.log import LogFile
+from nccl_doctor.sources.logs import limits
+from nccl_doctor.sources.logs.clean import clean
+from nccl_doctor.sources.logs.collect import Collector
+from nccl_doctor.sources.logs.lazy import lazy
+from nccl_doctor.sources.logs.limits import LimitError
+from nccl_doctor.sources.logs.search import Vocabulary
+from nccl_doctor.sources.logs.streams import Stream
+from nccl_doctor.sources.logs.wraps import Wrapping, find_wrapping
+
+SMALL_BYTES = 256 * limits.KIB
+"""Up to here, reading every line is quicker than preparing a search."""
+_QUOTE = lazy(r" {0,3}(?:> ?){1,8}")
+_FENCE = lazy(r"^((?:> ?){0,8})(?: {0,3}```(?:\w{0,20}\s*$)?|`(?=[^`]*`?$))|```$")
+_PASTED = (b"&gt;", b"&quot;", b"&#39;", b"&#x27;", b"&nbsp;", "\u00a0".encode(), "“".encode(), " → ".encode())
+
+
+class TextReader:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._small_bytes_left = SMALL_BYTES
+        self._width: int | None = None
+        """Of the last wrapped text. The next may come from the same terminal."""
+
+    def read(self, name: str, stream: Stream, advance: Callable[[int], None]) -> LogFile:
+        """`advance` hears of the bytes that are read past the stream, from its file."""
+        collector = Collector(self._vocabulary)
+        try:
+            lines = self._feed_stream(collector, stream, advance)
+        except LimitError as error:
+            lines, stream.problem = None, str(error)
+        return collector.result(name, lines)
+
+    def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> int:
+        """Returns the number of lines."""
+        head = stream.head
+        collector.peeler.learn(head.decode(errors="ignore"))
+        start = stream.look(self._small_bytes_left + 1)
+        if b"\n" not in head and b"\n" not in start and head.count(b"\r") > 1 + 2 * head.count(b"%|"):
+            read = stream.read  # Lines end with a carriage return alone.
+            stream = Stream(lambda size: read(size).replace(b"\r", b"\n"))
+        if len(start) <= self._small_bytes_left:
+            self._small_bytes_left -= len(start)
+        elif not self._looks_pasted(stream.head):
+            from nccl_doctor.sources.logs.sift import Sifter
+
+            return Sifter(collector).feed(stream, advance)
+        number, is_cut = 0, False
+        for block in stream.blocks():
+            lines = block.decode(errors="ignore").split("\n")
+            self._feed_all(collector, enumerate(lines if lines[-1] else lines[:-1], number + 1))
+            number, is_cut = number + len(lines) - 1, bool(lines[-1])
+        return number + is_cut
+
+    def read_lines(self, name: str, lines: Iterable[tuple[int, str]]) -> LogFile:
+        collector = Collector(self._vocabulary)
+        self._feed_all(collector, lines)
+        return collector.result(name, None)
+
+    def _feed_all(self, collector: Collector, lines: Iterable[tuple[int, str]]) -> None:
+        numbered = [
+            (number, line if '{"' in line[:200] else _unquoted(clean(line.rstrip("\r")))) for number, line in lines
+        ]
+        wrapping = find_wrapping([line for _, line in numbered[:5000]], self._width)
+        self._width = wrapping.width if wrapping else self._width
+        for number, line in _unwrapped(numbered, wrapping) if wrapping else numbered:
+            collector.feed(number, line)
+
+    def _looks_pasted(self, head: bytes) -> bool:
+        """Such a text may spell a literal in a way that the search does not know."""
+        if any(head.count(sign) > 2 for sign in _PASTED):
+            return True
+        lines = head[: 8 * limits.KIB].decode(errors="ignore").replace("\r\n", "\n").split("\n")
+        return find_wrapping(lines[:-1], self._width) is not None
+
+
+def _unquoted(line: str) -> str:
+    if "`" in line:
+        line = _FENCE.sub(r"\1", line)
+    quote = _QUOTE.match(line) if ">" in line[:4] else None
+    # A wrapped line may start with the end of an arrow or of `<module>`.
+    return line[quote.end() :] if quote and (quote[0].endswith(" ") or quote.end() == len(line)) else line
+
+
+def _unwrapped(lines: list[tuple[int, str]], wrapping: Wrapping) -> Iterator[tuple[int, str]]:
+    parts: list[str] = []
+    first = 0
+    for number, line in lines:
+        joint = wrapping.joint(parts[-1], line) if parts else None
+        if joint is not None:
+            parts += joint, line
+            continue
+        if parts:
+            yield first, "".join(parts)
+        first, parts = number, [line]
+    yield first, "".join(parts)

@@ -1,0 +1,128 @@
+"""Finds the last `NCCL_DEBUG_SUBSYS=COLL` lines of each process and communicator.
+
+They can be 99% of a log. The way forwards only learns which communicators exist: from their first operation, and
+where that cannot be told, from their `Init COMPLETE` line. The way backwards then opens the last blocks, and
+after those only the blocks in which a search finds a communicator that still lacks lines.
+"""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Iterator
+
+from nccl_doctor.sources.logs import search
+from nccl_doctor.sources.logs.search import FIRST_TRACE, INIT_COMPLETE
+
+KEPT = 4
+MARK = b": opCount "
+_MOST_KEYS = 150_000
+
+Key = tuple[bytes, bytes]
+"""`host:pid`, and the communicator's address."""
+
+
+def _key(line: bytes) -> Key | None:
+    """Of a trace line, or of the line that ends a communicator's start."""
+    head, _, tail = line.partition(b"] NCCL INFO ")
+    start = tail.find(b"comm 0x")
+    if start < 0:
+        return None
+    return head.rpartition(b":")[0].rpartition(b" ")[2][-120:], tail[start + 5 : start + 24].partition(b" ")[0]
+
+
+def _lines_with(data: bytes, mark: bytes) -> Iterator[bytes]:
+    end = 0
+    while (place := data.find(mark, end)) >= 0:
+        end = data.find(b"\n", place) + 1 or len(data)
+        yield data[data.rfind(b"\n", 0, place) + 1 : end]
+
+
+class TraceFinder:
+    def __init__(self) -> None:
+        self.last: dict[Key, list[tuple[int, bytes]]] = {}
+        """Line numbers and lines, the latest first."""
+        self._known: set[Key] = set()
+        self._blocks: list[tuple[int, Callable[[], bytes]]] = []
+        self._has_traces = self._has_skipped = False
+        self._skipped = self._to_skip = 0
+        self._filter: tuple[set[bytes], search.Finder] | None = None
+        self._with_init: list[Callable[[], bytes]] = []
+
+    def note(
+        self, first_line: int, load: Callable[[], bytes], last_line: bytes, has_first: bool, has_init: bool
+    ) -> None:
+        self._blocks.append((first_line, load))
+        key = _key(last_line) if MARK in last_line else None
+        if has_first or (key and not self._has_traces):
+            self._learn_traced(load)
+            self._has_traces = True
+        if key:
+            self._learn({key})
+        if has_init:
+            self._with_init.append(load)
+
+    def _learn(self, keys: set[Key]) -> None:
+        if len(self._known) < _MOST_KEYS:
+            self._known |= keys
+
+    def _learn_traced(self, load: Callable[[], bytes]) -> None:
+        """Within one machine the count stays 0 for good, so blocks that teach nothing are opened ever more rarely."""
+        if self._skipped < self._to_skip:
+            self._skipped, self._has_skipped = self._skipped + 1, True
+            return
+        data = load()
+        is_cut = not self._has_traces and not data.startswith(
+            FIRST_TRACE, data.find(MARK)
+        )  # The job's start is missing.
+        keys = set(filter(None, map(_key, _lines_with(data, MARK if is_cut else FIRST_TRACE))))
+        self._skipped, self._to_skip = 0, min(2 * self._to_skip + 1, 64) if keys <= self._known else 0
+        self._learn(keys)
+
+    def settle(self) -> None:
+        """Takes the last lines from the blocks noted so far, and lets go of these."""
+        if self._has_skipped:
+            for load in self._with_init:
+                self._learn(set(filter(None, map(_key, _lines_with(load(), INIT_COMPLETE)))))
+        found: dict[Key, list[tuple[int, bytes]]] = {}
+        lacking = set(self._known)
+        sieve: search.Finder | None = None
+        for first_line, load in reversed(self._blocks):
+            data = load()
+            if sieve is not None and not sieve.find(data, most=1):
+                continue
+            is_fruitful = self._take(first_line, data, found, lacking)
+            if not lacking:
+                break
+            if not is_fruitful:
+                sieve = self._sieve(lacking)
+        self._blocks.clear()
+        self._with_init.clear()
+        self._learn(set(found))
+        for key, lines in found.items():
+            if key in self.last or len(self.last) < _MOST_KEYS:
+                self.last[key] = (lines + self.last.get(key, []))[:KEPT]
+
+    def _take(self, first_line: int, data: bytes, found: dict[Key, list[tuple[int, bytes]]], lacking: set[Key]) -> bool:
+        """Whether the block had a line that was lacking."""
+        if MARK not in data:
+            return False
+        is_fruitful = False
+        lines = io.BytesIO(data).readlines()
+        for number, line in zip(range(first_line + len(lines) - 1, 0, -1), reversed(lines), strict=False):
+            if line.find(MARK) >= 0 and (key := _key(line)):
+                taken = found.setdefault(key, [])
+                if len(taken) < KEPT:
+                    taken.append((number, line.rstrip()))
+                    is_fruitful = True
+                    (lacking.add if len(taken) < KEPT else lacking.discard)(key)
+                elif not lacking and len(self._blocks) > 2:
+                    break
+        return is_fruitful
+
+    def _sieve(self, lacking: set[Key]) -> search.Finder:
+        """Processes can share an address, and communicators a process: each is sought by what sets it apart."""
+        busy = {process for process, _ in self._known - lacking}
+        wanted = {b"comm " + comm if process in busy or not process else process + b":" for process, comm in lacking}
+        if self._filter is None or self._filter[0] != wanted:
+            self._filter = wanted, search.finder((), sorted(wanted))
+        return self._filter[1]

@@ -1,0 +1,161 @@
+"""The one door to the system. Every answer is plain data, so a machine can be recorded, and replayed in tests."""
+
+from __future__ import annotations
+
+import errno
+import os
+import platform
+import socket
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from nccl_doctor.sources.machine import libc
+from nccl_doctor.sources.machine.children import Answer, Child, start_payload
+
+_MOST_BYTES = 1 << 20
+
+
+class Pending(Protocol):
+    def answer(self) -> Answer: ...
+
+    def stop(self) -> None: ...
+
+
+class System:
+    """No method raises: what cannot be had is None, or empty."""
+
+    def identity(self) -> dict[str, Any]:
+        user = os.environ.get("USER") or os.environ.get("LOGNAME") or os.environ.get("USERNAME")
+        kernel, architecture = (os.uname().release, os.uname().machine) if hasattr(os, "uname") else (None, None)
+        return {
+            "host": socket.gethostname(),
+            "user": user,
+            "platform": sys.platform,
+            "kernel": kernel,
+            "architecture": architecture or platform.machine(),
+            "time": round(time.time()),
+        }
+
+    def home(self) -> str | None:
+        """The home folder of the account."""
+        try:
+            import pwd
+
+            return pwd.getpwuid(os.getuid()).pw_dir
+        except (ImportError, KeyError):
+            return None
+
+    def read(self, path: str) -> str | None:
+        """One character a byte for PCI configuration space; UTF-8 for all else."""
+        try:
+            descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))  # A named pipe must not block.
+            with open(descriptor, "rb") as file:
+                data = file.read(_MOST_BYTES) or b""
+        except (OSError, ValueError):
+            return None
+        return data.decode("latin-1" if path.endswith("/config") else "utf-8", errors="replace")
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            return sorted(os.listdir(folder), key=lambda name: (len(name), name))
+        except OSError:
+            return []
+
+    def resolve(self, path: str) -> str | None:
+        """The path without links, if it exists."""
+        return os.path.realpath(path) if os.path.exists(path) else None
+
+    def access(self, path: str) -> str:
+        """`ok`, `missing` or `denied`, for reading and writing. A device is opened, since only that asks its cgroup."""
+        if not os.path.exists(path):
+            return "missing"
+        if os.path.isdir(path):
+            return "ok" if os.access(path, os.W_OK) else "denied"
+        try:
+            os.close(os.open(path, os.O_RDWR | os.O_NONBLOCK))
+        except OSError:
+            return "denied"
+        return "ok"
+
+    def space(self, path: str) -> list[int] | None:
+        """Total and free bytes."""
+        try:
+            usage = os.statvfs(path)
+        except OSError:
+            return None
+        return [usage.f_blocks * usage.f_frsize, usage.f_bavail * usage.f_frsize]
+
+    def limits(self, pid: int | None) -> dict[str, list[int]]:
+        """Soft and hard limits of a process, or of this one; -1 is unlimited."""
+        import resource
+
+        kinds = {"memlock": resource.RLIMIT_MEMLOCK, "files": resource.RLIMIT_NOFILE, "stack": resource.RLIMIT_STACK}
+        try:
+            return {
+                name: list(resource.prlimit(pid, kind) if pid else resource.getrlimit(kind))
+                for name, kind in kinds.items()
+            }
+        except OSError:
+            return {}
+
+    def addresses(self) -> list[dict[str, Any]] | None:
+        return libc.interface_addresses()
+
+    def kernel_log(self) -> list[str] | None:
+        """The NVIDIA driver's lines."""
+        text = libc.kernel_log()
+        return None if text is None else [line for line in text.splitlines() if "NVRM: " in line]
+
+    def port_taken(self, port: int) -> bool | None:
+        """Binds as torch's store would, and lets go. It neither listens nor connects."""
+        taken = None
+        for family in (socket.AF_INET, socket.AF_INET6):
+            try:
+                with socket.socket(family) as trial:
+                    if sys.platform != "win32":  # There, this option would let the bind succeed on a taken port.
+                        trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                    trial.bind(("", port))
+                taken = False
+            except OSError as error:
+                if error.errno == errno.EADDRINUSE:
+                    return True
+        return taken
+
+    def socket_owner(self, inode: str) -> int | None:
+        for pid in filter(str.isdecimal, self.names("/proc")):
+            try:
+                if any(os.readlink(entry) == f"socket:[{inode}]" for entry in os.scandir(f"/proc/{pid}/fd")):
+                    return int(pid)
+            except OSError:
+                continue
+        return None
+
+    def start(
+        self, question: str, python: str, request: Mapping[str, Any], timeout: float, environ: Mapping[str, str]
+    ) -> Pending:
+        """Ask `stack`, `resolve`, `nvml` or `cuda_driver` in a child. Only the first depends on the job's Python."""
+        if question == "stack":
+            return start_payload(python, question, request, timeout, environ)
+        if question == "resolve":
+            return start_payload(sys.executable, question, request, timeout)
+        # The driver is found and masked as for the job, while the doctor's Python keeps what it needs to start.
+        paths = dict.fromkeys(filter(None, (source.get("LD_LIBRARY_PATH") for source in (environ, os.environ))))
+        mixed = {name: value for name, value in os.environ.items() if not name.startswith("CUDA_")}
+        mixed |= {name: value for name, value in environ.items() if name.startswith(("CUDA_", "LD_PRELOAD"))}
+        mixed["LD_LIBRARY_PATH"] = ":".join(paths)
+        if question == "nvml":
+            return Child([sys.executable, str(Path(__file__).with_name("nvml_child.py"))], timeout, mixed)
+        return start_payload(sys.executable, question, request, timeout, mixed)
+
+
+def text(system: System, path: str) -> str | None:
+    found = system.read(path)
+    return None if found is None else found.strip()
+
+
+def number(system: System, path: str) -> int | None:
+    found = text(system, path)
+    return int(found) if found and found.isdecimal() else None

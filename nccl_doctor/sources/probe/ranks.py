@@ -1,0 +1,199 @@
+"""The processes of the ranks: starting them, following their stages, and leaving nothing of them behind."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+from nccl_doctor.errors import DoctorError
+from nccl_doctor.facts.probe import RankOutcome, RankResult
+from nccl_doctor.sources.machine.children import PAYLOADS
+from nccl_doctor.sources.probe.trial import Engine, RankReport, Seat, transports_in
+
+_MARK = "@nccl-doctor "
+_MOST_OUTPUT = 256 << 10
+_DYING_SECONDS = 5
+# It outlives a doctor that was killed, and unlike a rank's own watch it also ends ranks that are stopped or stuck.
+_GUARD = """
+trap '' INT TERM HUP
+while read -r line; do groups=$line; done
+for group in $groups; do kill -s KILL -- "-$group"; done
+rm -rf -- "$FOLDER"
+"""
+
+
+class Guard:
+    """Owns a scratch folder and the ranks' process groups, and removes both when the doctor is gone."""
+
+    def __init__(self) -> None:
+        try:
+            self.folder = Path(tempfile.mkdtemp(prefix="nccl-doctor-probe-"))
+            self._process = subprocess.Popen(
+                ["/bin/sh", "-c", _GUARD],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={"FOLDER": str(self.folder), "PATH": f"{os.defpath}:{os.environ.get('PATH', '')}"},
+                start_new_session=True,
+                bufsize=0,
+            )
+        except OSError as error:
+            raise DoctorError(f"The probe needs /bin/sh and a temporary folder (set TMPDIR): {error}.") from None
+
+    def watch(self, groups: list[int]) -> None:
+        """Replaces the list."""
+        _send(self._process, " ".join(map(str, groups)))
+
+    def close(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        _hang_up(self._process)
+        try:
+            self._process.wait(_DYING_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+
+
+class Rank:
+    """It starts to load its libraries at once, and learns the rest in `begin`."""
+
+    def __init__(self, python: str, engine: Engine, rank: int, environ: Mapping[str, str]) -> None:
+        self.engine, self.rank, self._environ = engine, rank, dict(environ)
+        self.stage = "start"
+        self._started = time.time()
+        self._entered = {"start": 0.0}
+        self._said: dict[str, Any] = {}
+        self._events_read = 0
+        self._segments: set[str] = set()
+        try:
+            # Files, not pipes: a rank that logs a lot must never wait for the doctor.
+            self._events, self._log = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+            self._process = subprocess.Popen(
+                [python, str(PAYLOADS / "probe_rank.py"), engine, f"rank={rank}"],
+                stdin=subprocess.PIPE,
+                stdout=self._events,
+                stderr=self._log,
+                env=environ,
+                start_new_session=True,
+                bufsize=0,
+            )
+        except OSError as error:
+            raise DoctorError(f"The probe could not start {python}: {error.strerror}.") from None
+        self.group = self._process.pid
+
+    def begin(self, request: Mapping[str, Any], environ: Mapping[str, str]) -> None:
+        unset = [name for name in self._environ if name not in environ]
+        different = {name: value for name, value in environ.items() if self._environ.get(name) != value}
+        _send(self._process, json.dumps({**request, "unset": unset, "set": different}))
+
+    def poll(self) -> RankOutcome | None:
+        """None while it is under way."""
+        ended = self._process.poll() is not None
+        fresh = os.pread(self._events.fileno(), _MOST_OUTPUT, self._events_read)
+        whole = fresh[: fresh.rfind(b"\n") + 1]
+        self._events_read += len(whole)
+        for line in whole.decode(errors="replace").splitlines():
+            if line.startswith(_MARK):
+                self._said.update(json.loads(line.removeprefix(_MARK)))
+                self.stage = self._said["stage"]
+                self._entered.setdefault(self.stage, round(max(0.001, self._said["time"] - self._started), 3))
+        if "wrong" in self._said:
+            return "wrong"
+        if "error" in self._said:
+            return "error"
+        return "ok" if self.stage == "done" else "crashed" if ended else None
+
+    def report(self, seat: Seat, unfinished: RankOutcome) -> RankReport:
+        """Call it before any rank is killed, so that the log holds nothing that the doctor caused."""
+        outcome = self.poll() or ("stopped" if self._is_stopped() else unfinished)
+        log = _head_and_tail(self._log)
+        error, name = self._said.get("wrong") or _gist(self._said.get("error", "")), None
+        if outcome == "crashed":
+            status = self._process.returncode
+            name = next((known.name for known in signal.Signals if known in (-status, status - 128)), None)
+            error = f"it died of {name}" if name else f"it exited with status {status}"
+            error += f" ({log.strip().rpartition(chr(10))[2][:200]})" if log.strip() and not name else ""
+        result = RankResult(
+            rank=self.rank,
+            host=seat.host,
+            gpu=seat.gpu,
+            stage=self.stage,
+            outcome=outcome,
+            error=error or None,
+            signal=name,
+            seconds=self._entered[self.stage],
+            startup_seconds=self._entered.get("collective"),
+        )
+        return RankReport(result, log, transports_in(log), self._said.get("latency"), self._said.get("transfer"))
+
+    def kill(self) -> None:
+        # NCCL unlinks a segment once both ends have it, so a rank that is killed sooner would leave it behind.
+        self._segments = set(re.findall(r"(/dev/shm/nccl-\S+)$", self._proc("maps"), re.MULTILINE))
+        with contextlib.suppress(OSError):
+            os.killpg(self.group, signal.SIGKILL)
+        _hang_up(self._process)
+
+    def bury(self, deadline: float) -> bool:
+        """False if it still lives, as a process that is stuck in the driver does."""
+        while self._process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.002)
+        for segment in self._segments:
+            with contextlib.suppress(OSError):
+                os.unlink(segment)
+        self._events.close()
+        self._log.close()
+        return self._process.poll() is not None
+
+    def _is_stopped(self) -> bool:
+        return self._proc("stat").rpartition(") ")[2][:1] in ("T", "t")
+
+    def _proc(self, name: str) -> str:
+        """`--python` may be a wrapper, so the rank's own word on its pid counts, if that pid is in our group."""
+        try:
+            pid = self._said.get("pid", self.group)
+            return Path(f"/proc/{pid if os.getpgid(pid) == self.group else self.group}/{name}").read_text(
+                errors="replace"
+            )
+        except OSError:
+            return ""
+
+
+def end_all(ranks: list[Rank]) -> list[int]:
+    """Returns the pids of those that would not die."""
+    for rank in ranks:
+        rank.kill()
+    deadline = time.monotonic() + _DYING_SECONDS
+    return [rank.group for rank in ranks if not rank.bury(deadline)]
+
+
+def _send(process: subprocess.Popen[bytes], line: str) -> None:
+    assert process.stdin is not None
+    with contextlib.suppress(OSError):
+        process.stdin.write(f"{line}\n".encode())
+
+
+def _hang_up(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdin is not None
+    process.stdin.close()
+
+
+def _gist(error: str) -> str:
+    first, last = error.strip().partition("\n")[0], error.partition("Last error:\n")[2].strip().partition("\n")[0]
+    return (last or first)[:300]
+
+
+def _head_and_tail(file: IO[bytes]) -> str:
+    size, half = os.fstat(file.fileno()).st_size, _MOST_OUTPUT // 2
+    if size <= _MOST_OUTPUT:
+        return os.pread(file.fileno(), size, 0).decode(errors="replace")
+    head, tail = os.pread(file.fileno(), half, 0), os.pread(file.fileno(), half, size - half)
+    return (head[: head.rfind(b"\n") + 1] + tail.partition(b"\n")[2]).decode(errors="replace")

@@ -1,0 +1,314 @@
+"""What touches CUDA, and which GPU it picks."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Literal
+
+from nccl_doctor.sources.scripts.conditions import guarded, narrow
+from nccl_doctor.sources.scripts.python.objects import Call, External, Items, Table, elements, forget
+from nccl_doctor.sources.scripts.python.state import State, models
+from nccl_doctor.sources.scripts.source import Site
+from nccl_doctor.sources.scripts.terms import (
+    DEFAULT_DEVICE,
+    GPUS,
+    NOT_CUDA,
+    UNDECIDED,
+    UNSET,
+    Term,
+    Unknown,
+    Value,
+    apply,
+    concat,
+    device_index,
+    evaluate,
+    is_constant,
+    is_op,
+    negate,
+    parts,
+)
+from nccl_doctor.sources.scripts.trace import MASK, CudaCall, DeviceUse
+
+_NEED_CONTEXT = (
+    *("init", "current_device", "current_device_index", "get_device_name", "get_device_properties", "synchronize"),
+    *("get_device_capability", "is_bf16_supported", "mem_get_info", "current_stream", "default_stream", "Stream"),
+    *("memory.mem_get_info", "set_per_process_memory_fraction", "get_rng_state", "get_rng_state_all", "CUDAGraph"),
+    *("reset_peak_memory_stats", "reset_max_memory_allocated"),
+    *("can_device_access_peer", "ipc_collect", "FloatTensor", "LongTensor", "HalfTensor", "IntTensor", "ByteTensor"),
+)
+_KEEP_MODULE = frozenset({"eval", "train", "half", "float", "bfloat16", "double", "requires_grad_"})
+_LEAVE_GPU = frozenset({"cpu", "item", "numpy", "tolist", "size", "state_dict", "parameters"})
+_TAKE_DEVICE = ("transformers.", "sentence_transformers.", "diffusers.", "whisper.", "clip.", "open_clip.")
+_TENSOR_MAKERS = frozenset({"new_zeros", "new_ones", "new_empty", "new_full", "new_tensor", "to_empty"})
+
+_FACTORIES = re.compile(
+    r"torch\.(?:zeros|ones|empty|full|tensor|arange|linspace|eye|rand|randn|randint|randperm"
+    r"|nn\.(?:Linear|Conv\dd|Embedding|LSTM|GRU|LayerNorm))"
+)
+
+
+def mask_of(state: State) -> Value:
+    return narrow(state.process.env.get(MASK, UNSET), state.path)
+
+
+def touch(state: State, site: Site, needs_context: bool = True, when: Value = True) -> None:
+    """The driver starts, if it has not yet, and reads the mask for good."""
+    event = CudaCall(
+        site, needs_context=needs_context, mask=mask_of(state), mask_site=state.process.env_sites.get(MASK)
+    )
+    state.under(when, lambda: state.note(event))
+
+
+def index_of(state: State, device: Value) -> Value:
+    index = device_index(device)
+    if type(index) is int or index == NOT_CUDA or (type(index) is Term and index.op != "index"):
+        return index
+    current = narrow(state.process.current_device, state.path)
+    return current if index == DEFAULT_DEVICE else apply("or_current", index, current)
+
+
+def use(
+    state: State, device: Value, call: Call, site: Site | None, selects: bool = False, surely: bool = True
+) -> DeviceUse | None:
+    """Notes that something goes to a device; None if that is surely no GPU."""
+    if isinstance(device, External) and device.name.startswith("torch."):  # A dtype.
+        return None
+    if not is_constant(device) and type(device) is not Term:
+        device = Term("some", (device if isinstance(device, Unknown) else Unknown(),))
+    index = index_of(state, device)
+    if index == NOT_CUDA:
+        return None
+    syntax: Literal["index", "text", "call"] = "call" if site is None else "index"
+    if is_op(device, "device") and device.origin:
+        site, syntax = device.origin
+    elif isinstance(device, str) or is_op(device, "concat"):
+        syntax = "text" if site else "call"
+        if site and "cuda" not in site.text[site.start : site.end]:
+            site = state.device_names.get(device, site)
+    named = device_index(device)
+    is_cuda = not is_op(named, "index") or negate(apply("eq", named, NOT_CUDA))
+    touch(state, call.site, when=(selects or is_cuda) if surely else Unknown())
+    event = state.note(DeviceUse(site or call.site, index=index, syntax=syntax, selects=selects, call_site=call.site))
+    event.is_named = evaluate(named, {}) != DEFAULT_DEVICE
+    if selects:
+        process = state.process
+        process.current_device = guarded(index, process.current_device, state.path, process.born)
+    return event
+
+
+def remember_name(state: State, value: Value, node: ast.expr) -> None:
+    """The line to correct is the one that spells a device's name, not those that use the variable."""
+    start = value.args[0] if is_op(value, "concat") else value
+    if isinstance(start, str) and start.startswith("cuda:"):
+        site = state.site(node)
+        if "cuda:" in site.text[site.start : site.end] and not isinstance(node, ast.IfExp):
+            state.device_names[value] = site
+
+
+def _place(state: State, call: Call, position: int | None, *names: str) -> DeviceUse | None:
+    device = call.get(position, *names)
+    return None if device is None else use(state, device, call, call.site_of(position, *names))
+
+
+@models("torch.device")
+def _device(state: State, call: Call) -> Value:
+    kind, index = call.get(0, "type", "device"), call.get(1, "index")
+    if is_op(kind, "device"):
+        return kind
+    if index is not None:
+        return Term("device", (concat(kind, ":", index),), (call.site_of(1, "index") or call.site, "index"))
+    is_text = isinstance(kind, str) or is_op(kind, "concat", "if")
+    return Term("device", (kind,), (call.site_of(0, "type") or call.site, "text" if is_text else "index"))
+
+
+@models("torch.cuda.is_available", "torch.cuda.amp.GradScaler", "torch.backends.cudnn.version")
+def _is_available(state: State, call: Call) -> Value:
+    asks_nvml = evaluate(state.process.env.get("PYTORCH_NVML_BASED_CUDA_CHECK", ""), {}) in ("1", UNDECIDED)
+    if not asks_nvml or call.name.endswith("version"):
+        touch(state, call.site, needs_context=False)
+    return True if call.name.endswith("is_available") else Unknown()
+
+
+@models("torch.backends.mps.is_available", "torch.xpu.is_available", "torch.mps.is_available")
+def _other_accelerator(state: State, call: Call) -> Value:
+    return False
+
+
+@models("torch.cuda.device_count")
+def _device_count(state: State, call: Call) -> Value:
+    mask = mask_of(state)
+    return GPUS if mask is UNSET or is_op(mask, "if") or isinstance(mask, Unknown) else apply("count", mask)
+
+
+@models(*(f"torch.cuda.{name}" for name in _NEED_CONTEXT))
+def _query(state: State, call: Call) -> Value:
+    if call.name.endswith("Tensor"):
+        return Unknown(placement=use(state, "cuda", call, None))
+    touch(state, call.site)
+    if "current_device" not in call.name:
+        return Unknown()
+    current = narrow(state.process.current_device, state.path)
+    return "cuda" if current == DEFAULT_DEVICE else Unknown() if is_op(current, "if") else current
+
+
+@models("torch.cuda.set_device", "torch.cuda.set_device_index", "torch.cuda.set_device_idx", "torch.cuda.device")
+def _set_device(state: State, call: Call) -> Value:
+    guard = Unknown(kind="device-guard")
+    guard.attributes["before"] = state.process.current_device
+    if not (call.name.endswith(".device") and _is_statement(call)):  # Without `with`, that one does nothing.
+        use(state, call.get(0, "device", default=Unknown()), call, call.site_of(0, "device"), selects=True)
+    return guard
+
+
+def leave(state: State, manager: Value) -> None:
+    """The end of a `with` block."""
+    if getattr(manager, "kind", None) == "device-guard":
+        state.process.current_device = manager.attributes["before"]
+
+
+@models("torch.set_default_device")
+def _set_default_device(state: State, call: Call) -> Value:
+    process, device = state.process, call.get(0, "device")
+    process.hidden_setup = process.hidden_setup or device_index(device) != DEFAULT_DEVICE
+    process.default_device = guarded(device, process.default_device, state.path, process.born)
+    use(state, device, call, call.site_of(0, "device"), surely=False)
+    return None
+
+
+@models("torch.load", "torch.jit.load", "safetensors.torch.load_file")
+def _load(state: State, call: Call) -> Value:
+    where = call.get(1, "map_location", "device")
+    if isinstance(where, Table):
+        for device in where.entries.values():
+            use(state, device, call, call.site_of(1, "map_location"), surely=False)
+    is_device = isinstance(where, str) or type(where) is Term
+    return Unknown(placement=_place(state, call, 1, "map_location", "device") if is_device else None)
+
+
+@models("torch.nn.DataParallel", "torch.nn.parallel.DataParallel")
+def _data_parallel(state: State, call: Call) -> Value:
+    touch(state, call.site)
+    listed = elements(call.get(1, "device_ids")) or []
+    for device in listed:
+        event = use(state, device, call, call.site_of(1, "device_ids"))
+        if event and len(listed) > 1 and event.site == call.site_of(1, "device_ids"):
+            event.syntax = "list"
+    return Unknown(placement=getattr(call.get(0), "placement", None))
+
+
+def torch_call(state: State, call: Call) -> Value:
+    """Any other function of torch's."""
+    state.has_batch_norm = state.has_batch_norm or "BatchNorm" in call.name
+    if call.name.startswith(("torch.distributed.", "torch.cuda.")):
+        return Unknown(call.name.rpartition(".")[2])
+    if call.kwargs.get("pin_memory") is True and call.name.count(".") == 1:
+        touch(state, call.site, needs_context=False)
+    if "device" in call.kwargs and call.name != "torch.Generator":
+        return Unknown(placement=_place(state, call, None, "device"))
+    default = narrow(state.process.default_device, state.path)
+    if default is not None and _FACTORIES.fullmatch(call.name) and not call.has_more:
+        touch(state, call.site, when=negate(apply("eq", device_index(default), NOT_CUDA)))
+    return Unknown(placement=next(filter(None, (getattr(value, "placement", None) for value in call.args)), None))
+
+
+def third_party(state: State, call: Call) -> Value:
+    """None unless it is a well-known loader that is told where to put its model."""
+    if not call.name.startswith(_TAKE_DEVICE):
+        return None
+    if call.name.endswith("TrainingArguments"):
+        touch(state, call.site, needs_context=False)
+        state.process.hidden_setup = True
+    elif call.kwargs.get("device_map") in ("auto", "balanced", "sequential"):
+        touch(state, call.site)
+    elif isinstance(table := call.kwargs.get("device_map"), Table) and "" in table.entries:
+        site = table.sites.get("", (None, None))[1] or call.site_of(None, "device_map")
+        return Unknown(placement=use(state, table.entries[""], call, site))
+    elif call.name.endswith("from_pretrained") and not {"device", "device_map"} & set(call.kwargs):
+        return Unknown()
+    elif isinstance(call.get(None, "device", "device_map"), str | int | Term):
+        return Unknown(placement=_place(state, call, None, "device", "device_map"))
+    else:
+        return None
+    return Unknown()
+
+
+def method(state: State, owner: Unknown, name: str, call: Call) -> Value:
+    """UNDECIDED for a method that has nothing to do with devices."""
+    if name in _KEEP_MODULE and not call.kwargs:
+        return owner
+    if name in _LEAVE_GPU:
+        return Unknown()
+    if name == "pin_memory":
+        touch(state, call.site, needs_context=False)
+        return Unknown()
+    if name in _TENSOR_MAKERS and "device" in call.kwargs:
+        return Unknown(placement=_place(state, call, None, "device"))
+    if name == "type" and isinstance(kind := call.get(0), External) and kind.name.startswith("torch.cuda."):
+        return Unknown(placement=use(state, "cuda", call, None))
+    if name not in ("to", "cuda"):
+        return UNDECIDED
+    device = call.get(0, "device")
+    if device is None and name == "cuda":
+        placement = use(state, "cuda", call, None)
+        if placement and isinstance(call.node.func, ast.Attribute):
+            placement.site = _method_site(call, call.node.func) or placement.site
+    elif device is None or (isinstance(device, External) and device.name.startswith("torch.")):
+        return owner
+    else:
+        placement = _place(state, call, 0, "device")
+        if name == "cuda":
+            touch(state, call.site)
+    if type(owner) is not Unknown or owner.kind or _is_statement(call):  # A module moves in place.
+        owner.placement = placement
+        return owner
+    return Unknown(placement=placement)
+
+
+def _is_statement(call: Call) -> bool:
+    return call.node is call.statement
+
+
+def _method_site(call: Call, callee: ast.Attribute) -> Site | None:
+    line = callee.end_lineno or callee.lineno
+    return Site(call.source, line).narrowed(".cuda()")
+
+
+def work_on(state: State, thing: Unknown, site: Site) -> None:
+    """Using a module or a tensor that lives on a GPU is work for that GPU."""
+    if thing.placement and not any(isinstance(part, Unknown) for part in parts(thing.placement.index)):
+        touch(state, site, when=negate(apply("eq", thing.placement.index, NOT_CUDA)))
+
+
+def hand_over(state: State, call: Call) -> None:
+    """Code that is not followed is given a device, and presumably uses it."""
+    for name, device in (*enumerate(call.args), *call.kwargs.items()):
+        if is_op(device, "device") and device.origin and type(evaluate(device_index(device), {})) is int:
+            use(state, device, call, None, surely=False)
+        elif name == "device" and isinstance(device, str) and device.startswith("cuda:"):
+            use(state, device, call, call.site_of(None, "device"), surely=False)
+
+
+@models(*(f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")))
+@models("lightning.Fabric", "lightning.fabric.Fabric")
+def _lightning(state: State, call: Call) -> Value:
+    state.process.hidden_setup = True
+    given = call.get(None, "devices", "gpus")
+    for device in (elements(given) or ()) if isinstance(given, Items) else ():
+        use(state, device, call, call.site_of(None, "devices", "gpus"), surely=False)
+    return Unknown(kind="accelerator")
+
+
+def run(state: State, module: Unknown, call: Call) -> Value:
+    placement = module.placement
+    work_on(state, module, call.site)
+    for argument in call.args:
+        if isinstance(argument, Items):
+            forget(argument)
+    return Unknown(placement=placement)
+
+
+def attribute(owner: Unknown, name: str) -> Value:
+    if name == "module" and owner.placement:
+        return Unknown(placement=owner.placement)
+    return None

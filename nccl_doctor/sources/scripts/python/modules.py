@@ -1,0 +1,137 @@
+"""Parses Python files, once each, and finds the project's own modules."""
+
+from __future__ import annotations
+
+import ast
+import os
+import symtable
+import sys
+import warnings
+
+from nccl_doctor.sources.scripts.source import TOO_DEEP, Refusal, Source, read_source
+
+_SAFE_TO_PARSE = 20_000
+_PREFIXES = ("NCCL", "CUDA_", "MASTER_", "GLOO_", "TORCH_D", "nccl_", "cuda_vis")
+_ENVIRONMENT = ("environ", "putenv", "system(", "subprocess")
+_GROUPS = ("init_process_group", "init_device_mesh", "notebook_launcher", "init_distributed(", "distributed.launch")
+_RANKS = ("get_rank(", "RANK", "SLURM_PROCID", "is_main_process", "is_global_zero", "rank_zero_only", "process_index")
+_COLLECTIVES = (
+    *("barrier", "all_reduce", "all_gather", "gather(", "gather_", "broadcast", "scatter", "reduce(", "all_to_all"),
+    *("new_group", "wait_for_everyone", "sync_dist", "FSDP(", "FullySharded", "fully_shard", "DistributedDataParallel"),
+    *("DDP(", "distributed.checkpoint", "save_checkpoint"),
+)
+_CHILDREN = ("multiprocessing", "ProcessPool", "os.fork", "num_proc=")
+_LOADER_WORK = ("__getitem__", "__iter__", "collate_fn", "worker_init_fn")
+_SETUP = ("environ", "putenv", "torch.cuda", "distributed", "set_start_method")
+
+
+def has_collective(text: str) -> bool:
+    return any(word in text for word in _COLLECTIVES)
+
+
+def can_matter(text: str) -> bool:
+    """A quick test that most files of a project fail: nothing in them could be a finding."""
+
+    def has(words: tuple[str, ...]) -> bool:
+        return any(word in text for word in words)
+
+    return (
+        has(_GROUPS)
+        or (has(_ENVIRONMENT) and has(_PREFIXES))
+        or "\nCUDA_VISIBLE_DEVICES" in text
+        or (has(_RANKS) and (has(("set_device", "device_map")) or has_collective(text)))
+        or ("cuda" in text and (has(_CHILDREN) or ("num_workers" in text and has(_LOADER_WORK))))
+        or ("__main__" in text and has(("set_device", "DistributedDataParallel", "barrier(", "all_reduce(")))
+        or ("torchrun" in text and "cuda" in text)
+    )
+
+
+def _has_symbol_table(source: Source) -> bool:
+    """Building one parses the text without making Python objects of the tree, at half the cost."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            symtable.symtable(source.text, "script", "exec")
+    except (RecursionError, MemoryError):
+        raise Refusal(TOO_DEEP) from None
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
+def parse(source: Source) -> ast.Module:
+    if sys.version_info < (3, 11) and len(source.text) > _SAFE_TO_PARSE:
+        _has_symbol_table(source)  # It refuses the trees that are deep enough to crash this release's ast.parse.
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(source.text)
+    except SyntaxError as error:
+        if "too many" in error.msg:
+            raise Refusal(TOO_DEEP) from None
+        raise Refusal(f"It does not parse as Python: {error.msg} (line {error.lineno}).") from None
+    except (RecursionError, MemoryError):
+        raise Refusal(TOO_DEEP) from None
+    except ValueError as error:
+        raise Refusal(f"It does not parse as Python: {error}.") from None
+
+
+class Library:
+    """The files that one check has opened."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, Source] = {}
+        self._trees: dict[Source, ast.Module] = {}
+        self._modules: dict[tuple[str, str], Source | None] = {}
+
+    def source(self, path: str) -> Source:
+        key = os.path.realpath(path)
+        if key not in self._sources:
+            self._sources[key] = read_source(path, "python")
+        return self._sources[key]
+
+    def tree(self, source: Source) -> ast.Module:
+        if source not in self._trees:
+            self._trees[source] = parse(source)
+        return self._trees[source]
+
+    def check_syntax(self, source: Source) -> None:
+        if source not in self._trees and not _has_symbol_table(source):
+            parse(source)
+
+    def release(self, source: Source) -> None:
+        """A large project's trees would not fit in memory together."""
+        if source not in self._modules.values():
+            self._trees.pop(source, None)
+
+    def module(self, name: str, folder: str, search_upwards: bool) -> Source | None:
+        """One of the project's own modules, if it has to do with devices, ranks or the environment."""
+        if (name, folder) not in self._modules:
+            self._modules[name, folder] = self._open(find_module(name, folder, search_upwards))
+        return self._modules[name, folder]
+
+    def _open(self, path: str | None) -> Source | None:
+        try:
+            source = self.source(path) if path else None
+            if source and (any(word in source.text for word in _SETUP) or _only_imports(source)):
+                self.tree(source)
+                return source
+        except Refusal:  # It is named in its own turn, if it is among the files to check.
+            pass
+        return None
+
+
+def _only_imports(source: Source) -> bool:
+    return source.path.endswith("__init__.py") and len(source.text) < 4000
+
+
+def find_module(name: str, folder: str, search_upwards: bool = True) -> str | None:
+    for _ in range(4 if search_upwards else 1):
+        stem = os.path.normpath(os.path.join(folder, *name.split(".")))
+        for path in (f"{stem}.py", os.path.join(stem, "__init__.py")):
+            if os.path.isfile(path):
+                return path
+        if not os.path.isfile(os.path.join(folder, "__init__.py")):
+            break
+        folder = os.path.normpath(os.path.join(folder, os.pardir))
+    return None

@@ -1,0 +1,164 @@
+"""The state of the Python interpreter, and what the models of libraries may ask of it."""
+
+from __future__ import annotations
+
+import ast
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from nccl_doctor.sources.scripts.conditions import Path, extend, guarded, holds, narrow
+from nccl_doctor.sources.scripts.python.modules import Library
+from nccl_doctor.sources.scripts.python.objects import Call, Function, Scope, Table, site_of
+from nccl_doctor.sources.scripts.source import Site
+from nccl_doctor.sources.scripts.terms import UNDECIDED, Term, Unknown, Value, evaluate, is_op, varies
+from nccl_doctor.sources.scripts.trace import Collective, Event, Process, Trace
+
+AnyEvent = TypeVar("AnyEvent", bound=Event)
+Handler = Callable[["State", Call], Value]
+HANDLERS: dict[str, Handler] = {}
+MAX_STEPS = 60_000
+
+
+def models(*names: str) -> Callable[[Handler], Handler]:
+    """Registers a function as the model of these library functions."""
+
+    def register(handler: Handler) -> Handler:
+        HANDLERS.update(dict.fromkeys(names, handler))
+        return handler
+
+    return register
+
+
+class OutOfSteps(Exception):
+    pass
+
+
+@dataclass(slots=True)
+class Frame:
+    scope: Scope
+    function: Function | None = None
+    first_argument: Value = None
+    returns: list[tuple[Path, Value]] = field(default_factory=list)
+    on_yield: Callable[[Value], None] | None = None
+    breaks: list[Path] = field(default_factory=list)
+    depth: int = 0
+
+
+class State(ABC):
+    def __init__(self, trace: Trace, process: Process, library: Library) -> None:
+        self.trace, self.process, self.library = trace, process, library
+        self.frame = Frame(Scope(trace.source))
+        self.path: Path = ()
+        self.callers: list[tuple[Site, Path]] = []
+        self.at_import = True
+        self.steps = self.vague_loops = 0
+        self.statement: ast.AST | None = None
+        self.spelt: dict[str, tuple[Site, Site | None]] = {}
+        """Where a name in capitals was last written as the key of a dict, and its value."""
+        self.device_names: dict[Value, Site] = {}
+        """Where a text such as "cuda:1" was last written and kept for later."""
+        self.follows_imports = True
+        self.is_beside_the_point: Callable[[Function], bool] = lambda function: False
+        self.fan_out: Value = None
+        """Inside a loop that starts a child each time round: how many times that is."""
+        self.followed: Counter[ast.AST] = Counter()
+        self.defined: list[Function] = []
+        self.active: list[ast.AST] = []
+        self.copies: list[Table] = []
+        """The copies of the environment that were changed."""
+        self.forks: list[tuple[Process, Path]] = []
+        """For each os.fork: the child, and the conditions that tell it from its parent."""
+        self.modules: dict[Any, Scope] = {}
+        self.unknowns: dict[str, Unknown] = {}
+        self.branches: dict[Value, tuple[Site, bool]] = {}
+        """For a condition: its test, and whether it holds because the other ranks left."""
+        self.has_batch_norm = self.wrapper_was_called = self.exited = False
+
+    @abstractmethod
+    def invoke(self, target: Value, args: Sequence[Value], kwargs: dict[str, Value], at: Call) -> Value: ...
+
+    @abstractmethod
+    def attribute(self, owner: Value, name: str) -> Value: ...
+
+    @abstractmethod
+    def value(self, node: ast.AST) -> Value: ...
+
+    @abstractmethod
+    def run_command(self, command: Value, site: Site, env: dict[str, Value], sites: dict[str, Site]) -> bool | None:
+        """Follows a line of shell or a list of words, and tells whether it starts a job; None if that is unclear."""
+
+    def site(self, node: ast.AST) -> Site:
+        return site_of(self.frame.scope.source, node)
+
+    def pretend_call(self, node: ast.AST) -> Call:
+        """For a method that Python calls by itself."""
+        return Call(ast.copy_location(ast.Call(ast.Name(""), [], []), node), self.frame.scope.source, [], {})
+
+    def note(self, event: AnyEvent) -> AnyEvent:
+        event.path, event.at_import = self.path + self.process.remaining, self.at_import
+        self.process.events.append(event)
+        return event
+
+    def note_collective(self, event: Collective) -> None:
+        event.callers, event.in_loop = tuple(self.callers), self.vague_loops > 0
+        self.note(event)
+        event.branches = {part: self.branches[part] for part in event.path if part in self.branches}
+
+    def unknown(self, name: str) -> Unknown:
+        """The same unknown each time, for something that does not change during a run."""
+        if name not in self.unknowns:
+            self.unknowns[name] = Unknown(name)
+        return self.unknowns[name]
+
+    def lookup(self, name: str) -> Value:
+        """UNDECIDED if the name is not bound."""
+        scope: Scope | None = self.frame.scope
+        while scope:
+            if name in scope.names:
+                return narrow(scope.names[name], self.path)
+            scope = scope.parent
+        return UNDECIDED
+
+    def bind(self, name: str, value: Value) -> None:
+        scope = self.frame.scope
+        if scope.shared:
+            scope = scope.shared.get(name, scope)
+        if name in scope.names:
+            value = guarded(value, scope.names[name], self.path, scope.born)
+        scope.names[name] = value
+
+    def pick(self, value: Value) -> Value:
+        """One object out of a choice, so that it can be called or asked for an attribute."""
+        while is_op(value := narrow(value, self.path), "if"):
+            condition, then, otherwise = value.args
+            if then is None or otherwise is None:
+                value = otherwise if then is None else then
+            elif (decided := evaluate(condition, {})) is not UNDECIDED:
+                value = then if decided else otherwise
+            else:
+                break
+        return value
+
+    def under(self, condition: Value, action: Callable[[], Value], test: ast.AST | None = None) -> Value:
+        """Runs an action where the condition holds; UNDECIDED if it cannot."""
+        if holds(condition, self.path) is False:
+            return UNDECIDED
+        before = self.path
+        self.path = extend(before, condition)
+        if test is not None:
+            self.remember_branch(self.path[len(before) :], test)
+        try:
+            return action()
+        finally:
+            self.path = before
+
+    def remember_branch(self, conditions: Path, test: ast.AST, others_left: bool = False) -> None:
+        for condition in conditions:
+            if type(condition) is Term:
+                self.branches[condition] = (self.site(test), others_left)
+
+    def path_varies(self) -> bool:
+        return any(map(varies, self.path))

@@ -1,0 +1,72 @@
+"""Files and folders in, facts out."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from nccl_doctor.errors import DoctorError
+from nccl_doctor.facts.bundle import Facts
+from nccl_doctor.facts.evidence import NotChecked
+from nccl_doctor.facts.script import Language, Script
+from nccl_doctor.sources.scripts.find import find_scripts
+from nccl_doctor.sources.scripts.project import Project
+from nccl_doctor.sources.scripts.source import TOO_DEEP, Refusal, language_of
+
+_STACK_FRAMES = 6_000
+_NO_SCRIPT = "It is no Python file, notebook or shell script. For a log, use `nccl-doctor parse`."
+
+
+def read_scripts(paths: Sequence[str | os.PathLike[str]]) -> Facts:
+    gaps: list[NotChecked] = []
+    files = _list_files([os.fspath(path) for path in paths], gaps)
+    project, named = Project(), {os.path.normpath(path) for path in paths}
+    scripts: dict[str, Script] = {}
+    # Launch scripts come first: a program that one of them starts is judged as it is started.
+    with _room_to_work():
+        for path, language in sorted(files, key=lambda file: file[1] == "python"):
+            try:
+                scripts[path] = project.check(path, language, path in named)
+            except Refusal as refusal:
+                gaps.append(NotChecked(path, str(refusal)))
+            except RecursionError:
+                gaps.append(NotChecked(path, TOO_DEEP))
+            except Exception as error:  # One odd file must not cost a project its whole report.
+                gaps.append(NotChecked(path, f"nccl-doctor failed on it ({error!r}). Please report that."))
+    ordered = tuple(scripts[path] for path, _ in files if path in scripts)
+    return Facts(scripts=ordered, not_checked=tuple(dict.fromkeys(gaps + project.gaps)))
+
+
+def _list_files(paths: list[str], gaps: list[NotChecked]) -> list[tuple[str, Language]]:
+    files: dict[str, tuple[str, Language]] = {}
+    for path in paths:
+        if os.path.isdir(path):
+            found = list(find_scripts(path, gaps))
+            if not found:
+                gaps.append(NotChecked(path, "The folder holds no Python file, notebook or shell script."))
+        elif not os.path.exists(path):
+            raise DoctorError(f"There is no file or folder named {path}.")
+        elif language := language_of(path):
+            found = [(os.path.normpath(path), language)]
+        else:
+            found = []
+            gaps.append(NotChecked(path, _NO_SCRIPT if os.access(path, os.R_OK) else "Permission denied."))
+        for file in found:
+            files.setdefault(os.path.abspath(file[0]), file)
+    return list(files.values())
+
+
+@contextmanager
+def _room_to_work() -> Iterator[None]:
+    """The interpreters recurse; and the collector would walk every syntax tree over and over."""
+    limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
+    sys.setrecursionlimit(max(limit, _STACK_FRAMES))
+    gc.set_threshold(200_000, 5, 5)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        gc.set_threshold(*thresholds)

@@ -1,0 +1,295 @@
+"""Facts about which GPU each process picks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
+from nccl_doctor.sources.machine.mask import read_mask
+from nccl_doctor.sources.scripts.conditions import Path, may_run, must_run, narrow
+from nccl_doctor.sources.scripts.python.options import RANK_OPTION
+from nccl_doctor.sources.scripts.source import Site, Source, snippet
+from nccl_doctor.sources.scripts.summary.variables import uses_nccl
+from nccl_doctor.sources.scripts.summary.worlds import MANY_NODES, Layout, World
+from nccl_doctor.sources.scripts.terms import (
+    DEFAULT_DEVICE,
+    LOCAL,
+    NOT_CUDA,
+    UNDECIDED,
+    UNSET,
+    WORKER,
+    Point,
+    Unknown,
+    Value,
+    bare,
+    evaluate,
+    is_constant,
+    is_op,
+    mentions,
+    parts,
+    varies,
+)
+from nccl_doctor.sources.scripts.trace import MASK, Collective, CudaCall, DeviceUse, Process
+
+MAX_CHOICES = 40
+MAX_USES = 300
+_ASSIGNED = re.compile(
+    r"(?i)gpus-per-task|gpu-bind|virtual.local.rank|(?:one|single|1) (?:GPU|process|rank|task) "
+    r"(?:per|for each|in each) (?:pod|container|node|machine|host)"
+    r"|sees? (?:only |exactly |just )*(?:one|a single|its own) GPU"
+)
+
+
+class Devices:
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.process = layout, layout.process
+        self.worlds = layout.worlds()
+        self.points = self.worlds[-1].points if self.worlds else ()
+        events = self.process.events
+        uses = [event for event in events if isinstance(event, DeviceUse)][:MAX_USES]
+        self.uses = [use for use in uses if any(may_run(use.path, point) for point in self.points)]
+        calls = {(event.path, event.mask): event for event in reversed(events) if isinstance(event, CudaCall)}
+        self.calls = sorted(calls.values(), key=events.index)[:MAX_CHOICES]
+        self.one_mask = len({call.mask for call in self.calls}) == 1
+        self.given: Path = self.process.born + (layout.groups[0].path if layout.groups else ())
+
+    def choices(self) -> Iterator[DeviceChoice]:
+        alike: dict[Value, list[DeviceUse]] = {}
+        for use in self.uses:
+            alike.setdefault((_written(use.index), use.syntax == "mask"), []).append(use)
+        shared, beyond = self._shared(), set()
+        for uses in list(alike.values())[:MAX_CHOICES]:
+            if shared and shared[0] in uses and shared[0].index != DEFAULT_DEVICE and not uses[0].selects:
+                uses = [shared[0], *uses]
+            first = shared[0] if shared and shared[0] in uses and shared[0].index == DEFAULT_DEVICE else uses[0]
+            choice = self._describe(first, uses)
+            if shared and shared[0] in uses:
+                choice = self._with_sharing(choice, *shared)
+            if choice.highest is not None:
+                if choice.at in beyond:  # One round stands for a loop.
+                    continue
+                beyond.add(choice.at)
+                indexes = {use.index for use in self.uses if use.site == first.site}
+                if len(indexes) > 1 and first.syntax != "list":  # No one number is right for every round.
+                    choice = replace(choice, translated=None)
+            if choice.kind != "other" or choice.highest is not None or choice.repeats_mask or choice.gpus_shared:
+                yield choice
+
+    def _describe(self, use: DeviceUse, alike: list[DeviceUse]) -> DeviceChoice:
+        layout, kind = self.layout, self._kind(use)
+        lines = {site.line: site for other in alike if other.is_named for site in (other.site, other.call_site) if site}
+        others = [site for line, site in lines.items() if line != use.site.line][:2] if kind != "default" else []
+        origins = (part.origin for part in parts(use.index) if is_op(part, "rank") and part.origin)
+        origin: Site | None = next(origins, None)
+        choice = DeviceChoice(
+            at=use.site.snippet(),
+            also_at=tuple(site.snippet("and here") for site in others),
+            syntax=use.syntax,
+            kind=kind,
+            index_at=snippet(origin, "the global rank is read here")
+            if origin and origin.line != use.site.line
+            else None,
+            local_index=self._local_index(use),
+            nodes=layout.nodes,
+            multi_node=layout.multi_node,
+            per_node=layout.per_node,
+            launch_at=layout.launch_at,
+            assumed=mentions(use.index, "option") and kind != "global-rank",
+        )
+        return choice if use.syntax == "mask" else self._with_mask(choice, use)
+
+    def _kind(self, use: DeviceUse) -> IndexKind:
+        index = use.index
+        if not varies(index) and not any(_written(index) in point for point in self.points):
+            value = evaluate(index, {})
+            return "default" if value == DEFAULT_DEVICE else "constant" if type(value) is int else "other"
+        spread = self.layout.worlds(MANY_NODES)
+        last = spread[-1].points[-1] if spread else None
+        if last is None or not may_run(use.path, last):
+            return "other"
+        value = evaluate(index, last)
+        # Without a group of its own, a script may be a helper for one machine, or use RANK for something else.
+        is_job = bool(self.layout.groups) or self.layout.multi_node or (self.process.whole and self.process.rank)
+        if value == self.layout.rank(last) and is_job and (self.process.whole or self.layout.groups):
+            return "global-rank"
+        return "local-rank" if value == last[WORKER if self.layout.is_child else LOCAL] else "other"
+
+    def _local_index(self, use: DeviceUse) -> str | None:
+        process = self.process
+        if self.layout.is_child:
+            return process.index_name
+        if process.start.launcher == "mpirun":
+            return 'int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"])'
+        by_slurm = process.start.launcher == "srun" or (process.scheduler_ranks and "SLURM" in use.site.source.text)
+        return f'int(os.environ["{"SLURM_LOCALID" if by_slurm else "LOCAL_RANK"}"])'
+
+    def _mask(self, use: DeviceUse, point: Point) -> tuple[Value, Site | None]:
+        """The mask that CUDA read. It is not known if the first call that may have read it saw another."""
+        given = (*self.given, *use.path)
+        if self.one_mask:
+            return narrow(self.calls[0].mask, given), self.calls[0].mask_site
+        for call in self.calls:
+            if must_run(call.path, point, given):
+                return narrow(call.mask, given), call.mask_site
+            if may_run(call.path, point) and call.mask != self.calls[-1].mask:
+                return UNDECIDED, None
+        return (self.calls[-1].mask, self.calls[-1].mask_site) if self.calls else (UNSET, None)
+
+    def _entries(self, use: DeviceUse, point: Point) -> tuple[str, ...] | None:
+        """The GPUs that a process sees; None if that is not known."""
+        mask = self._mask(use, point)[0]
+        if mask is UNSET:
+            count = self.layout.start.gpus
+            return (
+                tuple(f"task {point[LOCAL]}: {n}" if count == 1 else str(n) for n in range(min(count or 0, 64))) or None
+            )
+        value = evaluate(mask, point)
+        if value is UNDECIDED and is_op(entry := bare(mask), "item") and varies(entry.args[1]):
+            is_list = not isinstance(entry.args[0], Unknown) or entry.args[0].name == "split"
+            return (f"entry {evaluate(entry.args[1], point)}",) if is_list else None
+        parsed = read_mask(value) if isinstance(value, str) else None
+        return parsed.entries if parsed and not parsed.problem else None
+
+    def _with_mask(self, choice: DeviceChoice, use: DeviceUse) -> DeviceChoice:
+        if not self.worlds or use.is_trial or (self.process.forked_after is not None and not self.process.whole):
+            return choice
+        mask, site = self._mask(use, self.points[-1])
+        if mask is UNSET and not self.layout.start.gpus:
+            return choice
+        per_rank = varies(mask) or (mask is UNSET and self.layout.start.gpus_per_task)
+        choice = replace(choice, mask_per_rank=per_rank, assumed=choice.assumed or mentions(mask, "option"))
+        if mask is UNSET:
+            choice = replace(choice, mask_at=snippet(self.layout.start.gpus_site, "the GPUs that are asked for"))
+        else:
+            size = len(self._entries(use, self.points[-1]) or ()) or None
+            choice = replace(choice, mask_at=snippet(site, "the mask is set here"), mask_size=size)
+        start = self.layout.start
+        if start.launch and not self.layout.is_child:
+            choice = replace(choice, mask_from_launch=mask is UNSET or mask == start.env.get(MASK))
+        beyond = [self._beyond(use, world) for world in self.worlds]
+        if all(beyond) and (found := beyond[0]):
+            index, entries, value = found
+            translated = 0 if len(entries) == 1 else entries.index(str(index)) if str(index) in entries else None
+            shown = value if isinstance(value, str) else None
+            return replace(choice, highest=index, visible=len(entries), mask=shown, translated=translated)
+        is_open = not (is_constant(mask) or varies(mask) or is_op(bare(mask), "batch"))
+        if is_open and bare(mask) == _written(use.index) and must_run(use.path, self.points[-1], self.given):
+            return replace(choice, repeats_mask=True, visible=1, translated=0, assumed=True)
+        return choice
+
+    def _beyond(self, use: DeviceUse, world: World) -> tuple[int, tuple[str, ...], Value] | None:
+        """The highest index that lies outside what its process sees."""
+        for point in reversed(world.points):
+            index, entries = evaluate(use.index, point), self._entries(use, point)
+            if type(index) is int and entries and index >= len(entries) and must_run(use.path, point, self.given):
+                return index, entries, evaluate(self._mask(use, point)[0], point)
+        return None
+
+    def _gpus_used(self, use: DeviceUse, world: World) -> int | None:
+        """Among the processes of one machine; None unless two of them surely meet on one GPU."""
+        cards = []
+        for point in world.first_node:
+            if not must_run(use.path, point, self.given):
+                return None
+            index, mask = evaluate(use.index, point), self._mask(use, point)[0]
+            index, entries = 0 if index == DEFAULT_DEVICE else index, self._entries(use, point)
+            if type(index) is not int or (entries is None and mask is not UNSET) or (entries and index >= len(entries)):
+                return None
+            cards.append(entries[index] if entries else str(index))
+        return len(set(cards)) if len(set(cards)) < len(cards) else None
+
+    def _shared(self) -> tuple[DeviceUse, int] | None:
+        layout, process = self.layout, self.process
+        groups = [group for group in layout.groups if any(may_run(group.path, point) for point in self.points)]
+        if not groups or not self.worlds or not process.whole or process.cut_short or not all(map(uses_nccl, groups)):
+            return None
+        group, is_launched = groups[0], layout.is_child or layout.start.per_node
+        if evaluate(group.world, {}, defaults=False) == 1 or not (varies(group.rank) or layout.is_child):
+            return None
+        by_scheduler = process.scheduler_ranks or layout.start.launcher in ("srun", "mpirun")
+        # The scheduler may show each task one GPU; a script that works out an index does not count on that.
+        picks_its_own = process.reads_local_rank or any(use.selects and varies(use.index) for use in self.uses)
+        if not is_launched and by_scheduler and not picks_its_own:
+            return None
+        if not layout.is_child and not layout.start.launch and _says_gpus_are_assigned(group.site.source, process):
+            return None
+        if layout.start.gpus_per_task or (layout.start.launcher in ("srun", "mpirun") and layout.start.binds_gpus):
+            return None
+        uses = [use for use in self.uses if use.syntax != "mask" and evaluate(use.index, self.points[0]) != NOT_CUDA]
+        if any(_is_rank_option(use.index) for use in uses):  # rank_argument tells that story.
+            return None
+        counts = {use: [self._gpus_used(use, world) for world in self.worlds] for use in uses}
+        colliding = [use for use, found in counts.items() if all(found) and (is_launched or not self._is_soft(use))]
+        if process.hidden_setup:
+            colliding = [use for use in colliding if not _may_be_default(use.index)]
+        sure = [use for use in colliding if use.communicates_at]
+        communicates = any(isinstance(event, Collective) and event.connects for event in process.events)
+        unguarded = [use for use in uses if use in colliding or not _only_sometimes(use, self.points)]
+        if not sure and not (colliding and communicates and len(colliding) == len(unguarded)):
+            return None
+        if not sure and process.hidden_setup:
+            return None
+        use = (sure or colliding)[0]
+        return use, counts[use][0] or 1
+
+    def _is_soft(self, use: DeviceUse) -> bool:
+        """Each process may be given its own value by hand."""
+        point = self.points[-1]
+        mask = self._mask(use, point)[0]
+        by_option = (
+            evaluate(use.index, point, defaults=False) is UNDECIDED and evaluate(use.index, point) != DEFAULT_DEVICE
+        )
+        return by_option or mentions(mask, "option")
+
+    def _with_sharing(self, choice: DeviceChoice, use: DeviceUse, gpus: int) -> DeviceChoice:
+        later = next(
+            (other for other in self.uses[self.uses.index(use) :] if other.selects and varies(other.index)), None
+        )
+        site = use.communicates_at
+        return replace(
+            choice,
+            gpus_shared=gpus,
+            shared_at=snippet(site, "the ranks communicate from there")
+            if site and site.line != use.site.line
+            else None,
+            selected_later_at=snippet(later.call_site if later else None, "the device is selected only here"),
+        )
+
+    def rank_argument(self) -> RankArgument | None:
+        fact = self.process.rank_argument
+        if fact is None or fact.passed:
+            is_used = not self.process.reads_local_rank and any(mentions(use.index, "local") for use in self.uses)
+            return fact and replace(fact, is_used=is_used)
+        if len(self.points) < 2 or any(use.selects and varies(use.index) for use in self.uses):
+            return fact
+        for use in self.uses:
+            if _is_rank_option(use.index) and len({evaluate(use.index, point) for point in self.points}) == 1:
+                return replace(fact, used_at=use.site.snippet("every rank gets the default here"))
+        return fact
+
+
+def _says_gpus_are_assigned(source: Source, process: Process) -> bool:
+    """Its comments tell of a wrapper, a scheduler or a container that shows each process a GPU of its own."""
+    return (MASK in source.text and MASK not in process.env) or _ASSIGNED.search(source.text) is not None
+
+
+def _written(index: Value) -> Value:
+    """The value that the script gave as the device."""
+    while is_op(index := bare(index), "or_current", "index", "some"):
+        index = index.args[0]
+    return index
+
+
+def _is_rank_option(index: Value) -> bool:
+    return any(is_op(part, "option") and part.args[0] == RANK_OPTION for part in parts(index))
+
+
+def _may_be_default(index: Value) -> bool:
+    return index == DEFAULT_DEVICE or is_op(index, "or_current", "if")
+
+
+def _only_sometimes(use: DeviceUse, points: tuple[Point, ...]) -> bool:
+    """A constant device in a branch says nothing about where the other tensors go."""
+    return is_constant(use.index) and not all(must_run(use.path, point) for point in points)

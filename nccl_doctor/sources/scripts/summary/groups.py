@@ -1,0 +1,119 @@
+"""Facts about the ranks and the world size that init_process_group is given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nccl_doctor.facts.script import ScriptGroup
+from nccl_doctor.sources.scripts.conditions import may_run, must_run
+from nccl_doctor.sources.scripts.ranks import is_loopback
+from nccl_doctor.sources.scripts.source import snippet
+from nccl_doctor.sources.scripts.summary.worlds import Layout, World
+from nccl_doctor.sources.scripts.terms import (
+    LOCAL,
+    UNDECIDED,
+    WORKER,
+    bare,
+    evaluate,
+    is_constant,
+    is_op,
+    mentions,
+    varies,
+)
+from nccl_doctor.sources.scripts.trace import GroupInit
+
+
+def groups(layout: Layout) -> Iterator[ScriptGroup]:
+    worlds = layout.worlds()
+    for group in layout.groups:
+        if not worlds or not any(may_run(group.path, point) for point in worlds[-1].points):
+            continue
+        address = evaluate(group.address, {}, defaults=bool(layout.start.launcher and layout.start.multi_node))
+        # A fixed localhost is what shows that a job stays on one machine, unless its ranks count machines.
+        counts_machines = (
+            mentions(group.rank, "node")
+            or mentions(group.world, "nodes")
+            or (layout.offset_rank is not None and layout.multi_node)
+        )
+        fact = ScriptGroup(
+            at=group.site.snippet(),
+            rank_at=snippet(group.rank_site),
+            world_at=snippet(group.world_site),
+            launch_at=layout.launch_at,
+            spawned=layout.is_child,
+            processes=layout.per_node and layout.per_node * (layout.nodes or 1),
+            nodes=layout.nodes,
+            multi_node=True if counts_machines else layout.multi_node,
+            rank_is_local=bare(group.rank) == (WORKER if layout.is_child else LOCAL),
+            loopback=address if is_loopback(address) and evaluate(group.world, {}, False) != 1 else None,
+            master_at=snippet(group.address_site),
+            assumed=any(mentions(value, "option") for value in (group.world, layout.process.count)),
+        )
+        results = [_numbers(fact, layout, group, world) for world in worlds if _applies(layout, group, world)]
+        if len(results) == len(worlds) and all(map(_is_inconsistent, results)):
+            fact = (
+                results[0]
+                if len({result.world_size for result in results}) == 1
+                else replace(results[0], world_size=None)
+            )
+        yield fact
+
+
+def _is_inconsistent(fact: ScriptGroup) -> bool:
+    return fact.repeated_rank is not None or fact.rank_too_high is not None or fact.too_few
+
+
+def _applies(layout: Layout, group: GroupInit, world: World) -> bool:
+    """Whether all these processes make this call, and mean to join one group with it."""
+    process = layout.process
+    is_plural = process.count is not None if layout.is_child else process.start.launcher not in (None, "python")
+    if not is_plural and not (varies(group.rank) or process.reads_local_rank or is_constant(group.rank)):
+        return False
+    if layout.is_child and process.count is None:
+        return False
+    has_own_store = varies(group.port) or (
+        layout.is_child and group.port is not None and evaluate(group.port, {}) is UNDECIDED and group.world == 1
+    )
+    return not has_own_store and all(must_run(group.path, point, process.born) for point in world.points)
+
+
+def _numbers(fact: ScriptGroup, layout: Layout, group: GroupInit, world: World) -> ScriptGroup:
+    process = layout.process
+    is_plural = layout.is_child or process.start.launcher not in (None, "python")
+    size_is_known = layout.per_node is not None or mentions(process.count, "gpus")
+    # A rank option that nothing here sets is a default for all of these processes alike.
+    points = (
+        [
+            {key: value for key, value in point.items() if key != bare(group.rank) or varies(key)}
+            for point in world.points
+        ]
+        if is_plural
+        else world.points
+    )
+    ranks = [evaluate(group.rank, point) for point in points]
+    size = evaluate(group.world, points[0])
+    # The user is expected to override a default such as --world-size 1; but --nodes never counts processes.
+    is_default = mentions(group.world, "option") and bare(group.world) != bare(process.count)
+    is_default = is_default and not (is_op(group.world, "option") and "node" in group.world.args[0])
+    spans_machines = layout.offset_rank is not None and layout.start.multi_node is None
+    if type(size) is not int or size < 1 or (is_default and (size == 1 or spans_machines)):
+        size = None
+    fact = replace(fact, world_size=size)
+    if any(type(rank) is not int or rank < 0 for rank in ranks):
+        return fact
+    is_meant_for_many = is_plural or (process.reads_local_rank and size != 1) or varies(group.rank)
+    repeated = next((rank for rank in ranks if ranks.count(rank) > 1), None) if is_meant_for_many else None
+    if not is_plural and not varies(group.rank) and not is_constant(group.rank):
+        return fact
+    too_high = max(ranks) if size is not None and max(ranks) >= size else None
+    total = world.nodes * world.per_node
+    stays_here = layout.nodes is not None and (not layout.is_child or layout.start.nodes or _is_local(group))
+    too_few = bool(is_plural and size_is_known and stays_here and size is not None and size > total)
+    if too_few and layout.is_child and process.parent and process.parent.group:  # The parent is a rank too.
+        too_few = False
+    return replace(fact, repeated_rank=repeated, rank_too_high=too_high, too_few=too_few)
+
+
+def _is_local(group: GroupInit) -> bool:
+    return is_loopback(evaluate(group.address, {})) or bare(group.rank) == WORKER

@@ -1,0 +1,153 @@
+"""The job's process: starts it, gives it each signal exactly once, and ends it on request."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Mapping, Sequence
+
+from nccl_doctor.sources.watch import procfs
+from nccl_doctor.sources.watch.environment import MARKER
+from nccl_doctor.sources.watch.streams import Streams
+
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+PASSED_ON = (*STOPPING, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGXCPU)
+GRACE_SECONDS = 10
+_SWEEP_SECONDS = 0.1
+"""Slurm and `timeout` signal one process after another; this long after ours, the job has had its own."""
+
+
+class Witness:
+    """A process that only sits in our process group. A signal that kills it went to the whole group, job included."""
+
+    def __init__(self) -> None:
+        self._process = self._start()
+
+    @staticmethod
+    def _start() -> subprocess.Popen[bytes] | None:
+        quiet = subprocess.DEVNULL
+        try:
+            return subprocess.Popen(
+                "ulimit -c 0; exec cat", shell=True, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
+            )
+        except OSError:
+            return None
+
+    def saw(self, number: int) -> bool:
+        old, self._process = self._process, self._start()
+        return _dismiss(old) == -number
+
+    def close(self) -> None:
+        _dismiss(self._process)
+
+
+def _dismiss(witness: subprocess.Popen[bytes] | None) -> int | None:
+    if witness is None:
+        return None
+    witness.send_signal(signal.SIGCONT)
+    witness.communicate()
+    return witness.returncode
+
+
+class Job:
+    """It stays in our process group, so the terminal treats it exactly as it would without us."""
+
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str], streams: Streams | None) -> None:
+        self.stop_signal: signal.Signals | None = None
+        self.signals_received = 0
+        self.interrupted_by_terminal = self.killed = False
+        self.ended = threading.Event()
+        self._marker = environment.get(MARKER)
+        self._signals: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self._witness = Witness()
+        for number in PASSED_ON:
+            if signal.getsignal(number) != signal.SIG_IGN:  # Under nohup the job must inherit that.
+                signal.signal(number, self._receive)
+        outputs = streams.for_job if streams else {}
+        if streams:
+            signal.signal(signal.SIGWINCH, lambda *_: streams.resize())
+        try:
+            # Inherited descriptors stay open: MPI launchers and process substitution rely on them.
+            self._process = subprocess.Popen(
+                command, env=environment, stdout=outputs.get(1), stderr=outputs.get(2), close_fds=False
+            )
+        except OSError:
+            self._witness.close()
+            raise
+        finally:
+            if streams:
+                streams.handed_over()
+        self.pid = self._process.pid
+
+    def _receive(self, number: int, _frame: object) -> None:
+        if number in STOPPING:
+            self.signals_received += 1
+            self.stop_signal = self.stop_signal or signal.Signals(number)
+        self._signals.put(number)
+
+    def wait(self) -> int:
+        """Pass signals on until the job ends; returns its status as a shell gives it."""
+        threading.Thread(target=self._reap, daemon=True).start()
+        while not (self.ended.is_set() and self._signals.empty()):
+            with contextlib.suppress(queue.Empty):
+                # The timeout lets Python run a handler for a signal that the kernel gave to another thread.
+                if number := self._signals.get(timeout=0.1):
+                    self._pass_on(number)
+        self._witness.close()
+        status = self._process.wait()
+        return status if status >= 0 else 128 - status
+
+    def _reap(self) -> None:
+        self._process.wait()
+        self.ended.set()
+        self._signals.put(0)
+
+    def _pass_on(self, number: int) -> None:
+        time.sleep(_SWEEP_SECONDS)
+        waiting = [self._signals.get() for _ in range(self._signals.qsize())]
+        for other in waiting:
+            if other != number:
+                self._signals.put(other)
+        to_group = self._witness.saw(number)
+        self.interrupted_by_terminal |= to_group and number == signal.SIGINT
+        with contextlib.suppress(OSError):
+            if self.ended.is_set():
+                return
+            if not to_group:
+                os.kill(self.pid, number)
+            elif os.getpgid(self.pid) == self.pid:  # It has made a group of its own, as `timeout` does.
+                os.killpg(self.pid, number)
+
+    @property
+    def died_of_interrupt(self) -> bool:
+        return self.interrupted_by_terminal and self._process.returncode == -signal.SIGINT
+
+    def members(self) -> list[procfs.Task]:
+        """Launchers put their workers in other sessions, and orphans lose their parent, but not their environment."""
+        everyone = procfs.tasks()
+        marked = [t.pid for t in everyone if self._marker and procfs.environment(t.pid).get(MARKER) == self._marker]
+        return procfs.family(marked if self.ended.is_set() else [self.pid, *marked], everyone)
+
+    def kill(self) -> None:
+        """SIGTERM for all of its processes, and SIGKILL for those that are still there after the grace."""
+        self.killed = True
+        members = self.members()
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            if not members:  # No /proc.
+                self._process.send_signal(number)
+            for member in members:
+                if procfs.task(member.pid, member.birth):
+                    with contextlib.suppress(OSError):
+                        os.kill(member.pid, number)
+                        os.kill(member.pid, signal.SIGCONT)
+            deadline = time.monotonic() + GRACE_SECONDS
+            while time.monotonic() < deadline:
+                if self.ended.is_set() and not any(procfs.task(member.pid, member.birth) for member in members):
+                    break
+                time.sleep(0.05)
+            members = [*members, *self.members()]

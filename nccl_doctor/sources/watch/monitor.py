@@ -1,0 +1,229 @@
+"""Runs beside the job: gathers the facts, keeps them in the run folder, and speaks up when something is wrong."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nccl_doctor.errors import DoctorError
+from nccl_doctor.facts.bundle import Facts
+from nccl_doctor.facts.codec import to_data
+from nccl_doctor.facts.diagnosis import SCHEMA_VERSION
+from nccl_doctor.facts.evidence import NotChecked
+from nccl_doctor.facts.watch import Watch
+from nccl_doctor.sources.watch import ras
+from nccl_doctor.sources.watch.environment import DUMP_PREFIX
+from nccl_doctor.sources.watch.nccl_logs import NcclLogs
+from nccl_doctor.sources.watch.outside import AgentsOrRas
+from nccl_doctor.sources.watch.peers import Peers
+from nccl_doctor.sources.watch.reporter import Reporter
+from nccl_doctor.sources.watch.session import KILLED, Session, say
+from nccl_doctor.sources.watch.standstill import Tracker
+
+_NEWS_SECONDS, _TRIM_SECONDS, _LONGEST_SILENCE = 1.0, 2.0, 30.0
+_SCAN_DELAY, _SCAN_TIMEOUT = 30.0, 10.0
+"""The scan waits this long, or for a standstill or the end, so that it does not slow the job's start."""
+_PEER_SECONDS = 5.0
+
+
+class Monitor:
+    def __init__(self, session: Session, reporter: Reporter) -> None:
+        self._session, self._reporter, self._folder = session, reporter, session.folder
+        self._agents = AgentsOrRas(session.work, session.environment, self._find_ras, session.hang_timeout / 4)
+        self._tracker = Tracker(self._agents, session.hang_timeout)
+        self._peers = Peers(session.folder)
+        self._logs = session.folder and NcclLogs(session.folder.own)
+        self._scan = Facts()
+        self._scanner = threading.Thread(target=self._scan_machine, daemon=True)
+        self._gaps: dict[str, str] = {}
+        self._status: int | None = None
+        self._hung_at = self._saved_at = self._trimmed_at = 0.0
+        self._saved: object = None
+        self._announced = 0
+
+    def follow(self) -> None:
+        """Until the job ends. A fault of ours ends the watch, not the job."""
+        try:
+            while not self._session.job.ended.is_set():
+                self._step()
+                self._tracker.was_busy()
+                self._session.job.ended.wait(self._session.pulse / 2)
+        except Exception as error:
+            self._gaps["The rest of the run"] = f"The doctor stopped watching after a fault of its own: {error!r}."
+            say(f"stopped watching after a fault of its own ({error!r}). The job goes on.")
+
+    def _step(self) -> None:
+        session, tracker, now = self._session, self._tracker, time.monotonic()
+        self._hung_at += tracker.skip_suspension()
+        hang = tracker.standstill if tracker.hung else None
+        if moved := self._agents.poll():
+            tracker.progress(moved)
+        if tracker.idle >= session.hang_timeout / 4:
+            ago = self._peers.refresh()
+            if ago is not None and ago < tracker.idle - session.hang_timeout / 4:
+                tracker.progress(ago=ago)
+        tracker.look(self._peers.wait)
+        if hang and not tracker.hung:
+            self._recovered()
+        if tracker.is_due:
+            self._examine()
+        overdue = session.kill_after is not None and time.monotonic() - self._hung_at >= session.kill_after
+        if tracker.hung and overdue and not tracker.may_recover:
+            self._kill()
+        if tracker.idle >= session.hang_timeout / 2 or time.time() - session.started > _SCAN_DELAY:
+            self._start_scan()
+        if self._logs and now - self._trimmed_at > _TRIM_SECONDS:
+            self._trimmed_at = now
+            self._logs.trim()
+        self._save_news()
+
+    def _save_news(self) -> None:
+        """Other hosts read progress and standstills from the file, well before the hang timeout."""
+        quarter, since = self._session.hang_timeout / 4, time.monotonic() - self._saved_at
+        standstill = self._tracker.standstill if self._tracker.idle >= quarter else None
+        where = standstill and [(p.pid, p.activity, p.op) for p in standstill.positions]
+        news = (self._agents.revision, self._scan, where, self._session.job.stop_signal)
+        if since >= min(quarter, _LONGEST_SILENCE) or (news != self._saved and since >= _NEWS_SECONDS):
+            self._saved = news
+            facts = self._save()
+            if self._announced != self._agents.revision:
+                self._announced = self._agents.revision
+                self._reporter.announce(facts.watches[0])
+
+    def _examine(self) -> None:
+        agents, tracker = self._agents, self._tracker
+        agents.request_details()
+        answers = self._ask_ras()
+        moved, deadline = agents.poll(), time.monotonic() + 2 + 2 * self._session.pulse
+        while not (moved or agents.have_answered() or time.monotonic() > deadline):
+            time.sleep(0.05)
+            moved = agents.poll()
+        if moved or (answers and ras.counts_moved(*answers)):
+            agents.withdraw_request()
+            tracker.progress(moved)
+            return
+        tracker.declare()
+        self._hung_at = time.monotonic()
+        self._keep_hang_files(answers)
+        self._peers.refresh()
+        self._reporter.hang(self._save(), round(tracker.idle))
+
+    def _find_ras(self) -> tuple[str, int] | None:
+        setting = self._agents.setting("NCCL_RAS_ADDR") or self._session.environment.get("NCCL_RAS_ADDR")
+        return ras.find(setting, lambda: [member.pid for member in self._session.job.members()])
+
+    def _ask_ras(self) -> tuple[str, ...]:
+        try:
+            address = self._find_ras()
+            return ras.ask_twice(address) if address else ()
+        except DoctorError as error:
+            self._gaps["NCCL's RAS status"] = str(error)
+            return ()
+
+    def _keep_hang_files(self, answers: tuple[str, ...]) -> None:
+        if self._folder:
+            with contextlib.suppress(OSError):
+                files = {ras.file_name(number, answer): answer.encode() for number, answer in enumerate(answers, 1)}
+                for rank, trace in self._agents.traces().items():
+                    files[f"{DUMP_PREFIX}{rank}"] = trace.read_bytes()  # A dump that torch writes later replaces it.
+                    trace.unlink()
+                self._folder.keep_hang_files(files)
+
+    def _recovered(self) -> None:
+        self._agents.withdraw_request()
+        if self._folder:
+            self._folder.hide_hang_files()
+        self._reporter.recovered(self._save(), self._tracker.overcome[-1])
+
+    def _kill(self) -> None:
+        say(f"the job still hangs {self._session.kill_after:g} s after the report, so --kill-after ends it.")
+        self._status = KILLED
+        self._tracker.mark_killed()
+        self._save()
+        self._session.job.kill()
+
+    def _start_scan(self) -> None:
+        if self._scanner.ident is None:
+            self._scanner.start()
+
+    def _scan_machine(self) -> None:
+        from nccl_doctor.sources.machine.scan import scan_machine
+
+        try:
+            python, environment = self._agents.python(), self._session.users_environment
+            self._scan = scan_machine(python, environ=environment, job_is_running=True, timeout=_SCAN_TIMEOUT)
+        except Exception as error:
+            self._gaps["This machine"] = f"The scan failed: {error}"
+
+    def finish(self, status: int) -> Facts:
+        """Record how the job ended."""
+        self._status = self._status or status
+        moved, hung = self._agents.poll(), self._tracker.hung
+        if self._status == 0:
+            standstill = self._tracker.standstill
+            # A host whose ranks were waited for, and left without a word, has not recovered.
+            if hung and standstill and not (moved or any(position.waits for position in standstill.positions)):
+                self._tracker.standstill = None
+            self._tracker.end("recovered")
+        elif moved and self._status != KILLED:
+            self._tracker.progress(moved)
+        if hung and not self._tracker.hung and self._tracker.overcome:
+            self._recovered()
+        if self._logs:
+            self._logs.close()
+        self._save()
+        self._start_scan()
+        self._scanner.join()
+        facts = self._save()
+        deadline = time.monotonic() + _PEER_SECONDS
+        self._peers.refresh()
+        while time.monotonic() < deadline and any(watch.exit_status is None for watch in self._peers.watches):
+            time.sleep(0.25)
+            self._peers.refresh()
+        return facts
+
+    def _save(self) -> Facts:
+        self._saved_at = time.monotonic()
+        watch = self._watch()
+        facts = self._scan + Facts(watches=(watch,), not_checked=tuple(self._not_checked()))
+        if self._folder:
+            try:
+                document = {"schema": SCHEMA_VERSION, "facts": to_data(facts)}
+                self._folder.write(self._folder.facts_file, json.dumps(document).encode())
+            except OSError as error:
+                gap = NotChecked(
+                    "The run folder", f"It could not be written ({error.strerror}), so logs may be missing."
+                )
+                return replace(facts, not_checked=(*facts.not_checked, gap))
+        return facts
+
+    def _watch(self) -> Watch:
+        session = self._session
+        return Watch(
+            host=session.host,
+            exit_status=self._status,
+            program=os.path.basename(session.command[0]).encode(errors="replace").decode(),
+            started=session.started,
+            updated=time.time(),
+            hang_timeout=session.hang_timeout,
+            signal=session.job.stop_signal.name if session.job.stop_signal else None,
+            progress=self._agents.progress,
+            idle_seconds=round(self._tracker.idle, 1),
+            processes=self._agents.processes(),
+            standstill=self._tracker.standstill,
+            overcome=tuple(self._tracker.overcome),
+        )
+
+    def _not_checked(self) -> Iterator[NotChecked]:
+        yield from (NotChecked(what, why) for what, why in list(self._gaps.items()))
+        if self._agents.python() is None and self._status is not None:
+            yield NotChecked(
+                "CUDA state and Python stacks",
+                "No watched Python imported torch. If the job did, it replaced PYTHONPATH (add to it instead), "
+                "ran Python with -I, -E or -S, or ran in a container or on another host (start the doctor there).",
+            )

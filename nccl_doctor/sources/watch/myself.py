@@ -1,0 +1,63 @@
+"""The CUDA-context state of the process that calls `nccl_doctor.scan()`. Looking changes nothing in it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import time
+from dataclasses import replace
+
+from nccl_doctor.facts.bundle import Facts
+from nccl_doctor.facts.machine import Machine
+from nccl_doctor.facts.watch import Watch, WatchedProcess
+from nccl_doctor.payloads.watched._nccl_doctor_agent import driver
+from nccl_doctor.sources.machine.scan import scan_machine
+from nccl_doctor.sources.watch import records
+
+
+def scan_with_myself(python: str | None, nproc: int | None, nnodes: int | None) -> Facts:
+    visible, devices = None, []
+    with contextlib.suppress(OSError, AttributeError):  # No /proc, or a driver that lacks these calls.
+        visible, devices = driver.visible_gpus(), driver.devices()
+    c10d = sys.modules.get("torch.distributed.distributed_c10d")
+    joined = bool(c10d and c10d.is_initialized())
+    is_running = joined or any(active for _, active in devices)
+    has_torch = "torch" in sys.modules
+    facts = scan_machine(python or (sys.executable if has_torch else None), nproc, nnodes, job_is_running=is_running)
+    (machine,) = facts.machines
+    rank = int(c10d.get_rank()) if c10d and joined else machine.launch.rank
+    process = replace(
+        _recorded(rank) or _as_found(machine, visible, [uuid for uuid, _ in devices]),
+        rank=rank,
+        visible_gpus=visible,
+        uuids=tuple(uuid for uuid, _ in devices),
+        contexts=tuple(index for index, (_, active) in enumerate(devices) if active),
+    )
+    return facts + Facts(watches=(Watch(machine.host, kind="self", updated=time.time(), processes=(process,)),))
+
+
+def _recorded(rank: int | None) -> WatchedProcess | None:
+    """Under `run`, the agent knows the lines as well."""
+    state = getattr(sys.modules.get("_nccl_doctor_agent.record"), "state", None)
+    return records.process(dict(state), rank, os.environ) if state and "driver" in state else None
+
+
+def _as_found(machine: Machine, visible: int | None, uuids: list[str]) -> WatchedProcess:
+    """The scan's child has read the mask as it is now. If this process sees other GPUs, it read an earlier one."""
+    cuda = sys.modules.get("torch.cuda")
+    inherited = bool(cuda and getattr(cuda, "_is_in_bad_fork", bool)())
+    fresh = [gpu.uuid for gpu in sorted(machine.gpus, key=lambda gpu: gpu.cuda_index or 0) if gpu.visible]
+    comparable = len(fresh) == visible and all(fresh) and not any(gpu.mig for gpu in machine.gpus)
+    stale = None not in (visible, machine.visible_gpus) and (
+        visible != machine.visible_gpus or (comparable and fresh != uuids)
+    )
+    return WatchedProcess(
+        os.getpid(),
+        os.getppid(),
+        local_rank=machine.launch.local_rank,
+        driver_started=visible is not None or inherited,
+        driver_inherited=inherited,
+        mask=None if stale else machine.mask,
+        mask_is_stale=stale,
+    )

@@ -1,0 +1,40 @@
+"""What the doctors on the job's other hosts have put in the run folder."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from pathlib import Path
+
+from nccl_doctor.facts.codec import from_data
+from nccl_doctor.facts.watch import Watch
+from nccl_doctor.sources.watch.folder import RunFolder
+
+
+class Peers:
+    def __init__(self, folder: RunFolder | None) -> None:
+        self._folder = folder
+        self._known: dict[Path, tuple[int, Watch]] = {}
+
+    def refresh(self) -> float | None:
+        """If a peer has made progress since the last call: how many seconds ago, by its own clock."""
+        ages = []
+        for file in self._folder.peer_files() if self._folder else ():
+            with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+                stamp, (old_stamp, old) = file.stat().st_mtime_ns, self._known.get(file, (None, None))
+                if stamp != old_stamp:
+                    watch = from_data(Watch, json.loads(file.read_bytes())["facts"]["watches"][0])
+                    self._known[file] = stamp, watch
+                    still_hangs = watch.standstill and watch.standstill.is_hang
+                    if old and not still_hangs and (old.progress != watch.progress or old.overcome != watch.overcome):
+                        ages.append(watch.idle_seconds)
+        return min(ages, default=None)
+
+    @property
+    def watches(self) -> list[Watch]:
+        return [watch for _, watch in self._known.values()]
+
+    @property
+    def wait(self) -> bool:
+        running = [watch.standstill for watch in self.watches if watch.standstill and watch.exit_status is None]
+        return any(position.waits for standstill in running for position in standstill.positions)

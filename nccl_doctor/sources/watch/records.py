@@ -1,0 +1,212 @@
+"""Turns what an agent wrote into facts."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from nccl_doctor.facts.machine import ENVIRONMENT, Mask, Setting, Stack
+from nccl_doctor.facts.watch import (
+    MASK,
+    DeviceSelection,
+    GroupCount,
+    IssuedCall,
+    Position,
+    RaisedError,
+    SettingChange,
+    SourceLine,
+    WatchedProcess,
+)
+from nccl_doctor.sources.machine.mask import read_mask
+from nccl_doctor.sources.machine.settings import collect_settings
+from nccl_doctor.sources.machine.system import System
+from nccl_doctor.sources.watch import stacks
+from nccl_doctor.sources.watch.stacks import RawStack, printable
+
+State = dict[str, Any]
+
+_LOCAL_RANK = ("LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID")
+_MEETING = ("MASTER_PORT", "TORCHELASTIC_RESTART_COUNT")
+_PEER_WORDS = ("gloo", "nccl", "connection closed by peer", "connection reset by peer")
+_SAME_DATA = ("all_reduce", "broadcast", "reduce", "all_gather")
+_OPERATIONS = {
+    "all_reduce_barrier": "barrier",
+    "_all_gather_base": "all_gather",
+    "_allgather_base": "all_gather",
+    "_reduce_scatter_base": "reduce_scatter",
+    "all_to_allv": "all_to_all",
+}
+
+
+def whole_number(text: str | None) -> int | None:
+    return int(text) if text and text.isascii() and text.isdecimal() and len(text) < 10 else None
+
+
+@lru_cache(maxsize=1024)
+def _setting(name: str, value: str | None) -> Setting:
+    """As a scan would record it, which leaves out values that may be secrets."""
+    found = (s for s in collect_settings(System(), {name: value or ""}, Stack()) if s.origin == ENVIRONMENT)
+    setting = next(found, Setting(printable(name), status="unknown"))
+    return Setting(setting.name, status=setting.status, suggestion=setting.suggestion) if value is None else setting
+
+
+def _mask(value: str | None) -> Mask | None:
+    return None if value is None else read_mask(printable(value))
+
+
+def _line(state: State, stack: RawStack | None, exact: bool = True) -> SourceLine | None:
+    return stacks.source_line(stack, state.get("cwd"), exact)
+
+
+def stated_rank(state: State) -> int | None:
+    """A process that has not begun to join goes by the launcher's word."""
+    return state.get("rank", whole_number(_environment(state).get("RANK")))
+
+
+def _environment(state: State) -> dict[str, str]:
+    return dict(state.get("environment_at_join") or state["environment"])
+
+
+def _world_size(state: State) -> int | None:
+    return state.get("world_size", whole_number(_environment(state).get("WORLD_SIZE")))
+
+
+def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> WatchedProcess:
+    """`inherited` is the environment that the doctor gave to the job."""
+    environment, driver, devices = _environment(state), state.get("driver", {}), state.get("devices", ())
+    own = {} if "forked_at" in state else {n: v for n, v in state["environment"].items() if inherited.get(n) != v}
+    local_rank = next(filter(None, map(environment.get, _LOCAL_RANK)), None)
+    return WatchedProcess(
+        pid=state["pid"],
+        parent=state["parent"],
+        rank=rank,
+        local_rank=None if rank is None else state.get("spawn_index", whole_number(local_rank)),
+        world_size=None if rank is None else _world_size(state),
+        meeting=printable(" ".join(state["environment"].get(name, "") for name in _MEETING)),
+        joined="joined" in state,
+        backends=tuple(state.get("backends", ())),
+        joined_at=_line(state, state.get("joining")),
+        nccl_host_id=_host_id(state),
+        started=state["started"],
+        settings=tuple(
+            _setting(name, value) for name, value in own.items() if "_" in name and _is_library_setting(name)
+        ),
+        changes=tuple(_change(state, change) for change in state.get("changes", ())),
+        start_mask=None if "forked_at" in state else _value(_mask(state["environment"].get(MASK))),
+        driver_started=bool(driver),
+        driver_at=_line(state, driver.get("stack"), driver.get("exact", True)),
+        mask=_mask(driver.get("mask")),
+        visible_gpus=driver.get("visible"),
+        first_use=_line(state, state.get("first_use")),
+        selections=tuple(
+            DeviceSelection(
+                chosen["index"],
+                chosen["error"] and printable(chosen["error"]),
+                _line(state, chosen["stack"]),
+                _mask(driver.get("mask", chosen["mask"])),
+            )
+            for chosen in state.get("selections", ())
+        ),
+        current_device=state.get("current"),
+        bound_device=state.get("bound_device"),
+        uuids=tuple(uuid for uuid, _ in devices),
+        contexts=tuple(index for index, (_, active) in enumerate(devices) if active),
+        forks_after_driver=state.get("forks", 0),
+        forked_at=_line(state, state.get("forked_at")),
+        driver_inherited=driver.get("inherited", False),
+        used_after_fork=_line(state, state.get("used_after_fork")),
+        groups=_groups(state),
+        calls=_calls(state, state.get("final_calls") or ()),
+        left=state.get("left", state.get("ended")),
+        exit_code=state.get("exit_code") if "ended" in state else None,
+        exit_at=_line(state, state.get("left_at") or state.get("exit_at")),
+        error=_error(state),
+    )
+
+
+def _is_library_setting(name: str) -> bool:
+    return not name.startswith(("MASTER_", "LOCAL_", "WORLD_", "TORCHELASTIC_", "OMPI_", "SLURM_"))
+
+
+def _value(mask: Mask | None) -> str | None:
+    return mask.value if mask else None
+
+
+def _host_id(state: State) -> str | None:
+    changed = [change["value"] for change in state.get("changes", ()) if change["name"] == "NCCL_HOSTID"]
+    value = changed[-1] if changed else state["environment"].get("NCCL_HOSTID")
+    return value and printable(value)
+
+
+def _change(state: State, change: State) -> SettingChange:
+    callers = [frame for frame in stacks.frames(change["stack"]) if not frame.file.startswith("<frozen")]
+    caller = next((f for f in reversed(callers) if not f.file.endswith(("/os.py", "/_collections_abc.py"))), None)
+    return SettingChange(
+        _setting(change["name"], change["value"]),
+        removed=change["value"] is None,
+        at=_line(state, change["stack"]),
+        by_library=bool(caller and "-packages/" in caller.file),
+        after_driver=change["after_driver"],
+        after_group=change["after_group"],
+        after_communicator=change["after_communicator"],
+    )
+
+
+def _error(state: State) -> RaisedError | None:
+    error = state.get("error")
+    if error is None:
+        return None
+    # DDP's collectives fail inside `backward`, where only the text shows what failed.
+    named = error["type"].startswith("Dist") or any(word in error["text"].lower() for word in _PEER_WORDS)
+    inside = stacks.activity(error["stack"])[0] != "busy"
+    from_peers = error["type"].endswith(("RuntimeError", "BackendError", "NetworkError", "StoreError")) and (
+        named or inside
+    )
+    return RaisedError(error["type"], printable(error["text"]), _line(state, error["stack"]), error["time"], from_peers)
+
+
+def _groups(state: State) -> tuple[GroupCount, ...]:
+    groups = state.get("groups", {})
+    return tuple(GroupCount(name, tuple(group["members"]), group["count"]) for name, group in groups.items())
+
+
+def _calls(state: State, calls: list[State] | tuple[()]) -> tuple[IssuedCall, ...]:
+    # Coalesced work shares one number, and a group that was made again repeats its numbers.
+    uses = Counter((call["group"], call["seq"]) for call in calls)
+    unnumbered = {call["group"] for call in calls if call["mixed"] or uses[call["group"], call["seq"]] > 1}
+    found = []
+    for call in calls:
+        name = call["name"].partition(":")[2].partition(" ")[0]
+        op = _OPERATIONS.get(name, name)
+        comparable = op in _SAME_DATA and call["types"]
+        data = f"{sum(map(math.prod, call['sizes'])):,} x {call['types'][0]}" if comparable else None
+        seq = None if call["group"] in unnumbered else call["seq"]
+        found.append(IssuedCall(call["group"], op, seq, data, call["pending"], _line(state, call["stack"])))
+    return tuple(found)
+
+
+def position(state: State, rank: int | None, stack: RawStack | None, fresh: bool) -> Position:
+    activity, op = stacks.activity(stack)
+    calls = _calls(state, state.get("calls") or state.get("final_calls") or ())
+    where = _line(state, state.get("left_at") if activity == "leaving" else stack)
+    kept = stacks.frames(stack)[-stacks.KEPT_FRAMES :]
+    here = Position(
+        rank, state["pid"], activity, op, None, None, where, kept, fresh, _world_size(state), _groups(state), calls
+    )
+    # NCCL's calls return at once, and the rank blocks later, on some innocent line. The recorder knows why.
+    pending = next((call for call in calls if call.pending), None)
+    if pending is None:
+        return here
+    same_line = activity == "collective" and pending.at == where
+    return replace(
+        here,
+        activity="collective",
+        op=op if same_line else pending.op,
+        group=pending.group,
+        seq=pending.seq,
+        at=pending.at or where,
+    )

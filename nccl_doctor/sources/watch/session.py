@@ -1,0 +1,74 @@
+"""Starts the job. Nothing slow is imported before that, and nothing that fails here keeps it from starting."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from nccl_doctor.sources.watch.environment import job_environment, users_environment
+from nccl_doctor.sources.watch.folder import HIDDEN, RunFolder, default_path
+from nccl_doctor.sources.watch.job import Job
+from nccl_doctor.sources.watch.streams import Streams
+
+KILLED = 124
+_FASTEST_PULSE, _SLOWEST_PULSE = 0.1, 1.0
+
+
+def say(text: str, apart: bool = False) -> None:
+    """One line on standard error. `apart` ends a progress bar's line first."""
+    safe = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+    with contextlib.suppress(OSError):
+        os.write(2, (("\n" if apart else "") + f"nccl-doctor: {safe}\n").encode())
+
+
+class Session:
+    def __init__(self, command: Sequence[str], path: str | None, hang_timeout: float, kill_after: float | None) -> None:
+        """Raises OSError if the command cannot be run."""
+        self.command, self.hang_timeout, self.kill_after = command, hang_timeout, kill_after
+        self.pulse = min(max(hang_timeout / 20, _FASTEST_PULSE), _SLOWEST_PULSE)
+        self.started, self.host = time.time(), socket.gethostname()
+        self.users_environment = users_environment()
+        self.folder = self._open_folder(Path(path) if path else default_path(self.users_environment))
+        work = self._make_work_folder()
+        self.work = work or Path(os.devnull)
+        own = self.folder.own if self.folder else None
+        self.environment = job_environment(self.users_environment, own, work, self.pulse)
+        self.streams = None
+        with contextlib.suppress(OSError):  # The job then writes straight to our streams.
+            self.streams = Streams(own / "output.log") if own else None
+        try:
+            self.job = Job(command, self.environment, self.streams)
+        except OSError:
+            self.close()
+            raise
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # A notice from the background must not stop the job.
+
+    def _open_folder(self, path: Path) -> RunFolder | None:
+        try:
+            return RunFolder(path, self.users_environment)
+        except OSError as error:
+            problem = f"the run folder {path} cannot be made ({error.strerror})"
+        try:
+            folder = RunFolder(Path(tempfile.mkdtemp(prefix="nccl-doctor-run-")), self.users_environment)
+        except OSError:
+            say(f"{problem}, so no logs are kept.")
+            return None
+        say(f"{problem}, so {folder.path} takes its place.")
+        return folder
+
+    def _make_work_folder(self) -> Path | None:
+        """The agents write here every second, which a network file system should be spared."""
+        for parent in (None, "/dev/shm", self.folder.own if self.folder else None):
+            with contextlib.suppress(OSError):
+                return Path(tempfile.mkdtemp(prefix=HIDDEN, dir=parent)).absolute()
+        return None
+
+    def close(self) -> None:
+        shutil.rmtree(self.work, ignore_errors=True)
