@@ -14,6 +14,14 @@ def visible(text: str) -> str:
     return "".join(char if char.isprintable() or char in "\n\t" else ascii(char)[1:-1] for char in text)
 
 
+def clip(text: str, most: int) -> str:
+    """Shortens text by cutting out its middle: an error's last words often say the most."""
+    if len(text) <= most:
+        return text
+    tail = (most - 5) // 3
+    return f"{text[: most - 5 - tail]}[...]{text[len(text) - tail :]}"
+
+
 def counted(number: int, one: str, several: str | None = None) -> str:
     """Such as `1 GPU` or `2 GPUs`."""
     return f"{number:,} {one if number == 1 else several or one + 's'}"
@@ -53,3 +61,12 @@ def byte_size(amount: float) -> str:
             return f"{round(amount, 1):g} {unit}"
         amount /= 1024
     return f"{round(amount, 1):g} TiB"
+
+
+def duration(seconds: float) -> str:
+    """Such as `45s`, `10m05s` or `2h30m`."""
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"

@@ -1,13 +1,17 @@
 """What many tests share."""
 
+import importlib.util
 import json
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "fixtures"
 DOCTOR = str(Path(sys.executable).with_name("nccl-doctor"))
+needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
 
 
 def doctor(*words, **options):

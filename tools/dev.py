@@ -1,5 +1,10 @@
 #!/usr/bin/env python3
-"""Sets up .venv, then diagnoses a bundled log (`demo`) or runs all checks (`test`). Needs only Python."""
+"""Sets up .venv and runs one task there. Needs only Python. Further arguments go to pytest.
+
+demo    diagnose a bundled log
+quick   ruff, the rules' examples and the fast tests; installs no torch and starts no job
+test    all of that, and mypy, the import layers and the tests of live jobs
+"""
 
 import argparse
 import os
@@ -10,6 +15,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+RUFF = [("ruff", "check", "."), ("ruff", "format", "--check", ".")]
+PYTEST = ("pytest", "-q", "-n", "2")
 
 
 def run(program: str, *words: str) -> int:
@@ -27,16 +34,20 @@ def install(target: str) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=("demo", "test"))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("task", choices=("demo", "quick", "test"))
     args, for_pytest = parser.parse_known_args()
     if args.task == "demo":
         install(".")
         # The bundled job failed, so status 1 is the right answer.
         return int(run("nccl-doctor", "parse", "fixtures/logs/duplicate/job.log") != 1)
-    install(".[test]")
-    checks = [("ruff", "check", "."), ("ruff", "format", "--check", "."), ("mypy", "--strict", "nccl_doctor")]
-    statuses = [run(*check) for check in (*checks, ("pytest", "-q", "-n", "2", *for_pytest))]
+    install(f".[{args.task}]")
+    if args.task == "quick":
+        # A broken rule shows in seconds, before the tests start.
+        checks = [*RUFF, ("nccl-doctor", "rules", "test"), (*PYTEST, "-m", "not slow", *for_pytest)]
+        return int(any(run(*check) for check in checks))
+    checks = [*RUFF, ("mypy", "--strict", "nccl_doctor"), ("lint-imports",), (*PYTEST, *for_pytest)]
+    statuses = [run(*check) for check in checks]
     return int(any(statuses))
 
 

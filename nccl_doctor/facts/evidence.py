@@ -19,6 +19,12 @@ class Evidence:
     end_column: int | None = None
     time: float | None = None
 
+    @property
+    def place(self) -> str:
+        """Such as `job.log:118` or `train.py:12:5`."""
+        numbers = [] if self.line is None else [self.line, *filter(None, [self.column])]
+        return ":".join([self.file, *map(str, numbers)])
+
 
 @dataclass(frozen=True, slots=True)
 class NotChecked:

@@ -23,7 +23,6 @@ from nccl_doctor.report.blocks import (
 from nccl_doctor.report.limits import EVERYTHING, Limits
 from nccl_doctor.report.outline import outline
 from nccl_doctor.report.snippet import snippet
-from nccl_doctor.report.words import place
 
 # Inline, because Jupyter drops <style> from a notebook that is not trusted.
 TONES = {
@@ -102,5 +101,5 @@ def _step(fix: Fix) -> str:
 
 
 def _quote(item: Evidence) -> str:
-    label = [Cell(place(item), "dim"), *([Cell(f"  {item.note}", "warn")] if item.note else [])]
+    label = [Cell(item.place, "dim"), *([Cell(f"  {item.note}", "warn")] if item.note else [])]
     return _pre([label, [item.text]], wraps=True)

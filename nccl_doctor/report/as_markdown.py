@@ -29,7 +29,6 @@ from nccl_doctor.report.layout import plain
 from nccl_doctor.report.limits import EVERYTHING, Limits
 from nccl_doctor.report.outline import outline
 from nccl_doctor.report.snippet import snippet
-from nccl_doctor.report.words import place
 from nccl_doctor.version import __version__
 
 LONGEST = 29_000  # In bytes, so that it holds however a site counts characters.
@@ -116,7 +115,7 @@ def _step(mark: str, fix: Fix) -> str:
 
 
 def _quote(item: Evidence) -> str:
-    label = " ".join(filter(None, [place(item), item.note and f"({item.note})"]))
+    label = " ".join(filter(None, [item.place, item.note and f"({item.note})"]))
     return "\n".join(filter(None, [label and f"# {label}", item.text]))
 
 

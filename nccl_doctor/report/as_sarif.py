@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from nccl_doctor.facts.diagnosis import Diagnosis, Finding, Fix
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.report.words import visible
 from nccl_doctor.version import __version__
+from nccl_doctor.words import visible
 
 LEVELS = {"cause": "error", "symptom": "error", "risk": "warning", "fallout": "note", "noise": "note"}
 

@@ -25,7 +25,7 @@ from nccl_doctor.report.findings import blame
 from nccl_doctor.report.layout import Line, columns, plain, table_lines, wrap
 from nccl_doctor.report.limits import EVERYTHING, Limits
 from nccl_doctor.report.outline import headline, outline
-from nccl_doctor.report.words import clip, place, visible
+from nccl_doctor.words import clip, visible
 
 if TYPE_CHECKING:
     from rich.style import Style
@@ -169,7 +169,7 @@ def _fix(fix: Fix, width: int) -> list[Line]:
 
 
 def _quote(item: Evidence, width: int) -> list[Line]:
-    where = " ".join(place(item).split())
+    where = " ".join(item.place.split())
     if where and not item.note and "\n" not in item.text and columns(f"{where} | {item.text}") <= width:
         return [[Cell(f"{where} | " if item.text else where, "dim"), Cell(item.text)]]
     notes = wrap(item.note or "", width - 2)

@@ -9,7 +9,7 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Finding, Role
 from nccl_doctor.report.blocks import Block, Cell, Heading, Pairs, Quotes, Section, Steps, Table, Tone
 from nccl_doctor.report.limits import Limits
-from nccl_doctor.report.words import counted, duration, listed, place, rank_names
+from nccl_doctor.words import counted, duration, listed, rank_names
 
 if TYPE_CHECKING:
     from nccl_doctor.facts.job import Job
@@ -82,7 +82,7 @@ def as_remark(finding: Finding) -> tuple[Block, ...]:
 
 
 def as_row(finding: Finding) -> tuple[str | Cell, ...]:
-    where = finding.job or (place(finding.evidence[0]) if finding.evidence else "")
+    where = finding.job or (finding.evidence[0].place if finding.evidence else "")
     return Cell(finding.role, TONES[finding.role]), finding.id, where
 
 
@@ -111,7 +111,7 @@ def timeline(findings: Sequence[Finding], limits: Limits) -> Section:
 
 def _few(ranks: Sequence[int]) -> str:
     names = rank_names(ranks) if ranks else ""
-    return names if len(names) <= 14 else counted(len(ranks), "rank")
+    return names if len(names) <= len("ranks 0, 1 and 3") else counted(len(ranks), "rank")
 
 
 def _standing(finding: Finding) -> str:

@@ -22,7 +22,7 @@ from nccl_doctor.report.blocks import (
     Table,
     as_cell,
 )
-from nccl_doctor.report.words import clip, counted
+from nccl_doctor.words import clip, counted
 
 ALL = sys.maxsize
 ENDING = 200  # Lines that end alike for this many characters say the same.

@@ -12,7 +12,7 @@ from nccl_doctor.report.blocks import Block, Bullets, Cell, Heading, Quotes, Sec
 from nccl_doctor.report.limits import Limits, shorten
 from nccl_doctor.report.sections.overview import TONES, overview
 from nccl_doctor.report.strings import map_strings
-from nccl_doctor.report.words import counted, listed, visible
+from nccl_doctor.words import counted, listed, visible
 
 FOLDED = ("fallout", "noise")
 
@@ -41,7 +41,7 @@ def outline(diagnosis: Diagnosis, limits: Limits) -> list[Section]:
         *[steps] * (not steps_lead),
     ]
     wanted = [section for section in sections if section.blocks and (limits.details or not section.detail)]
-    return [map_strings(shorten(section, limits), visible) for section in wanted]
+    return [map_strings(shorten(section, limits), lambda text, _: visible(text)) for section in wanted]
 
 
 def headline(diagnosis: Diagnosis) -> Finding | None:

@@ -8,7 +8,6 @@ from itertools import groupby
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.report.blocks import Cell, Tone
 from nccl_doctor.report.layout import Line, columns, wrap
-from nccl_doctor.report.words import place
 
 TAB = "    "
 CONTINUED = "    "
@@ -21,7 +20,7 @@ def snippet(evidence: Sequence[Evidence], width: int) -> list[Line]:
     for _, run in groupby(evidence, lambda item: item.file):
         items = list(run)
         indent = min(len(item.text) - len(item.text.lstrip(" ")) for item in items)
-        lines.append([Cell(f"{'':{gutter}}--> ", "dim"), Cell(" ".join(place(items[0]).split()))])
+        lines.append([Cell(f"{'':{gutter}}--> ", "dim"), Cell(" ".join(items[0].place.split()))])
         previous = None
         for item in sorted(items, key=lambda item: item.line or 0):
             if previous and item.line and item.line > previous + 1:

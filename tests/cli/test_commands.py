@@ -87,6 +87,7 @@ def test_parse_imports_neither_torch_nor_nvml():
     assert not imported & {"torch", "pynvml"}
 
 
+@pytest.mark.slow
 def test_the_wheel_finds_its_rules_outside_the_checkout(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")

@@ -146,6 +146,7 @@ def test_a_missing_nccl_is_named(scan, job):
     assert "libnccl.so.2: cannot open shared object file" in found["findings"][0]["message"]
 
 
+@pytest.mark.slow
 def test_the_jobs_python_is_the_first_that_has_torch(job, tmp_path):
     pytest.importorskip("torch")
     venv.create(tmp_path / "empty", symlinks=True)

@@ -10,6 +10,7 @@ import sys
 import pytest
 from support import DOCTOR, doctor, report
 
+pytestmark = pytest.mark.slow
 BARE = {name: os.environ[name] for name in ("PATH", "HOME", "XDG_CACHE_HOME") if name in os.environ}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from support import needs_torch
 
-pytest.importorskip("torch")
+pytestmark = [pytest.mark.slow, needs_torch]
 
 SCRIPT = """\
 import os, signal, sys

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from support import DOCTOR, doctor, report
 
+pytestmark = pytest.mark.slow
 PATIENT = ("--timeout", "240")
 
 

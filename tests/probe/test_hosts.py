@@ -8,6 +8,7 @@ import sys
 import pytest
 from support import DOCTOR, report
 
+pytestmark = pytest.mark.slow
 PROBE = "nccl-doctor probe --timeout 240"
 BLOCK = "nft 'add table inet wall; add chain inet wall input { type filter hook input priority 0; }; %s'"
 

@@ -95,7 +95,7 @@ def test_scan_pid_of_no_process():
 def test_scan_pid_reads_stacks_from_the_launcher_or_any_rank(bench, fault, expected):
     pytest.importorskip("torch")
     if not shutil.which("py-spy", path=os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])):
-        pytest.skip("py-spy is not installed")
+        pytest.skip("needs py-spy")
     job = bench.start(bench.torchrun(2, "train.py", fault), watched=False, env={"STEPS": "100000"})
     bench.until_written("doctor.out", "is ready", times=2)
     report("scan", "--pid", job.pid)  # By its end, the job has reached its stall.

@@ -9,9 +9,9 @@ import subprocess
 import sys
 
 import pytest
-from support import DOCTOR, ROOT, report
+from support import DOCTOR, ROOT, needs_torch, report
 
-pytest.importorskip("torch")
+pytestmark = needs_torch
 # On a loaded machine a rank can trail the others by seconds, which is a hang by this measure. So kill only on purpose.
 QUICK = ("--hang-timeout", 4)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.job import Job, Process
 from nccl_doctor.report.blocks import Cell, Pairs, Picture, Section, Tone
-from nccl_doctor.report.words import rank_names
+from nccl_doctor.words import rank_names
 
 Line = tuple[str | Cell, ...]
 ROW, GROUP, MOST_ROWS = 64, 16, 10

@@ -7,7 +7,7 @@ from itertools import chain
 
 from nccl_doctor.facts.job import GpuUse, Host, Job
 from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table
-from nccl_doctor.report.words import clip, counted, listed, rank_names, spans
+from nccl_doctor.words import clip, counted, listed, rank_names, spans
 
 BOX, BOXES_IN_A_ROW, MOST_BOXES, MOST_HOSTS = 21, 3, 9, 2
 

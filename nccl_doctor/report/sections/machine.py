@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table, Tone
-from nccl_doctor.report.words import counted, listed, spans
+from nccl_doctor.words import counted, listed, spans
 
 if TYPE_CHECKING:
     from nccl_doctor.facts.bundle import Facts

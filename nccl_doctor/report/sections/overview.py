@@ -6,7 +6,7 @@ from collections import Counter
 
 from nccl_doctor.facts.diagnosis import Diagnosis, JobVerdict, Verdict
 from nccl_doctor.report.blocks import Block, Cell, Heading, Pairs, Section, Table, Tone
-from nccl_doctor.report.words import counted, listed, rank_names
+from nccl_doctor.words import counted, listed, rank_names
 
 TONES: dict[Verdict, Tone] = {"failure": "bad", "warning": "warn", "inconclusive": "warn", "clean": "good"}
 
@@ -36,5 +36,5 @@ def overview(diagnosis: Diagnosis) -> list[Section]:
 
 
 def _line(job: JobVerdict) -> tuple[str | Cell, ...]:
-    blame = [rank_names(job.ranks, 2) if job.ranks else "", listed(job.hosts, 1)]
+    blame = [rank_names(job.ranks, 2) if job.ranks else "", listed(job.hosts, 2)]
     return job.job, Cell(job.verdict, TONES[job.verdict]), job.id or "", " on ".join(filter(None, blame))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.probe import Change, Experiment, Meeting, PairResult, Probe, ProbeHost
 from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table
-from nccl_doctor.report.words import rank_names
+from nccl_doctor.words import rank_names
 
 MOST_ROWS = 16
 _PICTURE_WIDTH = 76
