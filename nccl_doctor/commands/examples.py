@@ -21,6 +21,8 @@ from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import ShapeError, from_data
 from nccl_doctor.facts.diagnosis import Diagnosis, Role
+from nccl_doctor.sources.logs.named import NamedStream
+from nccl_doctor.sources.logs.sniff import is_script
 
 
 @dataclass
@@ -68,18 +70,25 @@ def _examples(files: tuple[str, ...]) -> Iterator[tuple[Table, str, dict[str, st
 def _facts(example: Table, place: str, texts: dict[str, str], rules: RuleSet) -> Facts:
     try:
         facts = from_data(Facts, get(example, "facts", Table, {}), strict=True)
-        if not texts:
-            return facts
-        with tempfile.TemporaryDirectory() as folder:
-            for name, text in texts.items():
-                path = Path(folder, name)
-                if Path(folder).resolve() not in path.resolve().parents:
-                    raise DoctorError(f"the file name {name!r} must be relative, without `..`")
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(text if text.endswith("\n") else text + "\n", encoding="utf-8")
-            return facts + read_facts([str(Path(folder, name)) for name in texts], rules)
+        return facts + _read(texts, rules) if texts else facts
     except (ShapeError, DoctorError, OSError, ValueError) as error:
         raise RuleError(f"{place}: {error}") from None
+
+
+def _read(texts: dict[str, str], rules: RuleSet) -> Facts:
+    """Reads an example's files. Scripts need a real folder, since `check` follows one to the next by its path."""
+    texts = {name: text.removesuffix("\n") + "\n" for name, text in texts.items()}
+    for name in texts:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise DoctorError(f"the file name {name!r} must be relative, without `..`")
+    if not any(is_script(name, text.encode(errors="replace")) for name, text in texts.items()):
+        return read_facts([NamedStream.of_text(name, text) for name, text in texts.items()], rules)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in texts.items():
+            path = Path(folder, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+        return read_facts([Path(folder, name) for name in texts], rules)
 
 
 def _compare(example: Table, rule: Rule, diagnosis: Diagnosis) -> Iterator[str]:

@@ -19,15 +19,15 @@ from nccl_doctor.model import lines, ras
 from nccl_doctor.model.build import build_jobs
 from nccl_doctor.model.collectives import Captures
 from nccl_doctor.sources.dumps.recorder import DumpError, is_dump, read_dump
+from nccl_doctor.sources.logs.named import Input
 from nccl_doctor.sources.logs.progress import Progress
 from nccl_doctor.sources.logs.read import read_inputs
 
 MAX_RECORDS = 20_000
 
 
-def read_facts(paths: Iterable[str | os.PathLike[str]], rules: RuleSet, show_progress: bool = False) -> Facts:
-    names = [os.fspath(path) for path in paths]
-    reading = read_inputs(names, (*rules.literals, *lines.LITERALS), lines.STRUCTURAL, show_progress=show_progress)
+def read_facts(inputs: Iterable[Input], rules: RuleSet, show_progress: bool = False) -> Facts:
+    reading = read_inputs(inputs, (*rules.literals, *lines.LITERALS), lines.STRUCTURAL, show_progress=show_progress)
     captures, saved, skipped = Captures(), [], list(reading.not_checked)
     with Progress("Reading dumps and reports", len(reading.documents), enabled=show_progress) as bar:
         for document in reading.documents:

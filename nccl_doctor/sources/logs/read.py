@@ -7,28 +7,27 @@ import contextlib
 import gc
 import io
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
-from typing import IO, Literal
+from typing import Literal
 
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.log import Document, LogFile, Reading
 from nccl_doctor.sources.logs import limits, sniff, streams, walk
 from nccl_doctor.sources.logs.limits import LimitError, spell
+from nccl_doctor.sources.logs.named import Input, NamedStream
 from nccl_doctor.sources.logs.progress import Progress
 from nccl_doctor.sources.logs.search import Vocabulary
 from nccl_doctor.sources.logs.streams import Budget, Stream
 from nccl_doctor.sources.logs.text import TextReader
 
-STDIN_NAME = "<stdin>"
 _MOST_LEADING_ZEROS = 256 * limits.MIB
 _DATA_SHARD_BINARIES = 200
 _vocabulary = lru_cache(maxsize=1)(Vocabulary)
 
 
 def read_inputs(
-    paths: Iterable[str | os.PathLike[str]],
+    inputs: Iterable[Input],
     literals: Iterable[str],
     structural: Iterable[str] = (),
     show_progress: bool = False,
@@ -38,7 +37,7 @@ def read_inputs(
     Repeats are folded. A message with a `structural` literal is folded only with its exact repeats, or past a cap.
     """
     not_checked: list[NotChecked] = []
-    files = list(walk.Walker(not_checked).files(os.fspath(path) for path in paths))
+    files = list(walk.Walker(not_checked).streams(inputs))
     total = None if any(file.size is None for file in files) else sum(file.size or 0 for file in files)
     with Progress("Reading", total, enabled=show_progress) as progress, _without_collection():
         reader = _Reader(TextReader(_vocabulary(tuple(literals), tuple(structural))), progress, not_checked)
@@ -94,12 +93,12 @@ class _Reader:
             tuple(self._logs), tuple(self._documents), tuple(self._scripts), tuple(dict.fromkeys(self._not_checked))
         )
 
-    def read_file(self, found: walk.Found) -> None:
-        name = STDIN_NAME if found.path == walk.STDIN else found.path
+    def read_file(self, found: NamedStream) -> None:
+        name, self._source = found.name, found
         done = self._progress.done
         budget = self._budget = Budget()
         try:
-            with _open(found.path) as file:
+            with found.open() as file:
 
                 def read(size: int) -> bytes:
                     data = file.read(size)
@@ -108,13 +107,10 @@ class _Reader:
                     return data
 
                 stream = Stream(read, file if found.size else None, found.size)
-                is_script = name.lower().endswith(sniff.SCRIPT_SUFFIXES) or (
-                    stream.head[:3] == b"#!/" and not os.path.splitext(name)[1]
-                )
-                if is_script and found.size is not None:
-                    self._scripts[name] = found.is_named
+                if sniff.is_script(name, stream.head) and found.is_path and found.size is not None:
+                    self._scripts[name] = found.is_explicit
                 if name not in self._scripts or name.lower().endswith(".ipynb"):
-                    self._read(name, stream, found.is_named, 0)
+                    self._read(name, stream, found.is_explicit, 0)
         except (OSError, ValueError) as error:
             self._not_checked.append(NotChecked(name, walk.why_unreadable(error)))
         if budget.refusal:
@@ -218,7 +214,7 @@ class _Reader:
         if len(data) > limits.DOCUMENT_VALUES // 10 and sniff.count_values(data, kind) > limits.DOCUMENT_VALUES:
             raise LimitError(f"It holds more values than the limit of {limits.DOCUMENT_VALUES:,} for {what}.")
         if stream.file is not None:
-            self._documents.append(Document(name, kind, partial(_read_again, os.path.abspath(name), limit)))
+            self._documents.append(Document(name, kind, partial(_read_again, self._source, len(data))))
             return
         import zlib
 
@@ -238,14 +234,6 @@ class _Reader:
         else:
             why = "It is empty." if kind == "empty" else "It is a binary file, and not a log, a dump or an archive."
             self._not_checked.append(NotChecked(name, why))
-
-
-def _open(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:
-    if path != walk.STDIN:
-        return open(path, "rb", buffering=0)
-    if sys.stdin is None:
-        raise ValueError("standard input is closed")
-    return contextlib.nullcontext(sys.stdin.buffer)
 
 
 def _until_damage(
@@ -279,9 +267,9 @@ def _whole(stream: Stream, limit: int, what: str) -> bytes:
     return data
 
 
-def _read_again(path: str, limit: int) -> bytes:
+def _read_again(source: NamedStream, size: int) -> bytes:
     try:
-        with open(path, "rb") as file:
-            return file.read(min(limit, os.fstat(file.fileno()).st_size)).removeprefix(codecs.BOM_UTF8)
+        with source.open() as file:
+            return file.read(size).removeprefix(codecs.BOM_UTF8)
     except OSError:  # It was removed meanwhile, and is reported as damaged.
         return b""

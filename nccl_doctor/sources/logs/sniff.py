@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from typing import Literal
 
@@ -33,6 +34,10 @@ _DOCUMENT_KEYS = lazy(
     rb'|"schema"\s*:\s*\d|"facts"\s*:\s*\{|"entries"\s*:\s*\[\s*\]'
 )
 _NOTEBOOK_KEYS = lazy(rb'"(?:cell_type|nbformat)"\s*:')
+
+
+def is_script(name: str, head: bytes) -> bool:
+    return name.lower().endswith(SCRIPT_SUFFIXES) or (head.startswith(b"#!/") and not os.path.splitext(name)[1])
 
 
 def is_source_code(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
@@ -65,7 +66,7 @@ def file_blocks(file: IO[bytes], size: int, sieve: Finder) -> Generator[Block, N
     bytes(8 * BLOCK_BYTES)
 
     def read(start: int, end: int) -> bytes:
-        if hasattr(os, "pread"):
+        if isinstance(file, io.FileIO) and hasattr(os, "pread"):
             return os.pread(file.fileno(), end - start, start)
         with lock:
             file.seek(start)

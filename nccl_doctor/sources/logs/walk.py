@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
-from typing import NamedTuple
+from typing import IO
 
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.sources.logs import limits
+from nccl_doctor.sources.logs.named import Input, NamedStream
 
-STDIN = "-"
 _FOLDERS_OF_CODE = {
     ".git",
     ".hg",
@@ -23,13 +25,6 @@ _FOLDERS_OF_CODE = {
     ".ipynb_checkpoints",
     "__MACOSX",
 }
-
-
-class Found(NamedTuple):
-    path: str
-    size: int | None
-    """None for a pipe."""
-    is_named: bool
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:
@@ -50,17 +45,30 @@ def why_unreadable(error: OSError | ValueError) -> str:
     return f"It could not be read: {getattr(error, 'strerror', None) or error}."
 
 
+def _open_stdin() -> contextlib.AbstractContextManager[IO[bytes]]:
+    if sys.stdin is None:
+        raise ValueError("standard input is closed")
+    return contextlib.nullcontext(sys.stdin.buffer)
+
+
 class Walker:
     def __init__(self, not_checked: list[NotChecked]) -> None:
         self._not_checked = not_checked
         self._seen: set[object] = set()
         self._named: set[str] = set()
 
-    def files(self, paths: Iterable[str]) -> Iterator[Found]:
-        named = [match for path in dict.fromkeys(paths) for match in self._expand(path)]
-        self._named = {os.path.normpath(path) for path in named}
-        for path in named:
-            yield from [Found(path, None, True)] if path == STDIN else self._visit(path, 0)
+    def streams(self, inputs: Iterable[Input]) -> Iterator[NamedStream]:
+        expanded: list[str | NamedStream] = []
+        for given in dict.fromkeys(inputs):
+            expanded += [given] if isinstance(given, NamedStream) else self._expand(os.fspath(given))
+        self._named = {os.path.normpath(path) for path in expanded if isinstance(path, str)}
+        for given in dict.fromkeys(expanded):
+            if isinstance(given, NamedStream):
+                yield given
+            elif given == "-":
+                yield NamedStream("<stdin>", _open_stdin)
+            else:
+                yield from self._visit(given, 0)
 
     @staticmethod
     def _expand(path: str) -> list[str]:
@@ -71,7 +79,7 @@ class Walker:
             return sorted(glob.glob(path), key=natural_order) or [path]
         return [path]
 
-    def _visit(self, path: str, depth: int) -> Iterator[Found]:
+    def _visit(self, path: str, depth: int) -> Iterator[NamedStream]:
         try:
             status = os.stat(path)
             identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
@@ -86,7 +94,8 @@ class Walker:
         if names is None:
             is_regular = stat.S_ISREG(status.st_mode)
             if is_regular or depth == 0:  # Opening a pipe that a folder happens to hold would wait for ever.
-                yield Found(path, status.st_size if is_regular else None, os.path.normpath(path) in self._named)
+                size = status.st_size if is_regular else None
+                yield NamedStream.of_path(path, size, os.path.normpath(path) in self._named)
         elif depth == 0 and not names:
             self._not_checked.append(NotChecked(path, "The folder is empty."))
         elif depth >= limits.FOLDER_DEPTH:
