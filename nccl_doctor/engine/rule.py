@@ -45,6 +45,10 @@ class Case:
     affected: str | None = None
     evidence: tuple[str | dict[str, str], ...] = ()
     explains: tuple[str, ...] = ()
+    effects: tuple[str, ...] = ()
+    follows: tuple[str, ...] = ()
+    """The effects that can lead to this finding."""
+    if_explained: str | None = None
     if_stopped_earlier: str | None = None
     timed: bool = True
     title: str | None = None

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Literal
 
 from nccl_doctor.engine import typecheck
+from nccl_doctor.engine.effects import CLASS_FOLLOWS, EFFECTS
 from nccl_doctor.engine.expression import parse, parse_loops
 from nccl_doctor.engine.patterns import check_pattern, compile_pattern, required_literals
 from nccl_doctor.engine.problems import InvalidText, RuleError, located, suggestion
@@ -20,13 +21,14 @@ from nccl_doctor.facts.log import Message
 
 FORMAT = 1
 _SHARED_KEYS = ("format", "log", "clues", "for_each", "cases", "refs", "examples")
-_OVERRIDES = ("title", "why", "fix", "stage", "action")
+_OVERRIDES = ("title", "why", "fix", "stage", "action", "effect", "follows")
 _RULE_KEYS = (*_SHARED_KEYS, *_OVERRIDES, "id", "class", "fallback", "exceptions")
 _CASE_EXPRESSIONS = ("when", "blame", "hosts", "affected")
 _CASE_KEYS = (
     *_OVERRIDES,
     *_CASE_EXPRESSIONS,
     *("for_each", "role", "confidence", "message", "evidence", "explains", "if_stopped_earlier", "timed"),
+    "if_explained",
 )
 _SOURCES: dict[str, Source] = {"watch": "watch", "probe": "probe", "script": "script", "job": "log", "log": "log"}
 
@@ -191,6 +193,30 @@ def _source(mentioned: Sequence[str], names: Names) -> Source:
     return "log"
 
 
+def _effect_names(table: Table, key: str) -> tuple[str, ...]:
+    """The value of `effect` or `follows`: one name or a list."""
+    named = [(table[key], table.places[key])] if isinstance(table.get(key), str) else list(items(table, key, str))
+    for name, place in named:
+        if name not in EFFECTS:
+            raise RuleError(f"{place}: there is no effect {name!r}{suggestion(name, EFFECTS)}")
+    return tuple(name for name, _ in named)
+
+
+def _effects(case: Table, base: Table, role: str, source: Source, per_message: bool) -> tuple[str, ...]:
+    """The case's effects. The rule's are those of a failure that was seen: a risk, a scan or a script names its own."""
+    of_rule = _effect_names(base, "effect")
+    if "effect" in case or role not in ("cause", "symptom") or source in ("machine", "script"):
+        return _effect_names(case, "effect")
+    if "effect" not in base and role == "cause" and per_message:
+        return ("ends-process",)  # As the exception would have, had no rule recognised it.
+    return of_rule
+
+
+def _follows(case: Table, base: Table) -> tuple[str, ...]:
+    of_rule = _effect_names(base, "follows") if "follows" in base else CLASS_FOLLOWS.get(get(base, "class", str), ())
+    return _effect_names(case, "follows") if "follows" in case else of_rule
+
+
 def _case(case: Table, default_loops: str | None, names: Names, base: Table) -> Case:
     role = choice(case, "role", (*typing.get_args(Role), "silent"))
     check_keys(case, _CASE_KEYS, ("role",) if role == "silent" else ("role", "message"))
@@ -222,6 +248,9 @@ def _case(case: Table, default_loops: str | None, names: Names, base: Table) -> 
         affected=expressions["affected"],
         evidence=tuple(_evidence(case, names)),
         explains=tuple(name for name, _ in items(case, "explains", str)),
+        effects=_effects(case, base, role, source, per_message),
+        follows=_follows(case, base),
+        if_explained=_template(case, "if_explained", names),
         if_stopped_earlier=_template(case, "if_stopped_earlier", names),
         timed=get(case, "timed", bool, True),
         title=_template(case, "title", names),
