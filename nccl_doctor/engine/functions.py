@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from nccl_doctor.domain.versions import release
 from nccl_doctor.engine.patterns import compile_pattern
 
 MAX_LISTED = 8
@@ -78,8 +79,8 @@ def size(amount: Any) -> str:
 
 def version(text: Any) -> tuple[int, ...] | None:
     """Only the release counts: `2.28.9+cuda13.0` and `2.5.0a0` compare as their leading numbers."""
-    found = re.search(r"[0-9]{1,9}(\.[0-9]{1,9}){0,3}", str(text))
-    return (*map(int, found[0].split(".")), 0, 0, 0)[:4] if found else None
+    numbers = release(str(text))
+    return (*numbers, 0, 0, 0)[:4] if numbers else None
 
 
 def in_network(address: str, *networks: str) -> bool:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from nccl_doctor.facts.evidence import Evidence, NotChecked
 
 if TYPE_CHECKING:  # A command pays only for the records that it uses; `codec.hints` resolves these.
-    from nccl_doctor.facts.comparison import Difference
     from nccl_doctor.facts.diagnosis import Finding
     from nccl_doctor.facts.job import Job
     from nccl_doctor.facts.machine import Machine
@@ -38,13 +37,6 @@ class Facts:
         from nccl_doctor.facts.watch_hangs import find_hangs
 
         return find_hangs(self.watches)
-
-    @property
-    def differences(self) -> tuple[Difference, ...]:
-        """What the scanned machines do not have in common."""
-        from nccl_doctor.facts.comparison import compare
-
-        return compare(self.machines)
 
     def __add__(self, other: Facts) -> Facts:
         return Facts(

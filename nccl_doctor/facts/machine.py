@@ -3,79 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import get_args
 
+from nccl_doctor.domain.mask import Mask
+from nccl_doctor.domain.variables.values import FileProblem, Setting
 from nccl_doctor.facts.evidence import Evidence
 
-ENVIRONMENT = "environment"
-_SLURM_BINDINGS = ("SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND", "SLURM_TRES_BIND")
-_NEVER_READ = ("line-syntax", "unread-file")
-_DAY = 86400
-
-NameStatus = Literal["known", "unknown", "misspelled", "unread", "renamed", "removed", "too-new"]
-ValueProblem = Literal[
-    "not-a-number",
-    "trailing-text",
-    "octal",
-    "not-a-boolean",
-    "not-a-choice",
-    "quoted",
-    "list-syntax",
-    "line-syntax",
-    "unread-file",
-]
-MaskProblem = Literal["empty", "disabled", "malformed", "trailing-text", "repeated", "out-of-range", "unknown-uuid"]
-
-
-@dataclass(frozen=True, slots=True)
-class Setting:
-    """One variable, and what the software that owns it makes of it."""
-
-    name: str = ""
-    value: str | None = None
-    """None if it is not known, or was left out because it might be a secret."""
-    origin: str = ENVIRONMENT
-    """Or the path of a conf file."""
-    line: int | None = None
-    overridden: bool = False
-    """A setting of the same name wins over this one."""
-    owner: str | None = None
-    """`nccl`, `torch`, `cuda`, `launcher` or `other`."""
-    status: NameStatus = "known"
-    """`unread` is a popular name that nothing reads; `renamed` is an old name that still works."""
-    suggestion: str | None = None
-    """The name that was meant, or the new name."""
-    release: str | None = None
-    """The first release that reads a `too-new` name or a `renamed` one's successor; the last for a `removed` one."""
-    number: int | None = None
-    """What an integer or boolean variable is read as."""
-    problem: ValueProblem | None = None
-    rejected: bool = False
-    """The problem raises an error. Otherwise the value is silently misread."""
-    better_value: str | None = None
-    choices: tuple[str, ...] = ()
-    """The values that are allowed, if this one is not among them."""
-
-    @property
-    def text(self) -> str:
-        return f"{self.name}={'...' if self.value is None else self.value}"
-
-    @property
-    def evidence(self) -> Evidence:
-        return Evidence(self.origin, self.line, self.text)
-
-
-@dataclass(frozen=True, slots=True)
-class Mask:
-    """How the driver reads a value of CUDA_VISIBLE_DEVICES."""
-
-    value: str = ""
-    entries: tuple[str, ...] = ()
-    """The indices and UUIDs that count, in CUDA's order."""
-    problem: MaskProblem | None = None
-    """`empty` and `disabled` (-1) hide GPUs on purpose."""
-    bad_entry: str | None = None
-    better_value: str | None = None
+_NEVER_READ = get_args(FileProblem)
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,18 +189,6 @@ class Network:
         first = self.selected[0] if self.selected else None
         return next((interface for interface in self.interfaces or () if interface.name == first), None)
 
-    @property
-    def best(self) -> Interface | None:
-        """The interface that is most likely to reach other machines."""
-        real = [
-            interface
-            for interface in self.interfaces or ()
-            if interface.running
-            and interface.kind in ("ethernet", "infiniband")
-            and not (interface.address or "").startswith(("169.254.", "fe80:"))
-        ]
-        return max(real, key=lambda interface: (interface.default_route, interface.speed or 0), default=None)
-
 
 @dataclass(frozen=True, slots=True)
 class Gid:
@@ -302,18 +224,9 @@ class RdmaPort:
     def label(self) -> str:
         return f"{self.device}:{self.port}"
 
-    @property
-    def routable_gid(self) -> Gid | None:
-        """The RoCE v2 entry of an IPv4 address, which recent releases of NCCL choose by themselves."""
-        return next((gid for gid in self.gids if gid.version == 2 and gid.ipv4), None)
-
-    @property
-    def usable(self) -> bool:
-        return self.state == "ACTIVE" and self.access == "ok" and self.link_layer in ("InfiniBand", "Ethernet")
-
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class ResourceLimits:
     """Sizes are bytes, and -1 is unlimited."""
 
     shm_exists: bool | None = None
@@ -370,76 +283,15 @@ class Machine:
     """How many devices CUDA gives the job."""
     network: Network = field(default_factory=Network)
     rdma: tuple[RdmaPort, ...] = ()
-    limits: Limits = field(default_factory=Limits)
+    limits: ResourceLimits = field(default_factory=ResourceLimits)
     xids: tuple[Xid, ...] | None = None
 
     @property
     def env(self) -> dict[str, str]:
         """The values that are in force."""
-        return {setting.name: setting.value or "" for setting in self._in_force()}
+        return {name: setting.value or "" for name, setting in self.setting.items()}
 
     @property
     def setting(self) -> dict[str, Setting]:
         """The settings that are in force, by name."""
-        return {setting.name: setting for setting in self._in_force()}
-
-    @property
-    def multi_node(self) -> bool:
-        """The job is known to span machines."""
-        return (self.launch.nnodes or 1) > 1
-
-    @property
-    def single_node(self) -> bool:
-        """The job is known to stay on this machine."""
-        return self.launch.nnodes == 1
-
-    @property
-    def local_ranks(self) -> int | None:
-        """As stated, or else one for each visible GPU. One task a machine is usually a launcher, not a rank."""
-        counts_launchers = self.launch.nproc == 1 and self.launch.launcher in ("srun", "mpirun")
-        return self.visible_gpus if counts_launchers else self.launch.nproc or self.visible_gpus
-
-    @property
-    def gpu_per_rank(self) -> bool:
-        """This process is one rank, and was given a share of the machine's GPUs for itself."""
-        launch, env = self.launch, self.env
-        is_rank = launch.rank is not None or launch.local_rank is not None
-        masked = self.mask is not None and self.visible_gpus == 1 and len(self.gpus) >= max(launch.nproc or 0, 2)
-        bound = launch.launcher == "srun" and any(name in env for name in _SLURM_BINDINGS)
-        return is_rank and (masked or bound)
-
-    @property
-    def peer_links(self) -> tuple[str, ...]:
-        """The kinds of link between visible GPUs over which the driver allows P2P."""
-        return tuple(
-            dict.fromkeys(
-                link
-                for gpu in self.gpus
-                if gpu.visible
-                for peer, link, allowed in zip(self.gpus, gpu.links, gpu.p2p, strict=False)
-                if allowed and peer.visible
-            )
-        )
-
-    @property
-    def recent_xids(self) -> tuple[Xid, ...]:
-        """Of the last day, except those about a GPU that works and belongs to someone else."""
-        ours = tuple((gpu.bus_id or "").rpartition(".")[0] for gpu in self.gpus if gpu.visible or gpu.error)
-        return tuple(xid for xid in self.xids or () if (xid.age or 0) < _DAY and (xid.bus_id in ours or "" in ours))
-
-    @property
-    def uses_rdma(self) -> bool:
-        """Nothing says that the job stays here, or that NCCL must leave the adapters alone."""
-        return not self.single_node and not any(
-            (setting.name == "NCCL_IB_DISABLE" and setting.number)
-            or (setting.name == "NCCL_NET" and (setting.value or "").lower() == "socket")
-            for setting in self._in_force()
-        )
-
-    @property
-    def rdma_in_use(self) -> tuple[RdmaPort, ...]:
-        """The ports that NCCL would use."""
-        return tuple(port for port in self.rdma if port.usable and port.selected) if self.uses_rdma else ()
-
-    def _in_force(self) -> list[Setting]:
-        return [setting for setting in self.settings if not setting.overridden and setting.problem not in _NEVER_READ]
+        return {each.name: each for each in self.settings if not each.overridden and each.problem not in _NEVER_READ}

@@ -6,8 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
+from nccl_doctor.domain.mask import Mask
+from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.facts.evidence import Evidence, Frame
-from nccl_doctor.facts.machine import Mask, Setting
 
 MASK = "CUDA_VISIBLE_DEVICES"
 

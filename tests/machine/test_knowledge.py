@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nccl_doctor.domain.mask import physical_indices, read_mask
+from nccl_doctor.domain.variables.catalogue import describe
 from nccl_doctor.facts.machine import Interface
-from nccl_doctor.sources.machine.catalogue import describe
 from nccl_doctor.sources.machine.gpus import has_kernels
 from nccl_doctor.sources.machine.launch import read_launch
-from nccl_doctor.sources.machine.mask import physical_indices, read_mask
 from nccl_doctor.sources.machine.selection import select_interfaces
 
 UUID = "GPU-8932f937-d72c-4106-c12f-20bd9faed9f6"

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.machine import Gpu, Machine, RdmaPort, Setting, Stack
+from nccl_doctor.facts.machine import Gpu, Machine, RdmaPort, Stack
 from nccl_doctor.facts.probe import Change, RankResult
 from nccl_doctor.report.render import render
 from nccl_doctor.sources.probe.inquiry import Options, investigate

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from nccl_doctor.domain.variables.values import Setting
+from nccl_doctor.facts.bundle import Facts
+from nccl_doctor.facts.machine import Gpu, Machine
+from nccl_doctor.model.comparison import differences
+from nccl_doctor.model.machine import ready_ports, routable_gid
 from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table, Tone
-from nccl_doctor.words import counted, listed, spans
-
-if TYPE_CHECKING:
-    from nccl_doctor.facts.bundle import Facts
-    from nccl_doctor.facts.machine import Gpu, Machine, Setting
+from nccl_doctor.words import byte_size, counted, listed, spans
 
 _PICTURE_WIDTH = 76
 _LINK_MEANINGS = {
@@ -65,7 +65,7 @@ def _machine(machine: Machine, title: str, detail: bool) -> list[Section]:
 
 
 def _comparison(facts: Facts) -> Section:
-    rows = [(difference.subject, difference.text) for difference in facts.differences]
+    rows = [(difference.subject, difference.text) for difference in differences(facts)]
     alike = ("They agree in their software, GPUs, adapters and settings.",)
     return Section(f"{counted(len(facts.machines), 'machine')} compared", _table(("What", "Values"), rows) or alike)
 
@@ -76,13 +76,6 @@ def _table(header: tuple[str, ...], rows: Sequence[tuple[str | Cell, ...]]) -> t
 
 def _phrases(*parts: object) -> str:
     return ", ".join(part for part in parts if part and isinstance(part, str))
-
-
-def _size(amount: int) -> str:
-    if amount < 0:
-        return "unlimited"
-    unit, name = next((unit for unit in ((1 << 30, "GiB"), (1 << 20, "MiB")) if amount >= unit[0]), (1 << 10, "KiB"))
-    return f"{round(amount / unit, 1):g} {name}"
 
 
 def _summary(machine: Machine) -> Pairs:
@@ -108,8 +101,9 @@ def _summary(machine: Machine) -> Pairs:
         "Network": _network(machine),
         "RDMA": _rdma_count(machine),
         "Limits": _phrases(
-            limits.shm_free is not None and f"/dev/shm {_size(limits.shm_free)} free",
-            limits.memlock is not None and f"locked memory {_size(limits.memlock)}",
+            limits.shm_free is not None and f"/dev/shm {byte_size(limits.shm_free)} free",
+            limits.memlock is not None
+            and f"locked memory {'unlimited' if limits.memlock < 0 else byte_size(limits.memlock)}",
             limits.open_files is not None and f"{limits.open_files:,} files",
         ),
     }
@@ -140,14 +134,14 @@ def _network(machine: Machine) -> str:
     chosen, selected = machine.network.chosen, machine.network.selected
     if chosen is None or not selected:
         return "" if selected is None else "NCCL would find no interface"
-    also = f", and may use {listed(selected[1:])}" if selected[1:] else ""
+    also = f", and may use {listed(selected[1:], 5)}" if selected[1:] else ""
     return f"NCCL would choose {chosen.name} ({chosen.address}){also}"
 
 
 def _rdma_count(machine: Machine) -> str:
     if not machine.rdma:
         return "" if machine.network.interfaces is None else "no adapter"
-    ready = [port for port in machine.rdma if port.state == "ACTIVE" and port.access == "ok" and port.selected]
+    ready = ready_ports(machine)
     names = {"Ethernet": "RoCE", "InfiniBand": "InfiniBand"}
     kinds = Counter(names.get(port.link_layer or "", "other") + f" at {port.rate or 0:g} Gb/s" for port in ready)
     detail = ": " + ", ".join(f"{count} {kind}" for kind, count in kinds.items()) if kinds else ""
@@ -250,7 +244,7 @@ def _rdma(machine: Machine) -> tuple[Block, ...]:
             _phrases(
                 port.access not in (None, "ok") and f"device file {port.access}",
                 not port.selected and "not in NCCL_IB_HCA",
-                port.routable_gid and f"GID {port.routable_gid.index} is {port.routable_gid.address}",
+                (gid := routable_gid(port)) and f"GID {gid.index} is {gid.address}",
             ),
         )
         for port in machine.rdma

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from nccl_doctor.facts.machine import Driver, Gpu, Holder, Mask
+from nccl_doctor.domain.mask import Mask, physical_indices
+from nccl_doctor.facts.machine import Driver, Gpu, Holder
 from nccl_doctor.sources.machine import pci
 from nccl_doctor.sources.machine.children import Answer
-from nccl_doctor.sources.machine.mask import physical_indices
 from nccl_doctor.sources.machine.system import System, text
 
 _NVML_STATES = {0: "ok", 4: "no-permission", 9: "not-loaded", 12: "no-library", 18: "mismatch"}

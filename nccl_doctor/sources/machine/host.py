@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from nccl_doctor.facts.machine import Limits, Xid
+from nccl_doctor.facts.machine import ResourceLimits, Xid
 from nccl_doctor.sources.machine.system import System, text
 
 _CAP_IPC_LOCK = 14
@@ -36,7 +36,7 @@ def find_container(system: System, environ: Mapping[str, str]) -> str | None:
     return next((name for name, seen in signs.items() if seen), None)
 
 
-def collect_limits(system: System, pid: int | None, user: str | None) -> Limits:
+def collect_limits(system: System, pid: int | None, user: str | None) -> ResourceLimits:
     process = f"/proc/{pid or 'self'}"
     shm = f"{process}/root/dev/shm" if pid and system.names(f"{process}/root") else "/dev/shm"
     access = system.access(shm)
@@ -44,7 +44,7 @@ def collect_limits(system: System, pid: int | None, user: str | None) -> Limits:
     total, free = space if space and space[0] else (None, None)  # A tmpfs without a limit has the size 0.
     limits = system.limits(pid)
     memlock, files, stack = (limits.get(name, (None, None)) for name in ("memlock", "files", "stack"))
-    return Limits(
+    return ResourceLimits(
         shm_exists=access != "missing",
         shm_writable=access == "ok",
         shm_total=total,

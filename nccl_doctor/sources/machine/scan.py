@@ -6,15 +6,16 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.machine import Machine, Network
+from nccl_doctor.model.machine import peer_links
 from nccl_doctor.sources.machine import host
 from nccl_doctor.sources.machine.children import Answer
 from nccl_doctor.sources.machine.gpus import number_for_cuda, read_driver, read_gpus
 from nccl_doctor.sources.machine.interpreter import choose_python
 from nccl_doctor.sources.machine.launch import check_port, read_launch
-from nccl_doctor.sources.machine.mask import read_mask
 from nccl_doctor.sources.machine.network import collect_interfaces, read_lookup
 from nccl_doctor.sources.machine.rdma import collect_rdma
 from nccl_doctor.sources.machine.selection import select_interfaces
@@ -152,6 +153,6 @@ def _gaps(machine: Machine, answers: Mapping[str, Answer], linux: bool) -> Itera
         yield NotChecked("GPU health and topology", "No NVIDIA GPU can be reached from here.")
     elif machine.gpus and machine.xids is None:
         yield NotChecked("Xid errors", "Only root may read the kernel log here: sudo dmesg | grep -i xid")
-    over_pcie = any(not link.startswith("NV") for link in machine.peer_links)
+    over_pcie = any(not link.startswith("NV") for link in peer_links(machine))
     if over_pcie and not machine.virtual and any(gpu.acs_bridges is None for gpu in machine.gpus):
         yield NotChecked("PCIe ACS", "Only root may read it: sudo lspci -vvv | grep ACSCtl")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Mapping, Sequence
 
+from nccl_doctor.domain.versions import is_before
 from nccl_doctor.facts.machine import Interface
-from nccl_doctor.sources.machine.releases import is_before
 
 _MOST_INTERFACES = 16
 

@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from nccl_doctor.facts.machine import Setting, Stack
-from nccl_doctor.sources.machine.catalogue import FAMILIES, describe
-from nccl_doctor.sources.machine.releases import is_before
+from nccl_doctor.domain.variables.catalogue import FAMILIES, describe
+from nccl_doctor.domain.variables.values import Setting
+from nccl_doctor.domain.versions import is_before
+from nccl_doctor.facts.machine import Stack
 from nccl_doctor.sources.machine.system import System
 
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|(^|_)(API|ACCESS|PRIVATE)?KEY(_|$)", re.IGNORECASE)

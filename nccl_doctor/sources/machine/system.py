@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import errno
+import ipaddress
 import os
 import platform
+import re
 import socket
+import struct
 import sys
 import time
 from collections.abc import Mapping
@@ -15,7 +18,8 @@ from typing import Any, Protocol
 from nccl_doctor.sources.machine import libc
 from nccl_doctor.sources.machine.children import Answer, Child, start_payload
 
-_MOST_BYTES = 1 << 20
+MAX_FILE_BYTES = 1 << 20
+_LISTENING = "0A"
 
 
 class Pending(Protocol):
@@ -53,7 +57,7 @@ class System:
         try:
             descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))  # A named pipe must not block.
             with open(descriptor, "rb") as file:
-                data = file.read(_MOST_BYTES) or b""
+                data = file.read(MAX_FILE_BYTES) or b""
         except (OSError, ValueError):
             return None
         return data.decode("latin-1" if path.endswith("/config") else "utf-8", errors="replace")
@@ -159,3 +163,15 @@ def text(system: System, path: str) -> str | None:
 def number(system: System, path: str) -> int | None:
     found = text(system, path)
     return int(found) if found and found.isdecimal() else None
+
+
+def listeners(system: System, port: int) -> dict[str, str]:
+    """The TCP sockets that listen on a port in this network namespace: by inode, a local address that reaches it."""
+    found = {}
+    for table, loopback in (("tcp", "127.0.0.1"), ("tcp6", "::1")):
+        for columns in map(str.split, (system.read(f"/proc/net/{table}") or "").splitlines()):
+            if len(columns) > 9 and columns[1].endswith(f":{port:04X}") and columns[3] == _LISTENING:
+                words = [int(word, 16) for word in re.findall("[0-9A-F]{8}", columns[1])]  # In the host's byte order.
+                address = ipaddress.ip_address(struct.pack(f"={len(words)}I", *words))
+                found[columns[9]] = loopback if address.is_unspecified else str(address)
+    return found

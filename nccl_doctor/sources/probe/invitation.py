@@ -8,8 +8,9 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from nccl_doctor.domain.launchers import DEFAULT_PORT
 from nccl_doctor.errors import DoctorError
-from nccl_doctor.sources.machine.launch import DEFAULT_PORT, read_launch
+from nccl_doctor.sources.machine.launch import read_launch
 
 MOST_MEMBERS = 16384
 _JOB_PORTS = range(20000, 28000)  # Below the ports that Linux hands out by itself.

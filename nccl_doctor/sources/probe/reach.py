@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nccl_doctor.facts.machine import Interface, Machine
+from nccl_doctor.model.machine import best
 from nccl_doctor.sources.probe.store import listen, receive, stop_listening
 
 CONNECT_SECONDS = 4.0
@@ -91,4 +92,4 @@ def other_interfaces(machine: Machine, chosen: Interface | None) -> list[Interfa
         if interface.running and interface.kind != "loopback" and not (interface.address or "").startswith("fe80:")
         if chosen is None or interface.name != chosen.name
     ]
-    return sorted(others, key=lambda interface: interface != machine.network.best)[:MOST_INTERFACES]
+    return sorted(others, key=lambda interface: interface != best(machine.network))[:MOST_INTERFACES]

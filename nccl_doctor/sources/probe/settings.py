@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from nccl_doctor.facts.machine import ENVIRONMENT, Machine
+from nccl_doctor.domain.variables.values import ENVIRONMENT
+from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.probe import Change
 from nccl_doctor.sources.probe.search import Candidates
 from nccl_doctor.sources.probe.trial import Seat

@@ -124,7 +124,7 @@ def _device_index(device: Value) -> Value:
 
 
 def _count(mask: str) -> int:
-    from nccl_doctor.sources.machine.mask import read_mask
+    from nccl_doctor.domain.mask import read_mask
 
     return len(read_mask(mask).entries)
 

@@ -11,13 +11,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.watch import MASK, Position, Standstill, Watch, WatchedProcess
 from nccl_doctor.sources.machine.launch import read_launch
-from nccl_doctor.sources.machine.mask import read_mask
 from nccl_doctor.sources.machine.scan import scan_machine
 from nccl_doctor.sources.watch import procfs, ras, stacks
 from nccl_doctor.sources.watch.outside import positions_of

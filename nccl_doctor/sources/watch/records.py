@@ -9,7 +9,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from nccl_doctor.facts.machine import ENVIRONMENT, Mask, Setting, Stack
+from nccl_doctor.domain.mask import Mask, read_mask
+from nccl_doctor.domain.variables.values import ENVIRONMENT, Setting
+from nccl_doctor.facts.machine import Stack
 from nccl_doctor.facts.watch import (
     MASK,
     DeviceSelection,
@@ -21,7 +23,6 @@ from nccl_doctor.facts.watch import (
     SourceLine,
     WatchedProcess,
 )
-from nccl_doctor.sources.machine.mask import read_mask
 from nccl_doctor.sources.machine.settings import collect_settings
 from nccl_doctor.sources.machine.system import System
 from nccl_doctor.sources.watch import stacks

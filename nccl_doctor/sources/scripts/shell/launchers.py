@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, RankArgument, ScriptLaunch, Snippet
-from nccl_doctor.sources.machine.mask import read_mask
 from nccl_doctor.sources.scripts.ranks import TORCHRUN_VARIABLES, is_loopback
 from nccl_doctor.sources.scripts.shell.options import Options, read_options
 from nccl_doctor.sources.scripts.shell.slurm import Tasks

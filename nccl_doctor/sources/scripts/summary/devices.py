@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
-from nccl_doctor.sources.machine.mask import read_mask
 from nccl_doctor.sources.scripts.conditions import Path, may_run, must_run, narrow
 from nccl_doctor.sources.scripts.python.options import RANK_OPTION
 from nccl_doctor.sources.scripts.source import Site, Source, snippet

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from nccl_doctor.domain.mask import read_mask
+from nccl_doctor.domain.variables.catalogue import describe
 from nccl_doctor.facts.script import Assignment, ScriptFork
-from nccl_doctor.sources.machine.catalogue import describe
-from nccl_doctor.sources.machine.mask import read_mask
 from nccl_doctor.sources.scripts.conditions import may_run, must_run
 from nccl_doctor.sources.scripts.source import Site, snippet
 from nccl_doctor.sources.scripts.summary.worlds import Layout

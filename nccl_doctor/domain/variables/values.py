@@ -1,12 +1,22 @@
-"""How NCCL and torch read the value of a variable."""
+"""A variable with its value, and how NCCL and torch read that value."""
 
 from __future__ import annotations
 
+import difflib
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from nccl_doctor.facts.machine import Setting
-from nccl_doctor.sources.machine.releases import is_before
+from nccl_doctor.domain.launchers import integer
+from nccl_doctor.domain.versions import is_before
+
+ENVIRONMENT = "environment"
+NameStatus = Literal["known", "unknown", "misspelled", "unread", "renamed", "removed", "too-new"]
+ValueProblem = Literal[
+    "not-a-number", "trailing-text", "octal", "not-a-boolean", "not-a-choice", "quoted", "list-syntax"
+]
+FileProblem = Literal["line-syntax", "unread-file"]
+"""Why NCCL never reads a setting in a conf file."""
 
 _TRUE, _FALSE = ("y", "yes", "1", "t", "true"), ("n", "no", "0", "f", "false")
 _WORDS = {
@@ -36,6 +46,40 @@ _NCCL_SWITCHES = ("NCCL_P2P_DISABLE",)
 _LAUNCHER_NUMBERS = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "MASTER_PORT")
 
 
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """One variable, and what the software that owns it makes of it."""
+
+    name: str = ""
+    value: str | None = None
+    """None if it is not known, or was left out because it might be a secret."""
+    origin: str = ENVIRONMENT
+    """Or the path of a conf file."""
+    line: int | None = None
+    overridden: bool = False
+    """A setting of the same name wins over this one."""
+    owner: str | None = None
+    """`nccl`, `torch`, `cuda`, `launcher` or `other`."""
+    status: NameStatus = "known"
+    """`unread` is a popular name that nothing reads; `renamed` is an old name that still works."""
+    suggestion: str | None = None
+    """The name that was meant, or the new name."""
+    release: str | None = None
+    """The first release that reads a `too-new` name or a `renamed` one's successor; the last for a `removed` one."""
+    number: int | None = None
+    """What an integer or boolean variable is read as."""
+    problem: Literal[ValueProblem, FileProblem] | None = None
+    rejected: bool = False
+    """The problem raises an error. Otherwise the value is silently misread."""
+    better_value: str | None = None
+    choices: tuple[str, ...] = ()
+    """The values that are allowed, if this one is not among them."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.name}={'...' if self.value is None else self.value}"
+
+
 def read_value(setting: Setting, value: str, kind: str, nccl_version: str | None) -> Setting:
     """The setting with its `number`, or with its `problem` and a better value. `kind` is the catalogue's type."""
     name = setting.name
@@ -44,7 +88,7 @@ def read_value(setting: Setting, value: str, kind: str, nccl_version: str | None
     if not value:
         return setting
     if name in _LAUNCHER_NUMBERS:
-        if re.fullmatch(r"\s*[+-]?[0-9]{1,18}\s*", value):
+        if integer(value) is not None:
             return replace(setting, number=int(value))
         return replace(setting, problem="not-a-number", rejected=True)
     if setting.owner == "nccl" and (kind == "int" or name in _NCCL_SWITCHES):
@@ -127,19 +171,16 @@ def _token_list(setting: Setting, value: str, nccl_version: str | None) -> Setti
 
 
 def _name_list(setting: Setting, value: str) -> Setting:
-    head = re.match(r"\^?=?", value)
-    assert head is not None
-    entries = value[head.end() :].split(",")
+    names = value.removeprefix("^").removeprefix("=")
+    head, entries = value.removesuffix(names), names.split(",")
     tidy = [entry.strip().lstrip("^=").rstrip("*") for entry in entries]
     if tidy == entries and not any(re.search(r"[\s;]", entry) for entry in entries):
         return setting
-    better = head[0] + ",".join(filter(None, re.split(r"[\s;,]+", ",".join(tidy))))
-    return replace(setting, problem="list-syntax", better_value=better if better != head[0] else None)
+    better = head + ",".join(filter(None, re.split(r"[\s;,]+", ",".join(tidy))))
+    return replace(setting, problem="list-syntax", better_value=better if better != head else None)
 
 
 def _closest(word: str, choices: tuple[str, ...]) -> str | None:
-    import difflib
-
     by_upper = {choice.upper(): choice for choice in choices}
     found = difflib.get_close_matches(word.upper()[:40], by_upper, n=1, cutoff=0.7)
     return by_upper[found[0]] if found else None

@@ -4,17 +4,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-
-from nccl_doctor.facts.machine import Mask, MaskProblem
+from dataclasses import dataclass
+from typing import Literal
 
 _INDEX = re.compile(r"\s*([+-]?[0-9]{1,18})(.*)", re.DOTALL)
 _UUID = re.compile(r"(?i)(?:gpu-)?([0-9a-f]{8}(?:-[0-9a-f]{4,12})+)")
 _ON_PURPOSE = ("none", "void", "nodevfiles")
-_MOST_GPUS = 64
+MAX_GPUS = 64
+
+MaskProblem = Literal["empty", "disabled", "malformed", "trailing-text", "repeated", "out-of-range", "unknown-uuid"]
+
+
+@dataclass(frozen=True, slots=True)
+class Mask:
+    """How the driver reads a value of CUDA_VISIBLE_DEVICES."""
+
+    value: str = ""
+    entries: tuple[str, ...] = ()
+    """The indices and UUIDs that count, in CUDA's order."""
+    problem: MaskProblem | None = None
+    """`empty` and `disabled` (-1) hide GPUs on purpose."""
+    bad_entry: str | None = None
+    better_value: str | None = None
 
 
 def read_mask(value: str, uuids: Sequence[str | None] | None = None) -> Mask:
-    """`uuids` lists the machine's GPUs in order. Without it, only the form of the value is judged."""
+    """Parse the value. `uuids` lists the machine's GPUs in order; without it, only the form is checked."""
     if not value.strip():
         return Mask(value, problem="empty")
     entries: list[str] = []
@@ -65,13 +80,13 @@ def physical_indices(mask: Mask | None, uuids: Sequence[str | None]) -> list[int
         index
         for entry in mask.entries
         for index, uuid in enumerate(uuids)
-        if entry == str(index) or (uuid or "").startswith(entry if entry.startswith("GPU-") else "\0")
+        if entry == str(index) or (entry.startswith("GPU-") and (uuid or "").startswith(entry))
     ]
 
 
 def _repair(value: str, uuids: Sequence[str | None] | None) -> str | None:
     """What the writer most likely meant."""
-    count = _MOST_GPUS if uuids is None else len(uuids)
+    count = MAX_GPUS if uuids is None else len(uuids)
     if found := _UUID.findall(value):
         named = [f"GPU-{uuid.lower()}" for uuid in found if "MIG-" not in value]
         meant = [name for name in named if uuids is None or any((uuid or "").startswith(name) for uuid in uuids)]

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Machine
+from nccl_doctor.model.machine import ready_ports
 
 NOT_SET = "not set"
 _SHARED_FAMILIES = ("NCCL_", "TORCH_NCCL_", "GLOO_", "FI_", "OFI_NCCL_")
 _SHARED_NAMES = ("TORCH_DISTRIBUTED_DEBUG", "CUDA_DEVICE_ORDER", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_LAUNCH_BLOCKING")
 _PER_HOST_ENDINGS = ("_HOSTID", "_FILE", "_RAS_ADDR")
 _RENDEZVOUS_NAMES = ("MASTER_PORT", "WORLD_SIZE")
-_MOST_GROUPS, _MOST_HOSTS = 4, 3
+MAX_GROUPS_SHOWN, MAX_HOSTS_SHOWN = 4, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +28,7 @@ class HostGroup:
     def text(self) -> str:
         """Such as `2.21.5 on node7`."""
         names = list(dict.fromkeys(self.hosts))
-        return f"{self.value} on {', '.join(names) if len(names) <= _MOST_HOSTS else f'{len(names):,} hosts'}"
+        return f"{self.value} on {', '.join(names) if len(names) <= MAX_HOSTS_SHOWN else f'{len(names):,} hosts'}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +54,15 @@ class Difference:
     @property
     def text(self) -> str:
         """Such as `2.21.5 on node7; 2.28.9 on 63 hosts`, with the usual value last."""
-        first, others = self.groups[:1], self.groups[1:_MOST_GROUPS]
-        more = [f"{len(self.groups) - _MOST_GROUPS:,} more values"] if len(self.groups) > _MOST_GROUPS else []
+        first, others = self.groups[:1], self.groups[1:MAX_GROUPS_SHOWN]
+        more = [f"{len(self.groups) - MAX_GROUPS_SHOWN:,} more values"] if len(self.groups) > MAX_GROUPS_SHOWN else []
         ordered = (*first, *others) if self.usual is None else (*others, *first)
         return "; ".join([*(group.text for group in ordered), *more])
 
 
-def compare(machines: Sequence[Machine]) -> tuple[Difference, ...]:
-    """A machine on which something is unknown is left out of that comparison."""
+def differences(facts: Facts) -> tuple[Difference, ...]:
+    """What the scanned machines do not have in common. An unknown value is left out of its comparison."""
+    machines = facts.machines
     if len(machines) < 2:
         return ()
     environments = [_shared_settings(machine) for machine in machines]
@@ -103,7 +106,7 @@ def _traits(machine: Machine) -> Iterator[tuple[str, str, str | int | None]]:
     nvlinks = [gpu.nvlinks_active for gpu in gpus if gpu.nvlinks_active is not None]
     yield "links", "the least number of active NVLinks on a GPU", min(nvlinks, default=None)
     yield "links", "the narrowest PCIe link", min((gpu.pcie_width for gpu in gpus if gpu.pcie_width), default=None)
-    ports = [port for port in machine.rdma if port.state == "ACTIVE" and port.access == "ok" and port.selected]
+    ports = ready_ports(machine)
     yield "rdma", "the number of working RDMA ports", len(ports) if machine.network.interfaces or machine.rdma else None
     yield "rdma", "the RDMA link layer", " and ".join(sorted({str(port.link_layer) for port in ports})) or None
     slowest = min((port.rate for port in ports if port.rate), default=None)
@@ -115,3 +118,6 @@ def _traits(machine: Machine) -> Iterator[tuple[str, str, str | int | None]]:
     yield "cpu", "the CPU maker", machine.cpu and machine.cpu.split()[0].upper().removesuffix("(R)")
     for name in _RENDEZVOUS_NAMES:
         yield "rendezvous", name, env.get(name)
+
+
+FIELDS = {Facts: (differences,)}

@@ -7,16 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from nccl_doctor.facts.machine import Setting
-from nccl_doctor.sources.machine.releases import is_before, release
-from nccl_doctor.sources.machine.values import read_value
+from nccl_doctor.domain.variables.values import Setting, read_value
+from nccl_doctor.domain.versions import is_before, release
 
 FAMILIES = ("NCCL_", "TORCH_", "CUDA_", "GLOO_")
-_TABLES = Path(__file__).with_name("variables")
 _LAUNCHER_NAMES_TO_SPELL = ("MASTER_ADDR", "MASTER_PORT")
 # Private copies, other vendors' libraries (HCCL, oneCCL), and what scripts call their own helper variables.
 _SOMEONE_ELSES = re.compile(r"_|[A-MO-Z]?CCL_|master_|MASTER_?(ADDR|PORT)\w")
 _SPELT_OUT = {"COUNT": "CNT", "BLOCK": "BLOCKING", "SUBSYSTEM": "SUBSYS", "SUBSYSTEMS": "SUBSYS", "IDX": "INDEX"}
+_FIRST_WORDS = ("NCCL", "TORCH", "PYTORCH", "CUDA", "GLOO", "MASTER", "USE")
 _OPPOSITES = (("ENABLE", "DISABLE"), ("MIN", "MAX"))
 
 
@@ -32,7 +31,7 @@ class _Entry:
 def describe(
     name: str, value: str | None = None, *, nccl_version: str | None = None, torch_version: str | None = None
 ) -> Setting:
-    """Judge one variable; pure. Leave out a value or a version that is not known.
+    """Look a variable up, and read its value as its owner would. Leave out a value or version that is not known.
 
     Any name may be given: one that is neither listed nor close to a listed one has the status `unknown`.
     """
@@ -58,7 +57,7 @@ def describe(
 
 
 def _rows(table: str) -> list[list[str]]:
-    lines = (_TABLES / f"{table}.tsv").read_text(encoding="utf-8").splitlines()
+    lines = Path(__file__).with_name(f"{table}.tsv").read_text(encoding="utf-8").splitlines()
     return [[*line.split("\t"), "", "", ""] for line in lines[1:]]
 
 
@@ -104,7 +103,7 @@ def _nearest(name: str) -> str | None:
     words = [word for word in re.split(r"[^A-Z0-9]+", name.upper()) if word]
     if not words or _SOMEONE_ELSES.match(name):
         return None
-    if not any(words[0].startswith(family) or _slips(words[0], family) == 1 for family in _heads()):
+    if not any(words[0].startswith(family) or _slips(words[0], family) == 1 for family in _FIRST_WORDS):
         return None
     targets, tidy = _targets(), "_".join(words)
     prefixed = (tidy, f"TORCH_{tidy}", f"PY{tidy}", tidy.removeprefix("TORCH_"), tidy.removeprefix("PY"))
@@ -114,24 +113,10 @@ def _nearest(name: str) -> str | None:
     for target, target_words in targets.items():
         if "".join(words) == "".join(target_words) or sorted(words) == sorted(target_words):
             return target
-        if len(words) == len(target_words) and (slips := _slips_in(words, target_words)) < fewest:
+        if len(words) == len(target_words) and (slips := sum(map(_slips, words, target_words))) < fewest:
             best, fewest = target, slips
     longer = [target for target, target_words in targets.items() if len(words) > 2 and target_words[:-1] == words]
     return best or (longer[0] if len(longer) == 1 else None)
-
-
-@cache
-def _heads() -> frozenset[str]:
-    return frozenset(words[0] for words in _targets().values())
-
-
-def _slips_in(words: list[str], target_words: list[str]) -> int:
-    total = 0
-    for word, target in zip(words, target_words, strict=True):
-        if total >= 3:
-            break
-        total += _slips(word, target)
-    return total
 
 
 @cache
