@@ -36,6 +36,7 @@ DETAILS: dict[str, dict[str, Any]] = {
     "Diagnosis.jobs": {"description": "One verdict a job, when the input holds several."},
     "Diagnosis.suspect_hosts": {"description": "Hosts that are blamed in more than one job."},
     "Finding.id": {"description": "The permanent name of the rule.", "minLength": 1},
+    "Finding.part": {"description": "Which cause this is, where one id holds several. Parts may change."},
     "Finding.ranks": {"description": "The global ranks to blame, sorted. Empty when that is not settled.", **RANKS},
     "Finding.hosts": {"description": "The hosts to blame."},
     "Finding.affected_ranks": {"description": "The ranks that suffer.", **RANKS},

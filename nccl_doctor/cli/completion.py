@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     parser = build_parser()
-    _offer_values(parser, [rule.id for rule in load_rules().rules])
+    _offer_values(parser, load_rules().names)
     print(shtab.complete(parser, args.shell))
     return 0
 

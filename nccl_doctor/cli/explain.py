@@ -15,11 +15,11 @@ nccl-doctor rules list               all the ids
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="the id of a rule, as a report shows it")
+    parser.add_argument("id", metavar="ID", help="the id of a rule, or ID/PART, as a report shows it")
     parser.add_argument("--rules", action="append", default=[], metavar="DIR", help="also look in this pack")
 
 
 def run(args: argparse.Namespace) -> int:
-    rule = manual.find_rule(load_rules(args.rules), args.id)
-    manual.show(manual.describe(rule, min(shutil.get_terminal_size().columns, 100)))
+    rule, part = manual.find_rule(load_rules(args.rules), args.id)
+    manual.show(manual.describe(rule, part, min(shutil.get_terminal_size().columns, 100)))
     return 0

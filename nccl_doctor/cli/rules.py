@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from nccl_doctor.engine.functions import plural
 from nccl_doctor.engine.load import load_rules, rule_files
 from nccl_doctor.engine.problems import RuleError
+from nccl_doctor.engine.rule import Rule, RuleSet
 from nccl_doctor.report import manual
+from nccl_doctor.words import counted
 
 EXAMPLES = """\
 nccl-doctor rules list
@@ -42,16 +43,22 @@ def _test(folder: str | None, only: list[str]) -> int:
 
     rules = load_rules([folder] if folder else [])
     pack = {path.resolve() for path in rule_files(Path(folder))} if folder else None
+
+    def own_files(rule: Rule) -> tuple[str, ...]:
+        return tuple(file for file in rule.files if pack is None or Path(file).resolve() in pack)
+
+    # A pack's examples may also pass without our other rules, so that a rule that we add never fails them.
+    rule_sets = [rules, RuleSet(tuple(filter(own_files, rules.rules)))] if pack else [rules]
+    chosen = {rule.id: rule for rule in [manual.find_rule(rules, name)[0] for name in only] or rules.rules}
     problems, tested, examples = list(rules.broken), 0, 0
-    for rule in [manual.find_rule(rules, name) for name in only] or rules.rules:
-        if files := tuple(file for file in rule.files if pack is None or Path(file).resolve() in pack):
-            try:
-                outcome = run_examples(rule, rules, files)
-            except RuleError as error:
-                problems.append(str(error))
-                continue
-            problems += outcome.problems
-            tested, examples = tested + 1, examples + outcome.examples
-    summary = f"{plural(tested, 'rule')}, {plural(examples, 'example')}, {plural(problems, 'problem')}"
+    for rule in filter(own_files, chosen.values()):
+        try:
+            outcome = run_examples(rule, rule_sets, own_files(rule))
+        except RuleError as error:
+            problems.append(str(error))
+            continue
+        problems += outcome.problems
+        tested, examples = tested + 1, examples + outcome.examples
+    summary = f"{counted(tested, 'rule')}, {counted(examples, 'example')}, {counted(len(problems), 'problem')}"
     manual.show("\n".join([*problems, summary]))
     return 1 if problems else 0

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import tempfile
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import conclude
 from nccl_doctor.engine.hits import Matcher
+from nccl_doctor.engine.keys import check_keys, choice, get, items
 from nccl_doctor.engine.match import match_all
-from nccl_doctor.engine.problems import RuleError
-from nccl_doctor.engine.rule import Rule, RuleSet
+from nccl_doctor.engine.problems import FactError, RuleError
+from nccl_doctor.engine.rule import Case, Pattern, Rule, RuleSet
 from nccl_doctor.engine.template import UNKNOWN
-from nccl_doctor.engine.validate import check_keys, choice, get, items
+from nccl_doctor.engine.validate import part_of
 from nccl_doctor.engine.yamlfile import Items, Table, read_table
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
@@ -31,40 +32,63 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
 
 
-def run_examples(rule: Rule, rules: RuleSet, files: tuple[str, ...]) -> Outcome:
-    """Tests what the given files add to the rule."""
-    outcome, used, has_near_miss = Outcome(), set[int](), False
-    matcher = Matcher([rule])
-    for example, place, texts in _examples(files):
-        outcome.examples += 1
-        has_near_miss |= example["expect"] == "silent"
-        facts = _facts(example, place, texts, rules)
-        matches = match_all(facts, rules)
-        used.update(id(match.case) for match in matches)
-        for job in facts.jobs:
-            used.update(id(hit._wording) for (hits,) in matcher.find(job.messages) for hit in hits)
-        outcome.problems += [f"{place}: {text}" for text in _compare(example, rule, conclude(matches, facts, rules))]
+@dataclass(frozen=True)
+class _Example:
+    table: Table
+    place: str
+    texts: dict[str, str]
+    """The files to read, by name."""
+    part: str | None
+
+
+def run_examples(rule: Rule, rule_sets: Sequence[RuleSet], files: Sequence[str]) -> Outcome:
+    """Tests what the given files add to the rule. An example passes if it does with any one of the rule sets."""
+    outcome, used = Outcome(), set[int]()
+    examples = [example for file in files for example in _examples(file)]
+    for example in examples:
+        failures = []
+        for rules in rule_sets:
+            if not (problems := _try(example, rule, rules, used)):
+                break
+            failures.append(problems)
+        else:
+            outcome.problems += [f"{example.place}: {problem}" for problem in failures[0]]
+    outcome.examples = len(examples)
     own = tuple(f"{file}:" for file in files)
-    for name, parts in (("wording", rule.log), ("clue", rule.clues), ("case", rule.cases)):
-        idle = [part.place for part in parts if id(part) not in used and part.place.startswith(own)]
-        outcome.problems += [f"{place}: no example uses this {name}" for place in idle]
-    if not has_near_miss:
+    tested: dict[str, Sequence[Pattern | Case]] = {"pattern": rule.log, "clue": rule.clues, "case": rule.cases}
+    tested = {name: [item for item in found if item.place.startswith(own)] for name, found in tested.items()}
+    for name, found in tested.items():
+        outcome.problems += [f"{item.place}: no example uses this {name}" for item in found if id(item) not in used]
+    if any(tested.values()) and not any(example.table["expect"] == "silent" for example in examples):
         outcome.problems.append(f"{files[0]}:1: no example is a near miss, with `expect: silent`")
     return outcome
 
 
-def _examples(files: tuple[str, ...]) -> Iterator[tuple[Table, str, dict[str, str]]]:
-    for file in files:
-        for example, place in items(read_table(Path(file)), "examples", Table):
-            check_keys(example, ("log", "files", "facts", "expect", "ranks", "line", "says"), ("expect",))
-            choice(example, "expect", (*typing.get_args(Role), "silent"))
-            named = get(example, "files", Table, {})
-            texts = {name: get(named, name, str, "") for name in named}
-            if isinstance(example.get("log"), Items):
-                for log, log_place in items(example, "log", str):
-                    yield example, log_place, {**texts, "job.log": log}
-            else:
-                yield example, place, {**texts, "job.log": get(example, "log", str)} if example.get("log") else texts
+def _try(example: _Example, rule: Rule, rules: RuleSet, used: set[int]) -> list[str]:
+    """Returns what is wrong with the example, and adds the `id()` of the patterns and cases that it uses to `used`."""
+    facts = _facts(example.table, example.place, example.texts, rules)
+    try:
+        matches = match_all(facts, rules)
+        diagnosis = conclude(matches, facts, rules)
+    except FactError as error:
+        return [str(error)]
+    used.update(id(match.case) for match in matches)
+    for job in facts.jobs:
+        (hits,) = Matcher([rule]).find(job.messages)
+        used.update(id(hit.pattern) for hit in (*hits.log, *hits.clues.hits))
+    return list(_compare(example.table, rule, example.part, diagnosis))
+
+
+def _examples(file: str) -> Iterator[_Example]:
+    table = read_table(Path(file))
+    for example, place in items(table, "examples", Table):
+        check_keys(example, ("log", "files", "facts", "expect", "ranks", "line", "says", "advises"), ("expect",))
+        choice(example, "expect", (*typing.get_args(Role), "silent"))
+        named = get(example, "files", Table, {})
+        texts = {name: get(named, name, str, "") for name in named}
+        several = isinstance(example.get("log"), Items)
+        for log, log_place in items(example, "log", str) if several else [(get(example, "log", str), place)]:
+            yield _Example(example, log_place, {**texts, "job.log": log} if log else texts, part_of(table))
 
 
 def _facts(example: Table, place: str, texts: dict[str, str], rules: RuleSet) -> Facts:
@@ -91,11 +115,11 @@ def _read(texts: dict[str, str], rules: RuleSet) -> Facts:
         return read_facts([Path(folder, name) for name in texts], rules)
 
 
-def _compare(example: Table, rule: Rule, diagnosis: Diagnosis) -> Iterator[str]:
-    finding = next((finding for finding in diagnosis.findings if finding.id == rule.id), None)
+def _compare(example: Table, rule: Rule, part: str | None, diagnosis: Diagnosis) -> Iterator[str]:
+    finding = next((f for f in diagnosis.findings if f.id == rule.id and part in (None, f.part)), None)
     role = finding.role if finding else "silent"
     if role != example["expect"]:
-        others = ", ".join(f"{other.id} ({other.role})" for other in diagnosis.findings if other is not finding)
+        others = ", ".join(f"{other.name} ({other.role})" for other in diagnosis.findings if other is not finding)
         yield f"expected {example['expect']}, got {role}" + (f"; also found: {others}" if others else "")
     if finding is None:
         return
@@ -106,7 +130,10 @@ def _compare(example: Table, rule: Rule, diagnosis: Diagnosis) -> Iterator[str]:
         yield f"expected line {example['line']}, got {line}"
     if str(example.get("says", "")).strip() not in finding.message:
         yield f"expected the message to say {example['says']!r}, got {finding.message!r}"
-    fixes = (text for fix in finding.fixes for text in (fix.text, fix.cost, fix.code))
+    fixes = [text for fix in finding.fixes for text in (fix.text, fix.cost, fix.code)]
+    advice = " ".join(filter(None, fixes + [fix.command for fix in finding.fixes]))
+    if str(example.get("advises", "")).strip() not in advice:
+        yield f"expected a fix to say {example['advises']!r}, got {advice!r}"
     for text in (finding.title, finding.message, finding.why, *fixes):
         if text and UNKNOWN in text:
             yield f"a value is unknown in {text!r}"

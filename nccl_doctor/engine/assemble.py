@@ -1,4 +1,4 @@
-"""Reads rule files and puts them together: replacements, extensions, and what may explain what."""
+"""Reads rule files and puts them together: replacements, parts, extensions, and what may explain what."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nccl_doctor.engine.problems import RuleError, suggestion
 from nccl_doctor.engine.rule import SYMPTOM_CLASSES, Rule, RuleSet
-from nccl_doctor.engine.validate import build_rule, rule_id
+from nccl_doctor.engine.validate import build_rule, rule_name
 from nccl_doctor.engine.yamlfile import Table, read_table
 
 
@@ -33,26 +33,41 @@ def assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
         for path in paths:
             with tolerating_shipped():
                 table = read_table(path)
-                name = rule_id(table)
+                name = rule_name(table)
                 if "extends" in table:
                     extensions[name].append(table)
                 elif defined.setdefault(name, table) is not table:
                     raise RuleError(f"{table.places['id']}: {defined[name].places['id']} already has the id {name!r}")
-        bases.update(defined)
+        # A file that replaces a rule replaces its parts too.
+        bases = {name: table for name, table in bases.items() if _id_of(name) not in defined} | defined
 
-    rules = []
-    for name in sorted(bases.keys() | extensions.keys()):
+    for name, table in bases.items():
+        with tolerating_shipped():
+            if (rule_id := _id_of(name)) not in bases:
+                hint = suggestion(rule_id, bases)
+                raise RuleError(f"{table.places['id']}: there is no rule {rule_id!r} for this part{hint}")
+    for name, tables in extensions.items():
         with tolerating_shipped():
             if name not in bases:
-                place = extensions[name][0].places["extends"]
+                place = tables[0].places["extends"]
                 raise RuleError(f"{place}: there is no rule {name!r} to extend{suggestion(name, bases)}")
-            rules.append(build_rule(bases[name], extensions[name]))
+
+    rules = []
+    for rule_id in sorted(name for name in bases if "/" not in name):
+        names = [name for name in bases if name.startswith(f"{rule_id}/")]
+        added = [table for name in (rule_id, *names) for table in extensions.get(name, ())]
+        with tolerating_shipped():
+            rules.append(build_rule(bases[rule_id], [bases[name] for name in names], added))
     for rule in rules:
         with tolerating_shipped():
             _check_explains(rule, [*bases, *SYMPTOM_CLASSES])
     with tolerating_shipped():
         _refuse_cycles(rules, user_files)
     return RuleSet(tuple(rules), tuple(broken))
+
+
+def _id_of(name: str) -> str:
+    return name.partition("/")[0]
 
 
 def _check_explains(rule: Rule, known: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from nccl_doctor.engine.fallout import FAILURES, got_past, precedence, settle
 from nccl_doctor.engine.findings import Draft, draft_findings, evidence_of, gist
@@ -18,12 +19,20 @@ MAX_UNEXPLAINED = 100
 
 
 def diagnose(facts: Facts, rules: RuleSet) -> Diagnosis:
-    return conclude(match_all(facts, rules), facts, rules)
+    faults: list[NotChecked] = []
+    return _with_faults(conclude(match_all(facts, rules, faults), facts, rules), faults)
+
+
+def _with_faults(diagnosis: Diagnosis, faults: Sequence[NotChecked]) -> Diagnosis:
+    """Reports the rules that our own bugs kept from running. With any, the job is not known to be clean."""
+    if faults and diagnosis.verdict == "clean":
+        diagnosis = replace(diagnosis, verdict="inconclusive", action="get-evidence")
+    return replace(diagnosis, not_checked=(*dict.fromkeys(faults), *diagnosis.not_checked))
 
 
 def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosis:
-    drafts = draft_findings((match for match in matches if match.rule.id not in rules.ignored), facts)
-    drafts += [Draft(finding) for finding in facts.saved_findings if finding.id not in rules.ignored]
+    drafts = draft_findings((match for match in matches if not rules.ignores(match.rule.id, match.case.part)), facts)
+    drafts += [Draft(finding) for finding in facts.saved_findings if not rules.ignores(finding.id, finding.part)]
     findings = tuple(draft.finding for draft in sorted(_settle_attempts(drafts, facts), key=precedence))
     unexplained, left_out = _unexplained(matches, facts)
     verdict = _verdict(findings, _shows_health(facts))

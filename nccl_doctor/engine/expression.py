@@ -7,14 +7,17 @@ import operator
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
-from nccl_doctor.engine.fields import read_field
+from nccl_doctor.engine.fields import derived_fields, read_field
 from nccl_doctor.engine.functions import FUNCTIONS, MAX_TEXT
-from nccl_doctor.engine.problems import InvalidText
+from nccl_doctor.engine.hits import Clues, Hit
+from nccl_doctor.engine.problems import FactError, InvalidText
+from nccl_doctor.facts.evidence import NotChecked
 
 Scope = Mapping[str, Any]
+"""The names that an expression sees. Those that start with `$` are the engine's own."""
 MAX_LENGTH = 4000
 ALIASES = {"hosts": "job.hosts", "gpus": "machines.gpus", "settings": "machines.settings", "script": "scripts"}
 JOB_WIDE = frozenset({"job", "hosts", "logs", "clue"})
@@ -39,6 +42,17 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
 _LISTS, _IDENTITY = (list, tuple), (ast.Is, ast.IsNot)
 # Facts come from damaged logs; a value that does not fit an operation is unknown.
 _MISFITS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
+
+
+class Lazy:
+    """A value in a scope that is worked out when it is first used."""
+
+    def __init__(self, compute: Callable[[], Any]) -> None:
+        self._compute = compute
+
+    @cached_property
+    def value(self) -> Any:
+        return self._compute()
 
 
 @cache
@@ -70,6 +84,7 @@ def evaluate(text: str, scope: Scope) -> Any:
 
 
 def each(loops: Sequence[ast.comprehension], scope: Scope) -> Iterator[Scope]:
+    """One scope for each round of the nested loops."""
     if not loops:
         yield scope
         return
@@ -90,25 +105,29 @@ def value_of(node: ast.expr, scope: Scope) -> Any:
 
 
 @cache
-def _free_names(node: ast.AST) -> frozenset[str]:
+def free_names(node: ast.AST) -> frozenset[str]:
+    """The names that an expression takes from its scope."""
     if isinstance(node, ast.Name):
         return frozenset({node.id})
     if isinstance(node, ast.ListComp | ast.GeneratorExp):
-        names = _free_names(node.elt)
+        names = free_names(node.elt)
         for loop in reversed(node.generators):
-            inner = names.union(*map(_free_names, loop.ifs))
-            names = (inner - _free_names(loop.target)) | _free_names(loop.iter)
+            inner = names.union(*map(free_names, loop.ifs))
+            names = (inner - free_names(loop.target)) | free_names(loop.iter)
         return names
     parts = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
-    return frozenset[str]().union(*map(_free_names, parts))
+    return frozenset[str]().union(*map(free_names, parts))
 
 
 def _once_a_job(handler: Callable[[Any, Scope], Any]) -> Callable[[Any, Scope], Any]:
-    """A condition that walks all ranks, tried on the message of each rank, would take quadratic time."""
+    """Remembers values that are the same for the whole job.
+
+    Otherwise a condition that walks all ranks, tried on the message of each rank, would take quadratic time.
+    """
 
     def remembering(node: ast.expr, scope: Scope) -> Any:
         memory = scope.get("$memory")
-        if memory is None or not _free_names(node) <= JOB_WIDE:
+        if memory is None or not free_names(node) <= JOB_WIDE:
             return handler(node, scope)
         if node not in memory:
             memory[node] = handler(node, scope)
@@ -128,17 +147,34 @@ def fields_read(text: str, name: str) -> frozenset[str] | None:
     return frozenset(fields[use] for use in uses) if all(use in fields for use in uses) else None
 
 
+def read(owner: Any, name: str, scope: Scope) -> Any:
+    """The value of a field. If the code behind it fails, that is reported, and never passes for a missing fact."""
+    try:
+        return owner.read(name) if isinstance(owner, Hit | Clues) else read_field(owner, name)
+    except Exception as error:
+        record = type(owner.message if isinstance(owner, Hit) else owner)
+        if not (hasattr(record, name) or name in derived_fields(record)):
+            return None  # `(a or b).name`, where only `a` has the field.
+        what = f"The rule {scope.get('$rule')}"
+        why = f"A bug in nccl-doctor: {record.__name__}.{name} failed with {error!r:.200}. Please report it."
+        if (faults := scope.get("$faults")) is None:
+            raise FactError(f"{what} could not run. {why}") from error
+        faults.append(NotChecked(what, why))
+        return None
+
+
 def _name(node: ast.Name, scope: Scope) -> Any:
     if node.id in scope:
-        return scope[node.id]
-    return evaluate(ALIASES[node.id], scope) if node.id in ALIASES else read_field(scope["$facts"], node.id)
+        value = scope[node.id]
+        return value.value if isinstance(value, Lazy) else value
+    return evaluate(ALIASES[node.id], scope) if node.id in ALIASES else read(scope["$facts"], node.id, scope)
 
 
 def _attribute(node: ast.Attribute, scope: Scope) -> Any:
     owner = value_of(node.value, scope)
     if not isinstance(owner, _LISTS):
-        return read_field(owner, node.attr)
-    values = (read_field(item, node.attr) for item in owner)
+        return read(owner, node.attr, scope)
+    values = (read(item, node.attr, scope) for item in owner)
     return [part for value in values for part in (value if isinstance(value, tuple) else (value,))]
 
 

@@ -64,7 +64,7 @@ def _is_waived(rule_id: str, line: Evidence, facts: Facts) -> bool:
 
 def evidence_of(match: Match) -> Iterator[Evidence]:
     if match.hit:
-        yield match.hit._evidence()
+        yield match.hit.evidence
     for item in match.case.evidence:
         if isinstance(item, str):
             yield from _lines(evaluate(item, match.scope))
@@ -103,9 +103,9 @@ def _draft(group: list[Match]) -> Draft:
     gravest = [match for match in alike if match.case.confidence == case.confidence]
     message, worded = _message([best] if best.hit else [match for match in alike if not match.hit])
     ranks, hosts = _blame(gravest)
-    victims = [match.hit._message.rank for match in alike if match.hit and not match.case.affected]
+    victims = [match.hit.message.rank for match in alike if match.hit and not match.case.affected]
     evidence = _choose_evidence(alike)
-    times = [match.hit._message.time for match in gravest if match.hit] or [line.time for line in evidence]
+    times = [match.hit.message.time for match in gravest if match.hit] or [line.time for line in evidence]
     finding = Finding(
         id=rule.id,
         role=ROLES[_gravity(best)[0]],
@@ -116,12 +116,13 @@ def _draft(group: list[Match]) -> Draft:
         ranks=ranks,
         hosts=hosts,
         affected_ranks=rank_numbers(victims + _values(alike, "affected")),
-        count=sum(match.hit._message.count for match in alike if match.hit) or len(alike),
+        count=sum(match.hit.message.count for match in alike if match.hit) or len(alike),
         job=job.name if job else None,
         attempt=job.attempt if job else 0,
         evidence=evidence,
         fixes=_fixes(worded),
-        refs=tuple(rule.refs),
+        part=case.part,
+        refs=rule.refs_for(case.part),
         stage=case.stage or rule.stage,
         action="none" if case.role == "noise" else case.action or rule.action,
         source=case.source,

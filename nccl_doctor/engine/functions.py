@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
+from nccl_doctor import words
 from nccl_doctor.domain.versions import release
 from nccl_doctor.engine.patterns import compile_pattern
 
-MAX_LISTED = 8
 MAX_TEXT = 100_000
 
 
@@ -25,25 +25,12 @@ def rank_numbers(value: Any) -> tuple[int, ...]:
     return tuple(sorted(number for number in numbers if number >= 0))
 
 
-def _spans(numbers: Iterable[int]) -> list[str]:
-    runs: list[list[int]] = []
-    for number in numbers:
-        if runs and number == runs[-1][-1] + 1:
-            runs[-1].append(number)
-        else:
-            runs.append([number])
-    return [text for run in runs for text in ([f"{run[0]}-{run[-1]}"] if len(run) > 3 else map(str, run))]
-
-
 def join(items: Any, separator: str | None = None) -> str:
     known = as_list(items)
     if separator is not None:
         return separator[:20].join(map(show, known))[:MAX_TEXT]
-    ascending = all(type(item) is int for item in known) and known == sorted(known)
-    words = _spans(known) if ascending else [show(item) for item in known]
-    if len(words) > MAX_LISTED:
-        words[MAX_LISTED - 1 :] = ["others" if ascending else f"{len(words) - MAX_LISTED + 1} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    ascending = all(type(item) is int for item in known) and known == sorted(set(known))
+    return words.spans(known) if ascending else words.listed([show(item) for item in known])
 
 
 def show(value: Any) -> str:
@@ -56,25 +43,19 @@ def show(value: Any) -> str:
 
 def ranks(value: Any) -> str | None:
     numbers = rank_numbers(value)
-    return f"{pick(numbers, 'rank', 'ranks')} {join(numbers)}" if numbers else None
+    return words.rank_names(numbers) if numbers else None
+
+
+def _count(amount: Any) -> int:
+    return len(amount) if isinstance(amount, list | tuple) else int(amount)
 
 
 def pick(amount: Any, one: str, several: str) -> str:
-    return one if (len(amount) if isinstance(amount, list | tuple) else int(amount)) == 1 else several
+    return one if _count(amount) == 1 else several
 
 
 def plural(amount: Any, one: str, several: str | None = None) -> str:
-    count = len(amount) if isinstance(amount, list | tuple) else int(amount)
-    return f"{count:,} {pick(count, one, several or one + 's')}"
-
-
-def size(amount: Any) -> str:
-    value = float(amount)
-    for unit in ("bytes", "KiB", "MiB", "GiB"):
-        if abs(value) < 1024:
-            return f"{round(value, 1):g} {unit}"
-        value /= 1024
-    return f"{round(value, 1):g} TiB"
+    return words.counted(_count(amount), one, several)
 
 
 def version(text: Any) -> tuple[int, ...] | None:
@@ -128,7 +109,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ranks": ranks,
     "replace": _replace,
     "round": lambda number, digits=0: round(number, max(-20, min(digits, 20)) or None),
-    "size": size,
+    "size": lambda amount: words.byte_size(float(amount)),
     "sorted": lambda items: sorted(as_list(items)),
     "split": lambda text, separator: text.split(separator),
     "startswith": lambda text, *beginnings: text.startswith(beginnings),

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from nccl_doctor.engine.problems import suggestion
-from nccl_doctor.engine.rule import Case, FixTemplate, Rule, RuleSet, Wording
+from nccl_doctor.engine.rule import Case, FixTemplate, NamedValue, Part, Pattern, Rule, RuleSet
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.codec import to_data
 
@@ -27,8 +27,8 @@ def load_rules(folders: Iterable[str | os.PathLike[str]] | None = (), ignore: It
     rules = _cached(shipped, users)
     ignored = tuple(name.strip() for names in ignore or () for name in names.split(","))
     for name in ignored:
-        if rules.get(name) is None:
-            raise DoctorError(f"There is no rule {name!r} to ignore{suggestion(name, (r.id for r in rules.rules))}")
+        if name not in rules.names:
+            raise DoctorError(f"There is no rule {name!r} to ignore{suggestion(name, rules.names)}")
     return replace(rules, ignored=ignored)
 
 
@@ -56,7 +56,8 @@ def _cached(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
     except (OSError, RuntimeError):
         return _assemble(shipped, users)
     # One file for each installation, and one more for whichever user packs were used last.
-    file = folder / f"rules-{zlib.crc32(os.fsencode(_PACKAGE)):08x}{'-packs' * bool(users)}.json"
+    suffix = "-packs" if users else ""
+    file = folder / f"rules-{zlib.crc32(os.fsencode(_PACKAGE)):08x}{suffix}.json"
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
         saved = json.loads(file.read_bytes())
         if saved["stamp"] == stamp:
@@ -80,10 +81,12 @@ def _assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
 
 
 def _restore(rule: dict[str, Any]) -> Rule:
-    """Like `codec.from_data`, without the checks, which would take a tenth of a whole diagnosis."""
-    for owner in (rule, *rule["cases"]):
+    """Rebuilds a cached rule. `codec.from_data` would check every field, and take a tenth of a whole diagnosis."""
+    for owner in (rule, *rule["parts"], *rule["cases"]):
         if owner["fix"] is not None:
             owner["fix"] = tuple(FixTemplate(**fix) for fix in owner["fix"])
-    for key in ("log", "clues"):
-        rule[key] = tuple(Wording(**wording) for wording in rule[key])
-    return Rule(**{**rule, "cases": tuple(Case(**case) for case in rule["cases"])})
+    for case in rule["cases"]:
+        case["let"] = tuple(NamedValue(**value) for value in case["let"])
+    for key, record in (("log", Pattern), ("clues", Pattern), ("parts", Part), ("cases", Case)):
+        rule[key] = tuple(record(**fields) for fields in rule[key])
+    return Rule(**rule)

@@ -6,10 +6,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from nccl_doctor.engine.expression import Scope, each, evaluate, fields_read, parse_loops
-from nccl_doctor.engine.hits import Clues, Hit, Matcher
+from nccl_doctor.engine.expression import Scope, each, evaluate, parse_loops, read
+from nccl_doctor.engine.hits import Hit, Matcher, RuleHits
 from nccl_doctor.engine.rule import Case, Rule, RuleSet
+from nccl_doctor.engine.template import with_values
 from nccl_doctor.facts.bundle import Facts
+from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.job import Job
 
 MAX_CHAIN = 20
@@ -27,43 +29,46 @@ class Match:
     hit: Hit | None = None
 
 
-def match_all(facts: Facts, rules: RuleSet) -> list[Match]:
+def match_all(facts: Facts, rules: RuleSet, faults: list[NotChecked] | None = None) -> list[Match]:
+    """Finds the true cases of all rules. A fact that fails to compute is added to `faults`, or else raises."""
     matches: list[Match] = []
     matcher = Matcher(rules.rules if facts.jobs else ())
+    base: Scope = {"$facts": facts, "$faults": faults, "job": None}
     # Beside the logs of one job, other sources' cases see its last attempt.
-    shared: list[Scope] = [{"$facts": facts, "job": None, "logs": [], "clue": Clues(())}] * len(rules.rules)
+    shared, shared_hits = base, [RuleHits()] * len(rules.rules)
     one_job = len({job.name for job in facts.jobs}) == 1
     for job in facts.jobs:
-        scopes = [
-            {"$facts": facts, "job": job, "logs": hits, "clue": Clues(clues)}
-            for hits, clues in zip(*matcher.find(job.messages), strict=True)
-        ]
+        scope, hits = {**base, "job": job}, matcher.find(job.messages)
         if not facts.saved_findings:
-            matches += _match_job(job, rules.rules, scopes)
+            matches += _match_job(job, rules.rules, hits, scope)
         if one_job:
-            shared = list(scopes)
-    present = {"machine": facts.machines, "script": facts.scripts, "probe": facts.probe, "watch": facts.watches}
-    for rule, scope in zip(rules.rules, shared, strict=True):
-        matches += _match_cases(rule, [case for case in rule.cases if present.get(case.source)], scope, None)
+            shared, shared_hits = scope, hits
+    sources = {"machine": facts.machines, "script": facts.scripts, "probe": facts.probe, "watch": facts.watches}
+    present = {source for source, found in sources.items() if found}
+    for rule, rule_hits in zip(rules.rules, shared_hits, strict=True):
+        cases = [case for case in rule.cases if present.intersection((case.source, *case.other_sources))]
+        matches += _Trial(rule, rule_hits, shared, None).run(cases)
     return matches
 
 
-def _match_job(job: Job, rules: Sequence[Rule], scopes: Sequence[Scope]) -> list[Match]:
+def _match_job(job: Job, rules: Sequence[Rule], hits: Sequence[RuleHits], scope: Scope) -> list[Match]:
     matches: list[Match] = []
     for fallback in (False, True):
         claimed = claimed_messages(matches, job) if fallback else set()
-        for rule, scope in zip(rules, scopes, strict=True):
+        for rule, found in zip(rules, hits, strict=True):
             if rule.fallback == fallback:
-                hits = [hit for hit in scope["logs"] if id(hit._message) not in claimed]
-                cases = [case for case in rule.cases if case.source == "log"]
-                matches += _match_cases(rule, cases, {**scope, "logs": hits}, job)
+                unclaimed = RuleHits([hit for hit in found.log if id(hit.message) not in claimed], found.clues)
+                matches += _Trial(rule, unclaimed, scope, job).run([c for c in rule.cases if c.source == "log"])
     return matches
 
 
 def claimed_messages(matches: Sequence[Match], job: Job) -> set[int]:
-    """By id. A cause claims a whole chain of exceptions; any other role, the exceptions raised in handling its own."""
-    claimed = {id(match.hit._message) for match in matches if match.hit}
-    causes = {id(match.hit._message) for match in matches if match.hit and match.case.role == "cause"}
+    """The `id()` of each message that the matches account for.
+
+    A cause accounts for its whole chain of exceptions; any other role, for those raised in handling its own.
+    """
+    claimed = {id(match.hit.message) for match in matches if match.hit}
+    causes = {id(match.hit.message) for match in matches if match.hit and match.case.role == "cause"}
     chains: dict[Hashable, list[int]] = defaultdict(list)
     for message in job.messages:
         if message.exception:
@@ -79,33 +84,61 @@ def claimed_messages(matches: Sequence[Match], job: Job) -> set[int]:
     return claimed
 
 
-def _match_cases(rule: Rule, cases: Sequence[Case], scope: Scope, job: Job | None) -> Iterator[Match]:
-    by_subject: dict[tuple[str, bool, str | None], list[Case]] = defaultdict(list)
-    for case in cases:
-        by_subject[case.source, case.per_message, case.for_each].append(case)
-    scope = {**scope, "$memory": {}, "log": next(iter(scope["logs"]), False)}
-    for (_, per_message, loops), rivals in by_subject.items():
-        if per_message:
-            yield from _match_messages(rule, rivals, scope, job) if scope["logs"] else ()
-            continue
-        for subject in each(parse_loops(loops) if loops else (), scope):
-            if winner := _first_true(rivals, subject):
-                yield Match(rule, winner, subject, job)
+class _Trial:
+    """Tries the cases of one rule. Of those that have the same subjects, the first true one wins each subject."""
+
+    def __init__(self, rule: Rule, hits: RuleHits, scope: Scope, job: Job | None) -> None:
+        self._rule, self._hits, self._job = rule, hits.log, job
+        self._scope = {**scope, "$rule": rule.id, "clue": hits.clues}
+        self._part_scopes: dict[tuple[str | None, bool], Scope] = {}
+
+    def run(self, cases: Sequence[Case]) -> Iterator[Match]:
+        by_subject: dict[Hashable, list[Case]] = defaultdict(list)
+        for case in cases:
+            # Each part has its own `logs`, so loops over them have different subjects.
+            part = case.part if "logs" in (case.for_each or "") else None
+            by_subject[case.source, case.per_message, case.for_each, part].append(case)
+        for alike in by_subject.values():
+            yield from self._match_messages(alike) if alike[0].per_message else self._match_items(alike)
+
+    def _match_items(self, cases: Sequence[Case]) -> Iterator[Match]:
+        loops = parse_loops(cases[0].for_each) if cases[0].for_each else ()
+        for subject in each(loops, self._scope_of(cases[0], {})):
+            for case in cases:
+                scope = with_values(case.let, self._scope_of(case, subject))
+                if _holds(case, scope):
+                    yield Match(self._rule, case, scope, self._job)
+                    break
+
+    def _match_messages(self, cases: Sequence[Case]) -> Iterator[Match]:
+        """Thousands of ranks say the same, so messages that the conditions cannot tell apart are judged once."""
+        fields = sorted({field for case in cases for field in case.log_fields or ()})
+        can_share = all(case.log_fields is not None for case in cases)
+        winners: dict[Hashable, Case | None] = {}
+        taken = None
+        for hit in self._hits:
+            if hit.message is taken:  # It matches patterns of several parts.
+                continue
+            key = (hit.pattern.part, *[read(hit, field, self._scope) for field in fields]) if can_share else hit
+            if key not in winners:
+                visible = (case for case in cases if case.sees_all_parts or case.part == hit.pattern.part)
+                winners[key] = next((case for case in visible if _holds(case, self._message_scope(case, hit))), None)
+            if winner := winners[key]:
+                taken = hit.message
+                yield Match(self._rule, winner, self._message_scope(winner, hit), self._job, hit)
+
+    def _message_scope(self, case: Case, hit: Hit) -> Scope:
+        return with_values(case.let, {**self._scope_of(case, {}), "log": hit})
+
+    def _scope_of(self, case: Case, subject: Scope) -> Scope:
+        """The subject's names, with the messages that the case's part sees."""
+        key = (case.part, case.sees_all_parts)
+        if key not in self._part_scopes:
+            visible = (hit for hit in self._hits if case.sees_all_parts or hit.pattern.part == case.part)
+            hits = list({id(hit.message): hit for hit in visible}.values())
+            self._part_scopes[key] = {"logs": hits, "log": hits[0] if hits else False, "$memory": {}}
+        return {**self._scope, **subject, **self._part_scopes[key]}
 
 
-def _match_messages(rule: Rule, cases: Sequence[Case], scope: Scope, job: Job | None) -> Iterator[Match]:
-    """Thousands of ranks say the same, so messages that the conditions cannot tell apart are judged once."""
-    read = [fields_read(case.when, "log") for case in cases if case.when]
-    fields = None if None in read else sorted({field for some in read for field in some or ()})
-    winners: dict[Hashable, Case | None] = {}
-    for hit in scope["logs"]:
-        subject = {**scope, "log": hit}
-        key = id(hit) if fields is None else tuple([getattr(hit, field) for field in fields])
-        if key not in winners:
-            winners[key] = _first_true(cases, subject)
-        if winner := winners[key]:
-            yield Match(rule, winner, subject, job, hit)
-
-
-def _first_true(cases: Sequence[Case], scope: Scope) -> Case | None:
-    return next((case for case in cases if case.when is None or evaluate(case.when, scope)), None)
+def _holds(case: Case, scope: Scope) -> bool:
+    return case.when is None or bool(evaluate(case.when, scope))

@@ -12,6 +12,10 @@ class RuleError(DoctorError):
     """Starts with the file and line."""
 
 
+class FactError(DoctorError):
+    """A bug of ours: the code that derives a fact failed."""
+
+
 class InvalidText(ValueError):
     """A bad pattern, expression or template; `located` adds the place."""
 

@@ -79,11 +79,6 @@ def names_in_loops(text: str, names: Names) -> Names:
     return _Checker().bind(parse_loops(text), names)
 
 
-def mentioned(node: ast.AST) -> list[str]:
-    names = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
-    return [name.id for name in sorted(names, key=lambda name: (name.lineno, name.col_offset))]
-
-
 def _item(kind: Any) -> Any:
     return kind.item if isinstance(kind, ListOf) else Any
 

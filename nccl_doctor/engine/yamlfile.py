@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,27 @@ _DECIMAL = re.compile(r"-?[0-9]{1,20}\.[0-9]{1,20}")
 
 
 class Table(dict[str, Any]):
+    """A mapping that knows its own `file:line`, and that of each key."""
+
     def __init__(self, place: str) -> None:
         self.place = place
         self.places: dict[str, str] = {}
+
+    def only(self, keys: Iterable[str]) -> Table:
+        table = Table(self.place)
+        for key in keys:
+            if key in self:
+                table[key], table.places[key] = self[key], self.places[key]
+        return table
+
+    @staticmethod
+    def merged(tables: Sequence[Table]) -> Table:
+        """One table in the place of the last, whose keys override those of the earlier ones."""
+        result = Table(tables[-1].place)
+        for table in tables:
+            result.update(table)
+            result.places.update(table.places)
+        return result
 
 
 class Items(list[Any]):
@@ -45,7 +64,7 @@ def read_table(path: Path) -> Table:
     except (yaml.YAMLError, UnicodeError):
         raise RuleError(f"{path}:1: not valid YAML: the file is not UTF-8 or UTF-16 text") from None
     if len(documents) != 1 or not isinstance(documents[0], Table):
-        raise RuleError(f"{path}:1: a rule file holds one mapping, which starts with `format: 1`")
+        raise RuleError(f"{path}:1: a rule file holds one mapping, which starts with `format: 2`")
     return documents[0]
 
 

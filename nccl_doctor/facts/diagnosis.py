@@ -51,6 +51,13 @@ class Finding:
     source: Source = "log"
     time: float | None = None
     """On the clock of `Message.time`."""
+    part: str | None = None
+    """Which of the causes that share the id this is."""
+
+    @property
+    def name(self) -> str:
+        """The `id` or `id/part` that `explain` and `--ignore` take."""
+        return f"{self.id}/{self.part}" if self.part else self.id
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,115 +4,165 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 import sys
 import textwrap
 import typing
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from nccl_doctor.engine.expression import Scope
 from nccl_doctor.engine.problems import suggestion
-from nccl_doctor.engine.rule import FixTemplate, Rule, RuleSet
-from nccl_doctor.engine.template import PLACEHOLDER, fill, stand_in
+from nccl_doctor.engine.rule import Part, Rule, RuleSet, Text
+from nccl_doctor.engine.template import PLACEHOLDER, UNKNOWN, choose, fill, stand_in, with_values
 from nccl_doctor.errors import DoctorError
+from nccl_doctor.facts.diagnosis import Fix
 
 COMMANDS = {"log": "parse", "machine": "scan", "script": "check", "probe": "probe", "watch": "run"}
 
 
 def show(text: str) -> None:
-    """Rule packs come from other people, so their text cannot steer the terminal either."""
+    """Prints text without control characters: rule packs come from other people, and must not steer the terminal."""
     plain = "".join(character if character.isprintable() or character == "\n" else " " for character in text)
     encoding = sys.stdout.encoding or "ascii"
     print(plain.encode(encoding, "replace").decode(encoding))
 
 
-def find_rule(rules: RuleSet, rule_id: str) -> Rule:
-    rule = rules.get(rule_id.strip().lower())
-    if rule is None:
-        hint = suggestion(rule_id, (rule.id for rule in rules.rules)) or "; `nccl-doctor rules list` shows them all."
-        raise DoctorError(f"There is no rule {rule_id!r}{hint}")
-    return rule
+def find_rule(rules: RuleSet, name: str) -> tuple[Rule, Part | None]:
+    """Looks up an `id` or an `id/part`."""
+    wanted = name.strip().lower()
+    rule_id, _, part = wanted.partition("/")
+    rule = rules.get(rule_id)
+    if rule is None or wanted not in rules.names:
+        hint = suggestion(name, rules.names) or "; `nccl-doctor rules list` shows them all."
+        raise DoctorError(f"There is no rule {name!r}{hint}")
+    return rule, rule.part(part)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """What the manual says of a rule or a part, in words that fit any job."""
+
+    name: str
+    title: str
+    commands: list[str]
+    why: str
+    fixes: list[Fix]
+    refs: tuple[str, ...]
+
+
+def _entry(rule: Rule, part: Part | None = None) -> _Entry:
+    owner, name = part or rule, part.name if part else None
+    own = [case for case in rule.cases if case.part == name and case.role != "silent"]
+    why = owner.why or next((case.why for case in own if case.why), rule.why)
+    fixes = owner.fix or next((case.fix for case in own if case.fix), rule.fix)
+    sources = {source for case in (own if part else rule.cases) for source in (case.source, *case.other_sources)}
+    # A value that all cases name alike may have a default that is worth showing.
+    values = [value for case in own for value in case.let]
+    shared = [value for value in values if all(other == value for other in values if other.name == value.name)]
+    scope = with_values(shared, {"$facts": None})
+    return _Entry(
+        name=f"{rule.id}/{name}" if part else rule.id,
+        title=owner.title,
+        commands=[command for source, command in COMMANDS.items() if source in sources],
+        why=_general(why, scope),
+        fixes=[Fix(*(_general(text or "", scope) for text in (f.text, f.command, f.cost, f.code))) for f in fixes],
+        refs=rule.refs_for(name),
+    )
 
 
 def _area(rule: Rule) -> str:
     return Path(rule.files[0]).parent.name
 
 
-def _seen_by(rule: Rule) -> list[str]:
-    sources = {case.source for case in rule.cases}
-    return [command for source, command in COMMANDS.items() if source in sources]
+def _general(text: Text, scope: Scope) -> str:
+    """Fills a text without a job: each value is its default, or a word in capitals."""
+
+    def word(found: re.Match[str]) -> str:
+        default = fill(found[0], scope)
+        return stand_in(found[1]) if UNKNOWN in default else default
+
+    return " ".join(PLACEHOLDER.sub(word, choose(text, scope)).split())
 
 
-def _general(template: str) -> str:
-    """A template without a job: each value is its default, or a word in capitals."""
-
-    def word(found: Any) -> str:
-        default = fill(found[0], {"$facts": None})
-        return stand_in(found[1]) if "(unknown)" in default else default
-
-    return " ".join(PLACEHOLDER.sub(word, template).split())
-
-
-def _advice(rule: Rule) -> tuple[str, tuple[FixTemplate, ...]]:
-    why = rule.why or next((case.why for case in rule.cases if case.why), "")
-    return _general(why), rule.fix or next((case.fix for case in rule.cases if case.fix), ())
-
-
-def _typed(fix: FixTemplate) -> list[str]:
-    return [text for text in (fix.command, fix.code) if text]
-
-
-def describe(rule: Rule, width: int) -> str:
+def describe(rule: Rule, part: Part | None, width: int) -> str:
     def wrap(text: str, indent: str = "") -> str:
         return textwrap.fill(text, width, initial_indent=indent, subsequent_indent=" " * len(indent))
 
-    why, fixes = _advice(rule)
-    lines = [wrap(f"{rule.id}: {rule.title}"), f"Found by: {', '.join(_seen_by(rule))}", "", wrap(why)]
-    lines += ["", "Fix"] if fixes else []
-    for number, fix in enumerate(fixes, 1):
-        lines.append(wrap(_general(fix.text), f"  {number}. "))
-        lines += [f"       {_general(line)}" for line in _typed(fix)]
-        lines += [wrap(f"Cost: {_general(fix.cost)}", "     ")] if fix.cost else []
-    lines += ["", "More", *(f"  {ref}" for ref in rule.refs)] if rule.refs else []
+    entry = _entry(rule, part)
+    lines = [wrap(f"{entry.name}: {entry.title}"), f"Found by: {', '.join(entry.commands)}"]
+    if entry.why:
+        lines += ["", wrap(entry.why)]
+    if entry.fixes:
+        lines += ["", "Fix"]
+    for number, fix in enumerate(entry.fixes, 1):
+        lines.append(wrap(fix.text, f"  {number}. "))
+        lines += [f"       {line}" for line in (fix.command, fix.code) if line]
+        if fix.cost:
+            lines.append(wrap(f"Cost: {fix.cost}", "     "))
+    if rule.parts and not part:
+        lines += ["", "Parts, which `explain` and `--ignore` also take"]
+        for each in rule.parts:
+            lines += [f"  {rule.id}/{each.name}", wrap(each.title, "      ")]
+    if entry.refs:
+        lines += ["", "More", *(f"  {ref}" for ref in entry.refs)]
     return "\n".join(lines)
 
 
 def list_rules(rules: RuleSet, form: str) -> str:
     ordered = sorted(rules.rules, key=lambda rule: (_area(rule), rule.id))
     if form == "json":
-        rows = [{"id": r.id, "title": r.title, "area": _area(r), "found_by": _seen_by(r)} for r in ordered]
-        return json.dumps(rows, indent=1)
+        return json.dumps([_row(rule) for rule in ordered], indent=1)
     if form == "markdown":
         return "\n".join(_reference(ordered)).rstrip()
     width = max(len(rule.id) for rule in ordered) + 4
+    wrapper = textwrap.TextWrapper(max(80, width + 20), subsequent_indent=" " * width)
     lines = []
     for area, members in groupby(ordered, _area):
         lines.append(area)
         for rule in members:
-            indents = {"initial_indent": f"  {rule.id}".ljust(width), "subsequent_indent": " " * width}
-            lines.append(textwrap.fill(rule.title, max(80, width + 20), **typing.cast(Any, indents)))
+            wrapper.initial_indent = f"  {rule.id}".ljust(width)
+            lines.append(wrapper.fill(rule.title))
     return "\n".join(lines)
 
 
-def _reference(rules: list[Rule]) -> Iterator[str]:
-    def prose(template: str) -> str:
-        parts = _general(template).split("`")
-        parts[::2] = [part.replace("<", "&lt;").replace("*", r"\*").replace("__", r"\_\_") for part in parts[::2]]
-        return "`".join(parts)
+def _row(rule: Rule) -> dict[str, Any]:
+    parts = [{"name": part.name, "title": part.title} for part in rule.parts]
+    return {"id": rule.id, "title": rule.title, "area": _area(rule), "found_by": _entry(rule).commands, "parts": parts}
 
+
+def _reference(rules: list[Rule]) -> Iterator[str]:
     yield "# The rules\n\nGenerated from the rule files by `nccl-doctor rules list --format markdown`.\n"
     for area, members in groupby(rules, _area):
         yield f"## {area.capitalize()}\n"
         for rule in members:
-            why, fixes = _advice(rule)
-            commands = ", ".join(f"`{command}`" for command in _seen_by(rule))
-            yield f"### {rule.id}\n\n**{prose(rule.title)}.** Found by {commands}.\n\n{prose(why)}\n"
-            for fix in fixes:
-                command = "".join(f" `{_general(line)}`" for line in _typed(fix))
-                yield f"- {prose(fix.text)}{command}" + (f" Cost: {prose(fix.cost)}" if fix.cost else "")
-            yield from (f"- See <{ref}>" for ref in rule.refs)
-            yield from [""] * bool(fixes or rule.refs)
+            yield from _section(_entry(rule), "###")
+            for part in rule.parts:
+                yield from _section(_entry(rule, part), "####")
+
+
+def _section(entry: _Entry, level: str) -> Iterator[str]:
+    commands = ", ".join(f"`{command}`" for command in entry.commands)
+    yield f"{level} {entry.name}\n\n**{_escaped(entry.title)}.** Found by {commands}.\n"
+    if entry.why:
+        yield f"{_escaped(entry.why)}\n"
+    for fix in entry.fixes:
+        typed = "".join(f" `{line}`" for line in (fix.command, fix.code) if line)
+        cost = f" Cost: {_escaped(fix.cost)}" if fix.cost else ""
+        yield f"- {_escaped(fix.text)}{typed}{cost}"
+    yield from (f"- See <{ref}>" for ref in entry.refs)
+    if entry.fixes or entry.refs:
+        yield ""
+
+
+def _escaped(text: str) -> str:
+    """Escapes what Markdown would act on, outside backticks."""
+    pieces = text.split("`")
+    pieces[::2] = [piece.replace("<", "&lt;").replace("*", r"\*").replace("__", r"\_\_") for piece in pieces[::2]]
+    return "`".join(pieces)
 
 
 def list_facts() -> str:

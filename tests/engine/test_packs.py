@@ -44,7 +44,7 @@ def test_an_edited_pack_is_read_again(pack):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ("log:\n", "log:\n  - 'another wording'\n", ":7: no example uses this wording"),
+        ("log:\n", "log:\n  - 'another wording'\n", ":7: no example uses this pattern"),
         ("why:", "  - {when: log, role: risk, message: x}\nwhy:", "no example uses this case"),
         ("ranks: [3]", "ranks: [4]", "expected ranks [4], got [3]"),
         ("expect: silent", "expect: cause", "expected cause, got silent"),
@@ -84,7 +84,7 @@ def test_a_rule_over_derived_facts_can_replace_a_shipped_one(pack):
         (HEAD + "why: [\n", 6, "not valid YAML"),
         (HEAD + "why: " + "[" * 50 + "]" * 50, 5, "nested deeper"),
         (HEAD + "#" * (1 << 20), 1, "limit of 1 MiB"),
-        (HEAD.replace("format: 1", "format: 2"), 1, "format: 1"),
+        (HEAD.replace("format: 1", "format: 3"), 1, "format: 1"),
         (HEAD.replace("some wording", "some (wording"), 4, "not a valid pattern"),
         ("format: 1\nextends: duplicate-gpus\n", 2, "did you mean 'duplicate-gpu'"),
         ("", 1, "one mapping"),

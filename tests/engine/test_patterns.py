@@ -8,7 +8,7 @@ from nccl_doctor.engine import patterns
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.engine.problems import InvalidText
 
-SHIPPED = [wording for rule in load_rules().rules for wording in (*rule.log, *rule.clues) if wording.literals]
+SHIPPED = [pattern for rule in load_rules().rules for pattern in (*rule.log, *rule.clues) if pattern.literals]
 
 
 def repeats(tree):
@@ -21,11 +21,11 @@ def repeats(tree):
 
 def test_every_shipped_pattern_takes_linear_time():
     """A match of bounded length, with no nested repeats, costs a bounded time at each position of a line."""
-    for wording in SHIPPED:
-        patterns.check_pattern(wording.pattern)
-        tree = patterns._parse(wording.pattern)
+    for pattern in SHIPPED:
+        patterns.check_pattern(pattern.regex)
+        tree = patterns._parse(pattern.regex)
         patterns._bound(tree)
-        assert max(repeats(tree), default=0) <= patterns.MAX_REPEAT, wording.place
+        assert max(repeats(tree), default=0) <= patterns.MAX_REPEAT, pattern.place
 
 
 def test_a_repeat_stops_at_the_limit():
