@@ -3,55 +3,41 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
 from collections.abc import Iterable
-from dataclasses import fields
 
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
-from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts import diagnosis
-from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Finding, Fix
 from nccl_doctor.facts.evidence import Evidence, NotChecked
+from nccl_doctor.report.delivery import terminal_width, wants_color
 from nccl_doctor.report.render import render
 
 __all__ = ["Diagnosis", "DoctorError", "Evidence", "Finding", "Fix", "NotChecked", "parse", "scan"]
 
 PathName = str | os.PathLike[str]
-_NARROWEST, _WIDEST = 40, 110
 
 
 class Diagnosis(diagnosis.Diagnosis):
     """The fields of the JSON report. It shows itself as the report, in a terminal and in Jupyter."""
 
-    @property
-    def headline(self) -> Finding | None:
-        """The finding that matters most; None if all are harmless."""
-        return next((finding for finding in self.findings if finding.role != "noise"), None)
-
     def to_text(self, *, redact: bool = False, width: int = 80, color: bool = False, verbose: bool = False) -> str:
-        return render(self._plain(), "text", redact=redact, width=width, color=color, verbose=verbose)
+        return render(self, "text", redact=redact, width=width, color=color, verbose=verbose)
 
     def to_markdown(self, *, redact: bool = True, verbose: bool = False) -> str:
-        return render(self._plain(), "markdown", redact=redact, verbose=verbose)
+        return render(self, "markdown", redact=redact, verbose=verbose)
 
     def to_json(self, *, redact: bool = False) -> str:
-        return render(self._plain(), "json", redact=redact)
+        return render(self, "json", redact=redact)
 
     def to_html(self, *, redact: bool = False, verbose: bool = False) -> str:
-        return render(self._plain(), "html", redact=redact, verbose=verbose)
+        return render(self, "html", redact=redact, verbose=verbose)
 
     def show(self, *, verbose: bool = False) -> None:
         """Print the report, in colour on a terminal."""
-        color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        width = min(max(shutil.get_terminal_size().columns, _NARROWEST), _WIDEST)
-        print(self.to_text(width=width, color=color, verbose=verbose), end="")
-
-    def _plain(self) -> diagnosis.Diagnosis:
-        return diagnosis.Diagnosis(**{field.name: getattr(self, field.name) for field in fields(self)})
+        print(self.to_text(width=terminal_width(sys.stdout), color=wants_color(sys.stdout), verbose=verbose), end="")
 
     def __repr__(self) -> str:
         return self.to_text().rstrip("\n")
@@ -69,13 +55,14 @@ def scan(
     ignore: str | Iterable[str] = (),
 ) -> Diagnosis:
     """As `nccl-doctor scan`, with the CUDA state of this very process. It never initialises CUDA or imports torch."""
-    from nccl_doctor.sources.watch.myself import scan_with_myself
+    from nccl_doctor.sources.watch.this_process import scan_with_this_process
 
     for name, count in (("nproc", nproc), ("nnodes", nnodes)):
         if count is not None and (type(count) is not int or count < 1):
             raise DoctorError(f"{name} must be a whole number above 0, not {count!r}.")
     rule_set = load_rules(_names(rules), ignore=_names(ignore))
-    return _judge(scan_with_myself(None if python is None else os.fspath(python), nproc, nnodes), rule_set)
+    facts = scan_with_this_process(None if python is None else os.fspath(python), nproc, nnodes)
+    return Diagnosis(**vars(diagnose(facts, rule_set)))
 
 
 def parse(
@@ -85,13 +72,9 @@ def parse(
     from nccl_doctor.commands.parse import read_facts
 
     rule_set = load_rules(_names(rules), ignore=_names(ignore))
-    return _judge(read_facts(_names(paths), rule_set), rule_set)
+    return Diagnosis(**vars(diagnose(read_facts(_names(paths), rule_set), rule_set)))
 
 
 def _names(given: PathName | Iterable[PathName]) -> list[str]:
     several = [given] if isinstance(given, str | os.PathLike) else given
     return [os.path.expanduser(name) for name in several]
-
-
-def _judge(facts: Facts, rules: RuleSet) -> Diagnosis:
-    return Diagnosis(**vars(diagnose(facts, rules)))

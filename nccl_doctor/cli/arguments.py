@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-_LONGEST_TIMEOUT = 86400
+MAX_SECONDS = 86400
 
 
 def count(word: str) -> int:
@@ -15,8 +15,8 @@ def count(word: str) -> int:
 
 def seconds(word: str) -> float:
     try:
-        if 0 < float(word) <= _LONGEST_TIMEOUT:
+        if 0 < float(word) <= MAX_SECONDS:
             return float(word)
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"{word!r} is not a number of seconds between 0 and {_LONGEST_TIMEOUT}")
+    raise argparse.ArgumentTypeError(f"{word!r} is not a number of seconds between 0 and {MAX_SECONDS}")

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import os
 import sys
+import textwrap
 from collections.abc import Collection, Sequence
 
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.version import __version__
+from nccl_doctor.words import visible
 
 COMMANDS = {
     "parse": "name the root cause and the guilty rank from logs and dumps",
@@ -33,11 +36,11 @@ USAGE_ERROR, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 def _epilog(examples: str) -> str:
-    return "examples:\n" + "".join(f"  {line}\n" for line in examples.splitlines())
+    return "examples:\n" + textwrap.indent(examples, "  ")
 
 
 def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
-    """Only the `detailed` commands are imported, which keeps start-up short."""
+    """Builds the parser, with the arguments of the `detailed` commands only: importing all would slow start-up."""
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         prog="nccl-doctor",
@@ -60,6 +63,9 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    gc.set_threshold(200_000, 5, 5)  # Or the collector would walk every syntax tree over and over.
+    if words[:1] == ["parse"]:
+        gc.disable()  # What is read lives until the report is written.
     parser = build_parser(words[:1])
     args = parser.parse_args(words)
     if "handler" not in args:
@@ -69,8 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = args.handler(args)
         sys.stdout.flush()
     except DoctorError as error:
-        text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(error))
-        print(f"nccl-doctor: {text}", file=sys.stderr)
+        print(f"nccl-doctor: {visible(str(error))}", file=sys.stderr)
         return USAGE_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 
 from nccl_doctor.cli import output
 from nccl_doctor.commands.parse import read_facts
@@ -28,7 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    gc.disable()  # What is read lives until the report is written, so collecting would only cost time.
     rules = load_rules(args.rules, ignore=args.ignore)
     facts = read_facts(args.paths, rules, show_progress=True)
     return output.emit(diagnose(facts, rules), args, inputs=args.paths)

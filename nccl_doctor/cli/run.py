@@ -53,6 +53,6 @@ def run(args: argparse.Namespace) -> int:
         from nccl_doctor.engine.load import load_rules
 
         load_rules(args.rules, ignore=args.ignore)
-    from nccl_doctor.sources.watch.run import watch_command
+    from nccl_doctor.commands.run import watch_command  # It imports modules that Windows lacks.
 
-    return watch_command(command, args)
+    return watch_command(command, args.dir, args.hang_timeout, args.kill_after, output.report_options(args))

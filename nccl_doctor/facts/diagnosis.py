@@ -94,5 +94,10 @@ class Diagnosis:
     suspect_hosts: tuple[SuspectHost, ...] = ()
     facts: Facts = field(default_factory=Facts)
 
+    @property
+    def headline(self) -> Finding | None:
+        """The finding that matters most; None if all are harmless."""
+        return next((finding for finding in self.findings if finding.role != "noise"), None)
+
     def exit_status(self, strict: bool = False) -> int:
         return int(self.verdict == "failure" or (strict and self.verdict != "clean"))

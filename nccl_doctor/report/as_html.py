@@ -7,21 +7,11 @@ from html import escape
 
 from nccl_doctor.facts.diagnosis import Diagnosis, Fix
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.report.blocks import (
-    Block,
-    Bullets,
-    Cell,
-    Heading,
-    Pairs,
-    Picture,
-    Quotes,
-    Section,
-    Steps,
-    Table,
-    as_cell,
-)
+from nccl_doctor.report import blocks
+from nccl_doctor.report.blocks import Block, Cell, Section, as_cell
 from nccl_doctor.report.limits import EVERYTHING, Limits
 from nccl_doctor.report.outline import outline
+from nccl_doctor.report.render import Style
 from nccl_doctor.report.snippet import snippet
 
 # Inline, because Jupyter drops <style> from a notebook that is not trusted.
@@ -37,8 +27,8 @@ CELL = "text-align:left;vertical-align:top;padding:0.15em 1em 0.15em 0"
 NO_MATHS = "tex2jax_ignore mathjax_ignore"  # Or Jupyter would typeset what stands between two dollar signs.
 
 
-def to_html(diagnosis: Diagnosis, verbose: bool) -> str:
-    sections = outline(diagnosis, EVERYTHING if verbose else Limits(details=True))
+def write(diagnosis: Diagnosis, style: Style) -> str:
+    sections = outline(diagnosis, EVERYTHING if style.verbose else Limits(details=True))
     body = "\n".join(map(_section, sections))
     fragment = f'<div class="nccl-doctor {NO_MATHS}" style="max-width:60em">\n{body}\n</div>\n'
     return fragment.encode("ascii", "xmlcharrefreplace").decode()  # A fragment cannot declare its encoding.
@@ -53,25 +43,25 @@ def _section(section: Section) -> str:
 
 def _block(block: Block) -> str:
     match block:
-        case Heading(label, title, tag):
+        case blocks.Heading(label, title, tag):
             if not tag:
                 return f"<h3>{_text(label)}: {escape(title)}</h3>"
             return f"<h4>{_text(label)}: {escape(title)} {_text(Cell(f'[{tag}]', 'dim'))}</h4>"
-        case Pairs(rows):
+        case blocks.Pairs(rows):
             return _table((), ((Cell(label, "strong"), value) for label, value in rows))
-        case Table(header, rows):
+        case blocks.Table(header, rows):
             return _table(header, rows)
-        case Bullets(items):
+        case blocks.Bullets(items):
             return "<ul>" + "".join(f"<li>{_text(item)}</li>" for item in items) + "</ul>"
-        case Picture(lines):
+        case blocks.Picture(lines):
             return _pre(lines)
-        case Steps(fixes, label):
+        case blocks.Steps(fixes, label):
             if not label:
                 return "<ol>" + "".join(f"<li>{_step(fix)}</li>" for fix in fixes) + "</ol>"
             return "".join(f"<div><b>{label}:</b> {_step(fix)}</div>" for fix in fixes)
-        case Quotes(evidence, True):
+        case blocks.Quotes(evidence, True):
             return _pre(snippet(evidence, 110))
-        case Quotes(evidence):
+        case blocks.Quotes(evidence):
             return "\n".join(map(_quote, evidence))
         case _:
             return f"<p>{_text(block)}</p>"
@@ -91,7 +81,8 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str | Cell]]) -> str:
     def row(tag: str, cells: Sequence[str | Cell]) -> str:
         return "<tr>" + "".join(f'<{tag} style="{CELL}">{_text(cell)}</{tag}>' for cell in cells) + "</tr>"
 
-    lines = [row("th", header)] * any(header) + [row("td", cells) for cells in rows]
+    head = [row("th", header)] if any(header) else []
+    lines = [*head, *(row("td", cells) for cells in rows)]
     return '<table style="margin-left:0">\n' + "\n".join(lines) + "\n</table>"
 
 

@@ -7,16 +7,17 @@ from typing import Any
 
 from nccl_doctor.facts.codec import to_data
 from nccl_doctor.facts.diagnosis import SCHEMA_VERSION, Diagnosis
+from nccl_doctor.report.render import Style
 from nccl_doctor.version import __version__
 
 
-def to_json(diagnosis: Diagnosis) -> str:
+def write(diagnosis: Diagnosis, _style: Style) -> str:
     report = {"schema": SCHEMA_VERSION, "version": __version__, **to_data(diagnosis)}
     return _lay_out(report, levels=4) + "\n"
 
 
 def _lay_out(value: Any, levels: int, indent: str = "") -> str:
-    """Indents the upper levels only: `indent=` would leave the C encoder, and give each of 10,000 ranks a line."""
+    """Writes JSON with only its upper levels indented: `indent=` is slow, and gives each of 10,000 ranks a line."""
     inner = indent + "  "
     if levels and value and isinstance(value, dict):
         rows = [f"{inner}{json.dumps(key)}: {_lay_out(item, levels - 1, inner)}" for key, item in value.items()]

@@ -12,27 +12,17 @@ from collections.abc import Callable, Iterable, Sequence
 
 from nccl_doctor.facts.diagnosis import Diagnosis, Fix
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.report.blocks import (
-    Block,
-    Bullets,
-    Cell,
-    Heading,
-    Pairs,
-    Picture,
-    Quotes,
-    Section,
-    Steps,
-    Table,
-    as_cell,
-)
+from nccl_doctor.report import blocks
+from nccl_doctor.report.blocks import Block, Cell, Section, as_cell
 from nccl_doctor.report.layout import plain
 from nccl_doctor.report.limits import EVERYTHING, Limits
 from nccl_doctor.report.outline import outline
+from nccl_doctor.report.render import Style
 from nccl_doctor.report.snippet import snippet
 from nccl_doctor.version import __version__
 
-LONGEST = 29_000  # In bytes, so that it holds however a site counts characters.
-TIGHTER_AND_TIGHTER = (
+MAX_BYTES = 29_000  # In bytes, so that it holds however a site counts characters.
+SHRINKING_LIMITS = (
     Limits(findings=12, quotes=10, quoted_lines=14, rows=100, characters=2400, details=True),
     Limits(findings=6, quotes=5, quoted_lines=8, rows=40, characters=1200, details=True),
     Limits(findings=3, quotes=3, quoted_lines=4, rows=16, characters=900, details=True),
@@ -44,16 +34,16 @@ PARTS = re.compile(r"""(?P<before>[("']{0,3})(?P<core>.*?)(?P<after>[.,;:!?"']{0
 PROSE = re.compile(r"(?:[^\W_]+(?:[-/'][^\W_]+|[.,]\d+)*%?|e\.g|i\.e|[-+]\d\w*|-|)")
 
 
-def to_markdown(diagnosis: Diagnosis, verbose: bool, is_redacted: bool) -> str:
-    names = "Host names, users and addresses are pseudonyms." if is_redacted else "It is not redacted."
+def write(diagnosis: Diagnosis, style: Style) -> str:
+    names = "Host names, users and addresses are pseudonyms." if style.is_redacted else "It is not redacted."
     footer = f"---\n\nMade by nccl-doctor {__version__}. {names}\n"
-    for limits in (EVERYTHING,) * verbose + TIGHTER_AND_TIGHTER:
+    for limits in (EVERYTHING, *SHRINKING_LIMITS) if style.verbose else SHRINKING_LIMITS:
         sections = [_section(section, index == 0) for index, section in enumerate(outline(diagnosis, limits))]
-        if _size([*sections, footer]) <= LONGEST:
+        if _size([*sections, footer]) <= MAX_BYTES:
             return "\n\n".join([*sections, footer])
     kept: list[str] = []
     for text in sections:
-        if _size([*kept, text, LEFT_OUT, footer]) <= LONGEST:
+        if _size([*kept, text, LEFT_OUT, footer]) <= MAX_BYTES:
             kept.append(text)
     return "\n\n".join([*kept, LEFT_OUT, footer])
 
@@ -72,23 +62,23 @@ def _section(section: Section, is_first: bool) -> str:
 
 def _block(block: Block, is_first: bool) -> str:
     match block:
-        case Heading(label, title, tag):
+        case blocks.Heading(label, title, tag):
             return f"{'##' if is_first else '####'} {label.text}: {_inline(title)}" + (tag and f" ({_inline(tag)})")
-        case Pairs(rows):
+        case blocks.Pairs(rows):
             return "\n".join(_pair(label, as_cell(value)) for label, value in rows)
-        case Bullets(items):
+        case blocks.Bullets(items):
             return "\n".join(f"- {_paragraph(as_cell(item).text)}" for item in items)
-        case Table(header, rows):
+        case blocks.Table(header, rows):
             return "\n".join([_row(header), "|" + "---|" * len(header), *map(_row, rows)]) if header else ""
-        case Picture(lines):
+        case blocks.Picture(lines):
             return _fence("\n".join(map(plain, lines)))
-        case Steps(fixes, label):
+        case blocks.Steps(fixes, label):
             if not label:
                 return "\n\n".join(_step(f"{number}. ", fix) for number, fix in enumerate(fixes, 1))
             return "\n\n".join(f"**{label}**: {_step('', fix)}" for fix in fixes)
-        case Quotes(evidence, True):
+        case blocks.Quotes(evidence, True):
             return _fence("\n".join(map(plain, snippet(evidence, 120))))
-        case Quotes(evidence):
+        case blocks.Quotes(evidence):
             return _fence("\n\n".join(map(_quote, evidence)))
         case _:
             return _paragraph(as_cell(block).text)
@@ -129,12 +119,12 @@ def _fence(text: str, language: str = "text") -> str:
 
 
 def _code(text: str) -> str:
-    ticks, pad = _backticks(text, 1), " " * ("`" in text)
+    ticks, pad = _backticks(text, 1), " " if "`" in text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
 
 
 def _paragraph(text: str) -> str:
-    """A line must not open a list or a rule."""
+    """Formats a paragraph, and escapes a start that would open a list or a rule."""
     return re.sub(r"^(\d+(?=[.)](?: |$))|(?=-))", r"\1\\", _inline(text))
 
 

@@ -11,13 +11,14 @@ from urllib.parse import quote
 
 from nccl_doctor.facts.diagnosis import Diagnosis, Finding, Fix
 from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.report.render import Style
 from nccl_doctor.version import __version__
 from nccl_doctor.words import visible
 
 LEVELS = {"cause": "error", "symptom": "error", "risk": "warning", "fallout": "note", "noise": "note"}
 
 
-def to_sarif(diagnosis: Diagnosis) -> str:
+def write(diagnosis: Diagnosis, _style: Style) -> str:
     rules: dict[str, dict[str, Any]] = {}
     for finding in diagnosis.findings:
         rules.setdefault(finding.id, _rule(finding))
@@ -34,7 +35,7 @@ def to_sarif(diagnosis: Diagnosis) -> str:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In a SARIF message, `[text](target)` is a link."""
+    """Makes a SARIF message, escaping `[text](target)`, which would be a link."""
     return {"text": re.sub(r"\[([^\[\]]*)\](?=\()", r"\\[\1\\]", visible(text))}
 
 
@@ -79,7 +80,7 @@ def _location(item: Evidence) -> dict[str, Any]:
 
 
 def _uri(name: str) -> str:
-    """Relative to the working folder where it can be: that is how a service finds the file in the repository."""
+    """Makes a file's URI, relative to the working folder if possible, so that a service finds it in the repository."""
     # Of the lone surrogates, only those that stand for a file name's bytes can be encoded.
     path = Path(os.path.normpath(re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", name)))
     if path.is_absolute() and path.is_relative_to(Path.cwd()):

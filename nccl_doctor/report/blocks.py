@@ -59,7 +59,7 @@ class Heading:
 class Steps:
     fixes: tuple[Fix, ...]
     label: str = ""
-    """Stands before each, in place of a number."""
+    """Goes before each fix, in place of a number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +82,14 @@ class Section:
     """For maintainers: folded in Markdown, and in the terminal only with `--verbose`."""
     compact: bool = False
     """A terminal leaves no empty lines between the blocks."""
+
+
+def is_empty(block: Block) -> bool:
+    """Whether a block has nothing to show. Reports leave such blocks out, and then any section without blocks."""
+    match block:
+        case Pairs(items) | Table(_, items) | Bullets(items) | Steps(items) | Quotes(items):
+            return not items
+    return block == ""
 
 
 def as_cell(value: str | Cell) -> Cell:

@@ -18,7 +18,7 @@ DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 def expand(template: str) -> str:
-    """`%h` is the host name, and `%%` a percent sign."""
+    """Fills in `%h`, the host name, and `%%`, a percent sign."""
     if not template:
         raise DoctorError("--output needs a file name.")
     host = socket.gethostname().replace(os.sep, "_")
@@ -52,7 +52,7 @@ def _is_inside(path: str, folders: Iterable[str]) -> bool:
 
 
 def write(path: str, text: str) -> bool:
-    """Returns whether `path` is a plain file, and not a device or a pipe."""
+    """Writes the text, atomically if `path` is a plain file and not a device or a pipe. Returns whether it is."""
     data = text.encode("utf-8", "backslashreplace")
     if os.path.isdir(path) or path.endswith(("/", os.sep)):
         raise DoctorError(f"--output names a folder, {path}. Give it a file name.")

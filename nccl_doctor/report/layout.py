@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from nccl_doctor.report.blocks import Cell, Table, as_cell
 
 Line = list[Cell]
-GAP, NARROWEST_COLUMN = 2, 8
+GAP, MIN_COLUMN = 2, 8
 
 
 def columns(text: str) -> int:
@@ -23,7 +23,7 @@ def plain(line: Sequence[str | Cell]) -> str:
 
 
 def wrap(text: str, width: int, break_words: bool = False) -> list[str]:
-    """A path or an address stays whole, so that it can be copied, unless `break_words`."""
+    """Breaks text into lines. A path or an address stays whole, so that it can be copied, unless `break_words`."""
     lines: list[str] = []
     for word in text.split():
         if lines and columns(lines[-1]) + 1 + columns(word) <= width:
@@ -47,8 +47,9 @@ def _pieces(word: str, width: int) -> list[str]:
 
 
 def table_lines(table: Table, width: int) -> list[Line]:
-    rows = [[Cell(" ".join(text.split()), "dim") for text in table.header]] * (any(table.header) and not table.bare)
-    rows += [[Cell(" ".join(cell.text.split()), cell.tone) for cell in map(as_cell, row)] for row in table.rows]
+    rows = [[Cell(" ".join(cell.text.split()), cell.tone) for cell in map(as_cell, row)] for row in table.rows]
+    if any(table.header) and not table.bare:
+        rows.insert(0, [Cell(" ".join(text.split()), "dim") for text in table.header])
     widths = _fit([max(columns(cell.text) for cell in column) for column in zip(*rows, strict=True)], width)
     lines: list[Line] = []
     for cells in rows:
@@ -61,9 +62,9 @@ def table_lines(table: Table, width: int) -> list[Line]:
 
 
 def _fit(widths: list[int], total: int) -> list[int]:
-    """Takes from the widest column until all fit."""
+    """Narrows the widest column until all fit."""
     widths = [min(width, total) for width in widths]
-    while widths and sum(widths) + GAP * (len(widths) - 1) > total and max(widths) > NARROWEST_COLUMN:
+    while widths and sum(widths) + GAP * (len(widths) - 1) > total and max(widths) > MIN_COLUMN:
         widths[widths.index(max(widths))] -= 1
     return widths
 

@@ -9,19 +9,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.report.blocks import (
-    Block,
-    Bullets,
-    Cell,
-    Heading,
-    Pairs,
-    Picture,
-    Quotes,
-    Section,
-    Steps,
-    Table,
-    as_cell,
-)
+from nccl_doctor.report import blocks
+from nccl_doctor.report.blocks import Block, Cell, Section, as_cell
 from nccl_doctor.words import clip, counted
 
 ALL = sys.maxsize
@@ -44,15 +33,17 @@ EVERYTHING = Limits(ALL, ALL, ALL, ALL, 30_000, details=True, unfolded=True)
 
 
 def shorten(section: Section, limits: Limits) -> Section:
-    blocks: list[Block] = []
-    for block in section.blocks[: limits.rows]:
+    """Cuts a section down to the limits, and drops its empty blocks."""
+    filled = [block for block in section.blocks if not blocks.is_empty(block)]
+    parts: list[Block] = []
+    for block in filled[: limits.rows]:
         short, left_out = _shorten(block, limits)
-        blocks.append(short)
+        parts.append(short)
         if left_out:
-            blocks.append(Cell(f"... and {left_out:,} more, which --verbose shows", "dim"))
-    if len(section.blocks) > limits.rows:
-        blocks.append(Cell("... and more, which --verbose shows", "dim"))
-    return replace(section, title=clip(section.title, 200), blocks=tuple(blocks))
+            parts.append(Cell(f"... and {left_out:,} more, which --verbose shows", "dim"))
+    if len(filled) > limits.rows:
+        parts.append(Cell("... and more, which --verbose shows", "dim"))
+    return replace(section, title=clip(section.title, 200), blocks=tuple(parts))
 
 
 def _shorten(block: Block, limits: Limits) -> tuple[Block, int]:
@@ -60,37 +51,37 @@ def _shorten(block: Block, limits: Limits) -> tuple[Block, int]:
         return Cell(clip(as_cell(value).text, most), as_cell(value).tone)
 
     match block:
-        case Heading(label, title, tag):
-            return Heading(label, clip(title, 150), clip(tag, 100)), 0
-        case Pairs(pairs):
+        case blocks.Heading(label, title, tag):
+            return blocks.Heading(label, clip(title, 150), clip(tag, 100)), 0
+        case blocks.Pairs(pairs):
             kept = tuple((clip(label, 100), cell(value)) for label, value in pairs[: limits.rows])
-            return Pairs(kept), len(pairs) - len(kept)
-        case Table(_, rows):
+            return blocks.Pairs(kept), len(pairs) - len(kept)
+        case blocks.Table(_, rows):
             cells = tuple(tuple(map(cell, row)) for row in rows[: limits.rows])
             return _without_empty_columns(block, cells), len(rows) - len(cells)
-        case Bullets(items):
-            return Bullets(tuple(map(cell, items[: limits.rows]))), max(len(items) - limits.rows, 0)
-        case Picture(lines):
-            return Picture(lines[: max(limits.rows, 24)]), max(len(lines) - max(limits.rows, 24), 0)
-        case Steps(fixes, label):  # A command is never cut: half of one could do harm.
-            return Steps(tuple(replace(fix, text=clip(fix.text, limits.characters)) for fix in fixes), label), 0
-        case Quotes(evidence, is_source, room):
-            distinct = evidence if is_source or limits.unfolded else _without_echoes(evidence)
+        case blocks.Bullets(items):
+            return blocks.Bullets(tuple(map(cell, items[: limits.rows]))), max(len(items) - limits.rows, 0)
+        case blocks.Picture(lines):
+            return blocks.Picture(lines[: max(limits.rows, 24)]), max(len(lines) - max(limits.rows, 24), 0)
+        case blocks.Steps(fixes, label):  # A command is never cut: half of one could do harm.
+            return blocks.Steps(tuple(replace(fix, text=clip(fix.text, limits.characters)) for fix in fixes), label), 0
+        case blocks.Quotes(evidence, is_source, room):
+            distinct = evidence if is_source or limits.unfolded else _without_repeats(evidence)
             quotes = tuple(_quote(item, limits) for item in distinct[: limits.quotes * room])
-            return Quotes(quotes, is_source), len(evidence) - len(quotes)
+            return blocks.Quotes(quotes, is_source), len(evidence) - len(quotes)
         case _:
             return cell(block, limits.characters), 0
 
 
-def _without_empty_columns(table: Table, rows: tuple[tuple[Cell, ...], ...]) -> Table:
+def _without_empty_columns(table: blocks.Table, rows: tuple[tuple[Cell, ...], ...]) -> blocks.Table:
     used = sorted({index for row in rows for index, cell in enumerate(row) if cell.text})
     header = tuple(table.header[index] if index < len(table.header) else "" for index in used)
     cells = tuple(tuple(row[index] if index < len(row) else Cell("") for index in used) for row in rows)
     return replace(table, header=header, rows=cells)
 
 
-def _without_echoes(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
-    """torch repeats an error under several prefixes, and each rank says the same with its own numbers."""
+def _without_repeats(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+    """Drops the copies of an error that torch prints under other prefixes, and other ranks with other numbers."""
     kept = []
     endings: Counter[str] = Counter()
     for item in evidence:

@@ -10,6 +10,8 @@ from nccl_doctor.facts.diagnosis import Diagnosis, Finding
 from nccl_doctor.report import findings
 from nccl_doctor.report.blocks import Block, Bullets, Cell, Heading, Quotes, Section, Steps, Table
 from nccl_doctor.report.limits import Limits, shorten
+from nccl_doctor.report.sections.grid import grid
+from nccl_doctor.report.sections.job import job_summary, shared_gpus
 from nccl_doctor.report.sections.overview import TONES, overview
 from nccl_doctor.report.strings import map_strings
 from nccl_doctor.words import counted, listed, visible
@@ -18,61 +20,50 @@ FOLDED = ("fallout", "noise")
 
 
 def outline(diagnosis: Diagnosis, limits: Limits) -> list[Section]:
-    """The first section opens with the verdict. All text is within the limits, and free of control characters."""
-    facts, first = diagnosis.facts, headline(diagnosis)
+    """Lists the report's sections, the verdict first. All text is within the limits, and free of control characters."""
+    facts, first = diagnosis.facts, diagnosis.headline
     if len(diagnosis.jobs) > 1:
-        opening, lesser, summary = overview(diagnosis), _one_of_each(diagnosis, limits), []
+        opening, summary = overview(diagnosis), []
+        further = _further(_one_of_each(diagnosis, limits), set(), limits)
     else:
-        opening, lesser, summary = _opening(diagnosis, limits), _others(diagnosis), _job_summary(diagnosis)
-    steps = _next_steps(diagnosis)
-    steps_lead = len(diagnosis.jobs) < 2 and not (first and first.fixes)
+        others = [finding for finding in diagnosis.findings[1:] if finding.role not in FOLDED]
+        opening = _opening(diagnosis, others, limits)
+        further = _further(others, {first.why} if first else set(), limits)
+        summary = job_summary((first and findings.job_of(first, facts)) or facts.jobs[-1]) if facts.jobs else []
     sections = [
-        opening[0],
-        *[steps] * steps_lead,
-        *opening[1:],
+        *opening,
         *(_source_sections("probe", facts) if facts.probe else []),
         *(_source_sections("watch", facts) if facts.watches else []),
-        *_further(lesser, {first.why} if first and len(diagnosis.jobs) < 2 else set(), limits),
+        *further,
         _harmless(diagnosis, limits),
-        _unexplained(diagnosis),
+        Section("Error lines that no rule explains", (Quotes(diagnosis.unexplained, room=3),)),
         *summary,
         *(_source_sections("machine", facts) if facts.machines else []),
         _not_checked(diagnosis),
-        *[steps] * (not steps_lead),
     ]
-    wanted = [section for section in sections if section.blocks and (limits.details or not section.detail)]
-    return [map_strings(shorten(section, limits), lambda text, _: visible(text)) for section in wanted]
+    # Without a fix, the next steps are the advice, and follow the verdict.
+    has_advice = len(diagnosis.jobs) > 1 or (first and first.fixes)
+    sections.insert(len(sections) if has_advice else 1, Section("Next steps", (Steps(diagnosis.next_steps),)))
+    shown = [shorten(section, limits) for section in sections if limits.details or not section.detail]
+    return [map_strings(section, lambda text, _: visible(text)) for section in shown if section.blocks]
 
 
-def headline(diagnosis: Diagnosis) -> Finding | None:
-    first = next(iter(diagnosis.findings), None)
-    return first if first and first.role != "noise" else None
-
-
-def _others(diagnosis: Diagnosis) -> list[Finding]:
-    return [finding for finding in diagnosis.findings[1:] if finding.role not in FOLDED]
-
-
-def _opening(diagnosis: Diagnosis, limits: Limits) -> list[Section]:
+def _opening(diagnosis: Diagnosis, others: list[Finding], limits: Limits) -> list[Section]:
     label = Cell(diagnosis.verdict.upper(), TONES[diagnosis.verdict])
-    facts, first, others = diagnosis.facts, headline(diagnosis), _others(diagnosis)
+    facts, first = diagnosis.facts, diagnosis.headline
     if first is None:
         return [Section("", _no_finding(diagnosis, label))]
-    job = findings.job_of(first, facts)
     sections = findings.in_full(first, label, facts, others)
-    if job or facts.watches:
-        from nccl_doctor.report.sections.grid import grid
-        from nccl_doctor.report.sections.job import shared_gpus
-
-        causes = [other for other in (first, *others) if other.role == "cause" and findings.same_attempt(other, first)]
-        sections += shared_gpus(job) if job else []
-        if diagnosis.verdict == "failure":
-            sections += grid(job, facts, {rank for cause in causes for rank in cause.ranks})
+    if job := findings.job_of(first, facts):
+        sections += shared_gpus(job)
+    if (job or facts.watches) and diagnosis.verdict == "failure":
+        same_attempt = [other for other in (first, *others) if (other.job, other.attempt) == (first.job, first.attempt)]
+        sections += grid(job, facts, {rank for other in same_attempt if other.role == "cause" for rank in other.ranks})
     return [*sections, findings.timeline(diagnosis.findings, limits)]
 
 
 def _one_of_each(diagnosis: Diagnosis, limits: Limits) -> list[Finding]:
-    """For several jobs: the overview has named the others."""
+    """Picks one finding of each kind from several jobs, since the overview names the others."""
     unfolded = [finding for finding in diagnosis.findings if finding.role not in FOLDED]
     if limits.unfolded:
         return unfolded
@@ -89,21 +80,15 @@ def _further(others: list[Finding], explained: set[str], limits: Limits) -> list
     for finding in others[: limits.findings]:
         sections.append(findings.in_brief(finding, with_why=finding.why not in explained, unfolded=limits.unfolded))
         explained.add(finding.why)
-    if rest := others[limits.findings :]:
-        rows = tuple(map(findings.as_row, rest))
-        sections.append(
-            Section(
-                counted(len(rest), "more finding"),
-                (Table(("Role", "Finding", "Where"), rows, one_line=True, bare=True),),
-            )
-        )
-    return sections
+    rows = tuple(map(findings.as_row, others[limits.findings :]))
+    table = Table(("Role", "Finding", "Where"), rows, one_line=True, bare=True)
+    return [*sections, Section(counted(len(rows), "more finding"), (table,))]
 
 
 def _no_finding(diagnosis: Diagnosis, label: Cell) -> tuple[Block, ...]:
     subjects = _subjects(diagnosis.facts)
     if diagnosis.verdict == "clean":
-        return Heading(label, "No problem found"), *([f"Checked {subjects}."] if subjects else [])
+        return Heading(label, "No problem found"), f"Checked {subjects}." if subjects else ""
     if diagnosis.unexplained:
         text = "No rule knows the error lines that are listed below, and nothing shows that the job was healthy."
     else:
@@ -125,27 +110,15 @@ def _subjects(facts: Facts) -> str:
 
 def _harmless(diagnosis: Diagnosis, limits: Limits) -> Section:
     noise = [finding for finding in diagnosis.findings if finding.role == "noise"]
-    title = (
-        "Harmless: not why this job failed"
-        if diagnosis.verdict == "failure" and len(diagnosis.jobs) < 2 and diagnosis.facts.jobs
-        else "Harmless"
-    )
+    one_job_failed = diagnosis.verdict == "failure" and len(diagnosis.jobs) < 2 and diagnosis.facts.jobs
+    title = "Harmless: not why this job failed" if one_job_failed else "Harmless"
     if limits.unfolded:
         return Section(title, tuple(block for finding in noise for block in findings.as_remark(finding)))
     counts: Counter[tuple[str, str]] = Counter()
     for finding in noise:
         counts[finding.title, finding.id] += finding.count
     rows = tuple((f"{count:,}x", title, Cell(rule, "dim")) for (title, rule), count in counts.items())
-    return Section(title, (Table(("Count", "What", "Finding"), rows, one_line=True, bare=True),) * bool(rows))
-
-
-def _unexplained(diagnosis: Diagnosis) -> Section:
-    quotes = Quotes(diagnosis.unexplained, room=3)
-    return Section("Error lines that no rule explains", (quotes,) * bool(quotes.evidence))
-
-
-def _next_steps(diagnosis: Diagnosis) -> Section:
-    return Section("Next steps", (Steps(diagnosis.next_steps),) * bool(diagnosis.next_steps))
+    return Section(title, (Table(("Count", "What", "Finding"), rows, one_line=True, bare=True),))
 
 
 def _not_checked(diagnosis: Diagnosis) -> Section:
@@ -153,19 +126,11 @@ def _not_checked(diagnosis: Diagnosis) -> Section:
     for gap in diagnosis.not_checked:
         by_reason.setdefault(gap.why, []).append(gap.what)
     items = tuple(f"{listed(subjects)}: {why}" for why, subjects in by_reason.items())
-    return Section("Not checked", (Bullets(items),) * bool(items))
-
-
-def _job_summary(diagnosis: Diagnosis) -> list[Section]:
-    if not diagnosis.facts.jobs:
-        return []
-    from nccl_doctor.report.sections.job import summary
-
-    first = headline(diagnosis)
-    return summary((first and findings.job_of(first, diagnosis.facts)) or diagnosis.facts.jobs[-1])
+    return Section("Not checked", (Bullets(items),))
 
 
 def _source_sections(source: str, facts: Facts) -> list[Section]:
+    """Draws what one source found. Its module is imported only then, since each brings its own records along."""
     module = importlib.import_module(f"nccl_doctor.report.sections.{source}")
     try:
         return list(module.sections(facts))

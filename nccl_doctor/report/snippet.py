@@ -14,7 +14,7 @@ CONTINUED = "    "
 
 
 def snippet(evidence: Sequence[Evidence], width: int) -> list[Line]:
-    """The first piece of evidence is the faulty line. Each file's lines are shown in their own order."""
+    """Draws the lines, each file's in their own order. The first piece of evidence is the faulty line."""
     gutter = max(len(str(item.line or "")) for item in evidence)
     lines: list[Line] = []
     for _, run in groupby(evidence, lambda item: item.file):
@@ -52,9 +52,9 @@ def _marked(item: Evidence, is_faulty: bool, indent: int, width: int) -> Iterato
 
 
 def _rows(code: str, width: int) -> Iterator[tuple[int, int]]:
-    """A long line is folded after a space, so that none of it is hidden."""
+    """Yields the start and end of each row of a long line, which is folded after a space."""
     begin = 0
-    while len(code) - begin > (room := width - len(CONTINUED) * bool(begin)):
+    while len(code) - begin > (room := width - len(CONTINUED) if begin else width):
         stop = code.rfind(" ", begin + room // 2, begin + room) + 1 or begin + room
         yield begin, stop
         begin = stop

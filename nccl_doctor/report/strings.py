@@ -9,21 +9,20 @@ from operator import is_
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
 from nccl_doctor.facts.codec import hints, saved_fields
+from nccl_doctor.facts.diagnosis import Finding, JobVerdict
 from nccl_doctor.facts.evidence import Evidence
 
 Record = TypeVar("Record")
-LEAVES = frozenset({int, float, bool, type(None)})
-NUMBERS = ("int", "int | None", "float | None", "bool", "tuple[int, ...]")
-TEXTS = ("str", "str | None", "tuple[str, ...]")
+NOT_TEXT = frozenset({int, float, bool, type(None)})
 # Names that the rules give. Programs match on them, and they hold nothing from the input.
-PUBLIC_NAMES = {("Finding", "id"), ("Finding", "explained_by"), ("Finding", "refs"), ("JobVerdict", "id")}
+PUBLIC_NAMES = {(Finding, "id"), (Finding, "explained_by"), (Finding, "refs"), (JobVerdict, "id")}
 
 Rewrite = Callable[[str, str], str]
-"""Takes the text and the name of the field, key or variable that holds it."""
+"""Takes the text and its label: the name of the field, key or variable that holds it."""
 
 
 def map_strings(record: Record, rewrite: Rewrite) -> Record:
-    """A copy that shares all that did not change. Fields that are not saved, such as `Job.messages`, are left alone."""
+    """Returns a copy that shares all that did not change. Fields that are not saved are left alone."""
     return cast(Record, _map(record, "", cache(rewrite)))
 
 
@@ -31,31 +30,27 @@ def _map(value: Any, label: str, rewrite: Rewrite) -> Any:
     if isinstance(value, str):
         return value if (text := rewrite(value, label)) == value else text
     if isinstance(value, tuple | list):
-        items = [item if type(item) in LEAVES else _map(item, label, rewrite) for item in value]
+        items = [item if type(item) in NOT_TEXT else _map(item, label, rewrite) for item in value]
         return value if all(map(is_, items, value)) else tuple(items)
     if isinstance(value, dict):
         return {_map(key, "", rewrite): _map(item, str(key), rewrite) for key, item in value.items()}
     kind, changes = value.__class__, {}
-    for name, own_label in _text_fields(kind):
+    for name in saved_fields(kind):
         old = getattr(value, name)
-        if type(old) not in LEAVES:
-            new = _map(old, own_label or str(value.name), rewrite)
-            if new is not old and not (_is_text(old) and _is_vocabulary(kind, name)):
+        if type(old) not in NOT_TEXT:
+            new = _map(old, _label(value, name), rewrite)
+            if new is not old and not (_is_text(old) and _is_fixed_word(kind, name)):
                 changes[name] = new
-    if not changes:
-        return value
     if kind is Evidence and not changes.get("text", value.text).startswith(value.text[: value.end_column]):
         changes["end_column"] = None  # The marks would stand under other characters.
-    return dataclasses.replace(value, **changes)
+    return dataclasses.replace(value, **changes) if changes else value
 
 
-@cache
-def _text_fields(kind: Any) -> list[tuple[str, str | None]]:
-    """Each field that can hold text, and its label. A variable's value has None: it goes by the variable's name."""
-    saved = saved_fields(kind)
-    labels = {"name": "host" if kind.__name__ == "Host" else "name", "value": None if "name" in saved else "value"}
-    fields = [field.name for field in dataclasses.fields(kind) if field.type not in NUMBERS and field.name in saved]
-    return [(name, labels.get(name, name)) for name in fields]
+def _label(record: Any, field: str) -> str:
+    """Says what a field holds: a host's `name` is a host, and a variable's `value` goes by the variable's name."""
+    if field == "name" and type(record).__name__ == "Host":
+        return "host"
+    return str(getattr(record, "name", field)) if field == "value" else field
 
 
 def _is_text(value: Any) -> bool:
@@ -63,11 +58,9 @@ def _is_text(value: Any) -> bool:
 
 
 @cache
-def _is_vocabulary(kind: Any, field: str) -> bool:
-    if (kind.__name__, field) in PUBLIC_NAMES:
-        return True
-    is_plain = kind.__dataclass_fields__[field].type in TEXTS  # Resolving the hints can import every record.
-    return not is_plain and _is_literal(hints(kind)[field])
+def _is_fixed_word(kind: Any, field: str) -> bool:
+    """Whether the field holds one of our own words, such as a rule's id or a verdict."""
+    return (kind, field) in PUBLIC_NAMES or _is_literal(hints(kind)[field])
 
 
 def _is_literal(hint: Any) -> bool:

@@ -148,5 +148,5 @@ def test_strict_fails_an_inconclusive_result(tmp_path):
 def test_json_does_not_import_rich():
     command = [sys.executable, "-X", "importtime", "-m", "nccl_doctor", "parse", LOG, "--format", "json"]
     imports = subprocess.run(command, capture_output=True, text=True).stderr
-    assert "nccl_doctor.report.as_json" in imports
+    assert "nccl_doctor.report.render" in imports
     assert " rich" not in imports

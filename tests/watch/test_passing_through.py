@@ -18,7 +18,7 @@ from support import DOCTOR, doctor
 
 from nccl_doctor.sources.watch import procfs
 from nccl_doctor.sources.watch.nccl_logs import NcclLogs
-from nccl_doctor.sources.watch.relay import LOG_LIMIT
+from nccl_doctor.sources.watch.relay import MAX_LOG_BYTES
 
 COUNT_SIGNALS = """
 import os, signal, time
@@ -99,11 +99,11 @@ def test_each_signal_arrives_once(bench, send):
     bench.until_written("doctor.out", "ready")
     numbers = [signal.SIGINT, signal.SIGUSR1, signal.SIGTERM, signal.SIGHUP]
     for number in numbers:
-        witnesses = {pid for pid in bench.processes() if procfs.arguments(pid) == ["cat"]}
+        detectors = {pid for pid in bench.processes() if procfs.arguments(pid) == ["cat"]}
         send(process.pid, number)
         bench.until_written("doctor.out", f"got {int(number)}.")
-        # A new witness shows that the doctor has dealt with the signal.
-        bench.until(lambda old=witnesses: {p for p in bench.processes() if procfs.arguments(p) == ["cat"]} - old)
+        # A new `cat` shows that the doctor has dealt with the signal.
+        bench.until(lambda old=detectors: {p for p in bench.processes() if procfs.arguments(p) == ["cat"]} - old)
     (bench.folder / "go-on").touch()
     assert process.wait() == 0
     assert bench.read("doctor.out").splitlines() == ["ready", *(f"got {int(n)}." for n in numbers), "done"]
@@ -210,11 +210,11 @@ def test_an_impossible_folder_or_report_file_does_not_stop_the_job(bench):
 
 
 def test_the_copy_of_the_output_keeps_both_ends(bench):
-    script = f"echo first; yes 'a line of a very talkative job' | head -c {3 * LOG_LIMIT}; echo last"
+    script = f"echo first; yes 'a line of a very talkative job' | head -c {3 * MAX_LOG_BYTES}; echo last"
     assert bench.run(["sh", "-c", script], stdout=subprocess.DEVNULL) == 0
     (log,) = bench.folder.glob("run/*/output.log")
     kept = log.read_bytes()
-    assert len(kept) <= LOG_LIMIT
+    assert len(kept) <= MAX_LOG_BYTES
     assert kept.startswith(b"first\n")
     assert kept.endswith(b"last\n")
 

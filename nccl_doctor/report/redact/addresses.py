@@ -45,7 +45,7 @@ class Addresses:
         self._known: set[IPv4Address] = set()
 
     def learn(self, text: str, label: str = "") -> None:
-        """Four numbers may be a version. They are hidden everywhere once one place shows them to be an address."""
+        """Remembers the IPv4 addresses in the text. Four numbers may be a version, until one place shows otherwise."""
         if not re.search("(?i)version|release|firmware|kernel$", label):
             is_address = re.search("(?i)addr|host", label)
             self._known.update(ip for found, ip in _ipv4(text) if is_address or not _is_version(found, ip))

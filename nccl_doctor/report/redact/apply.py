@@ -17,7 +17,7 @@ from nccl_doctor.report.redact.names import Names
 from nccl_doctor.report.redact.pseudonyms import Pseudonyms, Span
 from nccl_doctor.report.strings import map_strings
 
-MOST_MESSAGES = 5000  # Only for names that the report itself never shows in a known position.
+MAX_MESSAGES = 5000  # Only for names that the report itself never shows in a known position.
 
 
 def hide_names(diagnosis: Diagnosis, words: Sequence[str] = (), only_words: bool = False) -> Diagnosis:
@@ -52,19 +52,19 @@ def _learn_from_logs(names: Names, messages: list[Message]) -> None:
             names.add("host", task)
     paths = dict.fromkeys(frame.file for message in messages for frame in message.frames)
     texts = dict.fromkeys(message.text for message in sorted(messages, key=lambda m: m.level in (None, "info")))
-    for text in (*paths, *islice(texts, MOST_MESSAGES)):
+    for text in (*paths, *islice(texts, MAX_MESSAGES)):
         names.learn(text)
 
 
 def _learn_this_machine(names: Names) -> None:
-    """The paths of the inputs may hold these."""
+    """Adds the names of this host and user, which the paths of the inputs may hold."""
     names.add("host", socket.gethostname())
     with contextlib.suppress(KeyError, OSError, ImportError):  # A container's user may have no name.
         names.add("user", getpass.getuser())
 
 
 def _replace(text: str, spans: list[Span]) -> str:
-    """Spans that overlap become one, under the pseudonym of the first."""
+    """Replaces each span with its pseudonym. Spans that overlap become one, under the pseudonym of the first."""
     parts, done = [], 0
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if span.start >= done:

@@ -29,7 +29,7 @@ class Names:
     def __init__(self, pseudonyms: Pseudonyms) -> None:
         self._pseudonyms = pseudonyms
         self._kinds: dict[str, str] = {}
-        self._most_parts = 1
+        self._max_parts = 1
         self._list_prefixes: set[str] = set()
 
     def add(self, kind: Kind, name: str) -> None:
@@ -45,7 +45,7 @@ class Names:
 
     def _remember(self, kind: str, name: str) -> None:
         self._kinds.setdefault(_key(name), kind)
-        self._most_parts = max(self._most_parts, min(len(PART.findall(name)), 24))
+        self._max_parts = max(self._max_parts, min(len(PART.findall(name)), 24))
 
     def learn(self, text: str, label: str = "") -> None:
         field = FIELD.fullmatch(label)
@@ -78,7 +78,7 @@ class Names:
         """Tries each run of words, so `gpu-7` is found in `nccl_gpu-7_12.log` and not in `gpu-70`."""
         parts = [found.span() for found in PART.finditer(text)]
         for index, (start, _) in enumerate(parts):
-            for _, end in reversed(parts[index : index + self._most_parts]):
+            for _, end in reversed(parts[index : index + self._max_parts]):
                 name = text[start:end]
                 kind = self._kinds.get(_key(name))
                 if kind and not is_ordinary(name) and not LOOKS_LIKE_A_NAME.match(text, start):

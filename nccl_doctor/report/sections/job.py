@@ -9,15 +9,15 @@ from nccl_doctor.facts.job import GpuUse, Host, Job
 from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table
 from nccl_doctor.words import clip, counted, listed, rank_names, spans
 
-BOX, BOXES_IN_A_ROW, MOST_BOXES, MOST_HOSTS = 21, 3, 9, 2
+BOX, BOXES_IN_A_ROW, MAX_BOXES, MAX_HOSTS = 21, 3, 9, 2
 
 
 def shared_gpus(job: Job) -> list[Section]:
     hosts = list(dict.fromkeys(gpu.host for gpu in job.shared_gpus))
     blocks: list[Block] = []
-    for host in hosts[:MOST_HOSTS]:
+    for host in hosts[:MAX_HOSTS]:
         gpus = [gpu for gpu in job.gpus if gpu.host == host]
-        shown = sorted(gpus, key=lambda gpu: (len(gpu.ranks) < 2, gpu.bus_id))[:MOST_BOXES]
+        shown = sorted(gpus, key=lambda gpu: (len(gpu.ranks) < 2, gpu.bus_id))[:MAX_BOXES]
         lines: list[tuple[str | Cell, ...]] = [(Cell(clip(f"on {host}", 76), "dim"),)] if host else []
         for start in range(0, len(shown), BOXES_IN_A_ROW):
             boxes = [_box(gpu) for gpu in shown[start : start + BOXES_IN_A_ROW]]
@@ -25,9 +25,9 @@ def shared_gpus(job: Job) -> list[Section]:
         if len(gpus) > len(shown):
             lines.append((Cell(f"and {counted(len(gpus) - len(shown), 'more GPU')}", "dim"),))
         blocks.append(Picture(tuple(lines)))
-    if len(hosts) > MOST_HOSTS:
-        blocks.append(Cell(f"GPUs are shared on {counted(len(hosts) - MOST_HOSTS, 'more host')} too.", "dim"))
-    return [Section("Ranks on GPUs", tuple(blocks))] if blocks else []
+    if len(hosts) > MAX_HOSTS:
+        blocks.append(Cell(f"GPUs are shared on {counted(len(hosts) - MAX_HOSTS, 'more host')} too.", "dim"))
+    return [Section("Ranks on GPUs", tuple(blocks))]
 
 
 def _box(gpu: GpuUse) -> list[Cell]:
@@ -38,25 +38,24 @@ def _box(gpu: GpuUse) -> list[Cell]:
     return [Cell(line, "bad" if len(gpu.ranks) > 1 else "plain") for line in lines]
 
 
-def summary(job: Job) -> list[Section]:
+def job_summary(job: Job) -> list[Section]:
     nets = _distinct(*(host.net for host in job.hosts))
     interfaces = _distinct(*(host.interface for host in job.hosts))
+    network = [listed(nets), f"bootstrap on {listed(interfaces)}" if interfaces else ""]
     rows = [
         ("Size", _size(job)),
         ("Versions", _versions(job)),
-        ("Network", listed(nets) + (f"{'; ' * bool(nets)}bootstrap on {listed(interfaces)}" if interfaces else "")),
+        ("Network", "; ".join(filter(None, network))),
         ("Transports", ", ".join(job.transports)),
         ("Attempt", _attempt(job)),
     ]
-    known = tuple((label, text) for label, text in rows if text)
-    sections = [Section("The job", (Pairs(known),))] if known else []
-    if any(host.net or host.interface or host.nccl_version for host in job.hosts):
-        sections.append(Section("Hosts", (_hosts(job.hosts),), detail=True))
-    if job.settings:
-        sections.append(Section("Settings that NCCL read", (_settings(job),), detail=True))
-    if job.exits:
-        sections.append(Section("How the processes ended", (_exits(job),), detail=True))
-    return sections
+    has_details = any(host.net or host.interface or host.nccl_version for host in job.hosts)
+    return [
+        Section("The job", (Pairs(tuple((label, text) for label, text in rows if text)),)),
+        Section("Hosts", (_hosts(job.hosts if has_details else ()),), detail=True),
+        Section("Settings that NCCL read", (_settings(job),), detail=True),
+        Section("How the processes ended", (_exits(job),), detail=True),
+    ]
 
 
 def _distinct(*values: str | None) -> list[str]:
@@ -93,7 +92,7 @@ def _versions(job: Job) -> str:
 
 
 def _hosts(hosts: tuple[Host, ...]) -> Table:
-    """Hosts that are set up alike share a row once there are many, and the odd ones come first."""
+    """Lists the hosts, the odd ones first. Once there are many, those that are set up alike share a row."""
     alike: dict[tuple[str | None, ...], list[Host]] = defaultdict(list)
     for host in hosts:
         devices = " ".join(host.ib_devices + host.link_layers if host.ib_devices else host.socket_interfaces)
@@ -119,7 +118,10 @@ def _exits(job: Job) -> Table:
     alike: dict[str, list[int | None]] = defaultdict(list)
     for end in job.exits:
         how = end.signal or ("ended" if end.code is None else f"exit status {end.code}")
-        how += " from the launcher" * end.by_launcher + ", which the launcher names first" * end.blamed_by_launcher
+        if end.by_launcher:
+            how += " from the launcher"
+        if end.blamed_by_launcher:
+            how += ", which the launcher names first"
         alike[how].append(end.rank)
     rows = [(spans(rank for rank in ranks if rank is not None) or "unknown", how) for how, ranks in alike.items()]
     return Table(("Ranks", "Ending"), tuple(rows))

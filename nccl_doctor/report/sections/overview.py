@@ -6,7 +6,8 @@ from collections import Counter
 
 from nccl_doctor.facts.diagnosis import Diagnosis, JobVerdict, Verdict
 from nccl_doctor.report.blocks import Block, Cell, Heading, Pairs, Section, Table, Tone
-from nccl_doctor.words import counted, listed, rank_names
+from nccl_doctor.report.findings import blame
+from nccl_doctor.words import counted, listed
 
 TONES: dict[Verdict, Tone] = {"failure": "bad", "warning": "warn", "inconclusive": "warn", "clean": "good"}
 
@@ -22,19 +23,19 @@ def overview(diagnosis: Diagnosis) -> list[Section]:
     causes = Counter(job.id for job in jobs if job.id and job.verdict == "failure").most_common(3)
     if repeated := [f"{cause} ({count} jobs)" for cause, count in causes if count > 1]:
         blocks.append(f"Seen most often: {listed(repeated)}.")
-    sections = [Section("", tuple(blocks))]
-    if diagnosis.suspect_hosts:
-        rows = tuple(
-            (suspect.host, Cell(f"{counted(len(suspect.jobs), 'job')}: {listed(suspect.jobs, 3)}", "bad"))
-            for suspect in diagnosis.suspect_hosts
-        )
-        sections.append(Section("Hosts that are blamed again and again", (Pairs(rows),)))
+    suspects = tuple(
+        (suspect.host, Cell(f"{counted(len(suspect.jobs), 'job')}: {listed(suspect.jobs, 3)}", "bad"))
+        for suspect in diagnosis.suspect_hosts
+    )
     order = list(TONES)
     lines = tuple(map(_line, sorted(jobs, key=lambda job: order.index(job.verdict))))
     table = Table(("Job", "Verdict", "Finding", "Blame"), lines, one_line=True)
-    return [*sections, Section("Jobs", (table, Cell("For the whole report of one job, parse its files alone.", "dim")))]
+    return [
+        Section("", tuple(blocks)),
+        Section("Hosts that are blamed again and again", (Pairs(suspects),)),
+        Section("Jobs", (table, Cell("For the whole report of one job, parse its files alone.", "dim"))),
+    ]
 
 
 def _line(job: JobVerdict) -> tuple[str | Cell, ...]:
-    blame = [rank_names(job.ranks, 2) if job.ranks else "", listed(job.hosts, 2)]
-    return job.job, Cell(job.verdict, TONES[job.verdict]), job.id or "", " on ".join(filter(None, blame))
+    return job.job, Cell(job.verdict, TONES[job.verdict]), job.id or "", blame(job, most=3)

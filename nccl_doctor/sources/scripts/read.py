@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -61,12 +60,10 @@ def _list_files(paths: list[str], gaps: list[NotChecked]) -> list[tuple[str, Lan
 
 @contextmanager
 def _room_to_work() -> Iterator[None]:
-    """The interpreters recurse; and the collector would walk every syntax tree over and over."""
-    limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
+    """Raises the recursion limit for a while, since the interpreters recurse."""
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _STACK_FRAMES))
-    gc.set_threshold(200_000, 5, 5)
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
-        gc.set_threshold(*thresholds)

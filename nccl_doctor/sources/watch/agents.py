@@ -47,7 +47,7 @@ class Agents:
         self._request = 0
         self.progress = 0
         self.revision = 0
-        """It grows whenever an agent has news other than progress."""
+        """It grows whenever an agent reports something other than progress."""
 
     def poll(self) -> set[int]:
         """Read what has changed, and return the pids that have made progress."""
@@ -84,7 +84,7 @@ class Agents:
                 path.unlink(missing_ok=True)
 
     def _ranks(self) -> dict[int, int]:
-        """By pid. Launchers and a rank's helpers may have RANK in their environment too."""
+        """Maps pids to ranks, leaving out launchers and a rank's helpers, which may have RANK set too."""
         states = {agent.pid: agent.state for agent in self._known.values()}
         stated = {pid: rank for pid, state in states.items() if (rank := records.stated_rank(state)) is not None}
         spawned = {pid: state["spawn_index"] for pid, state in states.items() if "spawn_index" in state}
@@ -113,17 +113,17 @@ class Agents:
         return any("error" in s or (s.get("exit_code") if "ended" in s else not alive) for s, alive in states)
 
     def python(self) -> str | None:
-        """The one that has imported torch."""
+        """Returns the path of the job's Python that imported torch."""
         states = [agent.state for agent in self._known.values() if "python" in agent.state]
         return max(states, key=lambda state: "joined" in state)["python"] if states else None
 
     def setting(self, name: str) -> str | None:
-        """As a rank had it when it joined."""
+        """Returns a variable as a rank had it when it joined its process group."""
         values = (agent.state.get("environment_at_join", {}).get(name) for agent in self._known.values() if agent.alive)
         return next(filter(None, values), None)
 
     def positions(self, patience: float) -> tuple[Position, ...]:
-        """Of the current ranks, and of a launcher that waits. An agent silent for `patience` is asked for a stack."""
+        """Says where the ranks and a waiting launcher are. An agent silent for `patience` is asked for a stack."""
         ranks = self._ranks()
         oldest_first = sorted(self._known.values(), key=lambda agent: agent.state["started"])
         latest = {ranks[agent.pid]: agent for agent in oldest_first if agent.pid in ranks}
@@ -166,14 +166,14 @@ class Agents:
         (self._folder / "request").unlink(missing_ok=True)
 
     def traces(self) -> dict[int, Path]:
-        """Flight Recorder dumps, by rank."""
+        """Returns the Flight Recorder dumps, by rank."""
         ranks = self._ranks()
         paths = {ranks[a.pid]: a.path.with_suffix(".trace") for a in self._known.values() if a.pid in ranks}
         return {rank: path for rank, path in paths.items() if path.exists()}
 
 
 def _dump_stack(agent: Agent) -> RawStack:
-    """A call that keeps the GIL silences the agent, but not faulthandler. A process that has lost it ignores SIGURG."""
+    """Gets a stack through faulthandler, which needs no GIL. A process that has lost the handler ignores SIGURG."""
     thread, descriptor = agent.state.get("stack_request", (None, None))
     path = agent.path.with_suffix(".stacks")
     if thread is None or procfs.link(agent.pid, f"task/{thread}/fd/{descriptor}") != os.path.realpath(path):

@@ -20,17 +20,17 @@ from nccl_doctor.facts.watch import MASK, Position, Standstill, Watch, WatchedPr
 from nccl_doctor.sources.machine.launch import read_launch
 from nccl_doctor.sources.machine.scan import scan_machine
 from nccl_doctor.sources.watch import procfs, ras, stacks
-from nccl_doctor.sources.watch.outside import positions_of
+from nccl_doctor.sources.watch.ras_only import positions_of
 from nccl_doctor.sources.watch.stacks import RawStack
 
 _SPY_TIMEOUT = 15
-_LOOKS = 3
+_SAMPLES = 3
 _JOB_NAMES = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "TORCHELASTIC_RUN_ID", "SLURM_JOB_ID", "SLURM_STEP_ID")
 _STACKS, _RAS = "Python stacks", "NCCL's RAS status"
 
 
 def inspect_process(pid: int, python: str | None = None) -> Facts:
-    """`pid` is a rank or its launcher."""
+    """Collects the facts of a running job, given the pid of a rank or of its launcher."""
     if not os.path.isdir("/proc/self"):
         raise DoctorError("--pid needs Linux.")
     if pid >= 1 << 31 or procfs.task(pid) is None:
@@ -77,7 +77,7 @@ def _is_python(pid: int) -> bool:
 
 
 def _find_job(pid: int) -> tuple[dict[int, int | None], list[int]]:
-    """The local ranks by pid, and all the job's processes."""
+    """Returns the local ranks by pid, and all the job's processes."""
     everyone = [task for task in procfs.tasks() if task.pid != os.getpid()]
     parents = {task.pid: task.parent for task in everyone}
     stated = {task.pid: read_launch(procfs.environment(task.pid)).rank for task in everyone if _is_python(task.pid)}
@@ -112,7 +112,7 @@ def _is_spawned(pid: int) -> bool:
 
 
 def _interpreter(pid: int, environment: dict[str, str]) -> str | None:
-    """By the name that it was started with: the file behind that knows nothing of a virtual environment."""
+    """Finds the process's Python by the name it was started with: the link's target is outside its virtualenv."""
     if not _is_python(pid):
         return None
     name = next(iter(procfs.arguments(pid)), "")
@@ -139,7 +139,7 @@ def _process(pid: int, rank: int | None, machine: Machine) -> WatchedProcess:
 
 
 def _ras_facts(setting: str | None, members: list[int]) -> tuple[Facts, bool]:
-    """Also says whether the counts moved."""
+    """Asks RAS twice. Returns its facts, and whether the counts moved."""
     try:
         address = ras.find(setting, lambda: members)
         if address is None:
@@ -153,22 +153,22 @@ def _ras_facts(setting: str | None, members: list[int]) -> tuple[Facts, bool]:
 def _positions(
     ranks: dict[int, int | None], pool: ThreadPoolExecutor
 ) -> tuple[tuple[Position, ...], tuple[NotChecked, ...]]:
-    """A rank counts as waiting only if it is in the same call at every look."""
+    """Samples each rank's stack with py-spy. A rank waits only if it is in the same call in every sample."""
     spy = shutil.which("py-spy") or shutil.which("py-spy", path=os.path.dirname(sys.executable))
     if spy is None:
         return (), (NotChecked(_STACKS, "py-spy is not installed: pip install py-spy"),)
-    looks: list[list[RawStack]] = []
-    wakings = {pid: _wakings(pid) for pid in ranks}
+    samples: list[list[RawStack]] = []
+    sleeps = {pid: _sleeps(pid) for pid in ranks}
     try:
-        for look in range(_LOOKS):
-            time.sleep(ras.SECONDS_APART / (_LOOKS - 1) if look else 0)
-            looks.append(list(pool.map(lambda pid: _spy(spy, pid), ranks)))
+        for sample in range(_SAMPLES):
+            time.sleep(ras.SECONDS_APART / (_SAMPLES - 1) if sample else 0)
+            samples.append(list(pool.map(lambda pid: _spy(spy, pid), ranks)))
     except DoctorError as error:
         return (), (NotChecked(_STACKS, str(error)),)
     positions = []
-    for (pid, rank), seen in zip(ranks.items(), zip(*looks, strict=True), strict=True):
+    for (pid, rank), seen in zip(ranks.items(), zip(*samples, strict=True), strict=True):
         activity, op = stacks.activity(seen[-1])
-        if any(stack != seen[-1] for stack in seen) or (activity == "collective" and _wakings(pid) != wakings[pid]):
+        if any(stack != seen[-1] for stack in seen) or (activity == "collective" and _sleeps(pid) != sleeps[pid]):
             activity, op = "busy", None
         if (task := procfs.task(pid)) and task.state == "T":
             activity, op = "frozen", None
@@ -178,15 +178,15 @@ def _positions(
     return tuple(positions), ()
 
 
-def _wakings(pid: int) -> list[bytes]:
-    """A rank that spends most of each step in a collective looks the same every time, but it sleeps anew."""
+def _sleeps(pid: int) -> list[bytes]:
+    """Reads how often the process has slept. That tells one long collective from many with the same stack."""
     return [line for line in procfs.read(pid, "status").splitlines() if line.startswith(b"voluntary_ctxt")]
 
 
 def _spy(spy: str, pid: int) -> RawStack:
-    """Without `--nonblocking`, py-spy would stop the process while it reads. With it, a read can fail."""
+    """Reads the main thread's stack. `--nonblocking` leaves the process running, so a read may need a retry."""
     command = [spy, "dump", "--json", "--full-filenames", "--nonblocking", "--pid", str(pid)]
-    for _ in range(_LOOKS):
+    for _ in range(_SAMPLES):
         try:
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_SPY_TIMEOUT)
         except (OSError, subprocess.TimeoutExpired) as error:

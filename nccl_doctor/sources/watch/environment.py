@@ -1,4 +1,4 @@
-"""The job's environment: the user's, with the agent and the evidence that they have not asked for themselves."""
+"""The job's environment: the user's, plus the agent and the debug settings that they have not chosen themselves."""
 
 from __future__ import annotations
 
@@ -18,32 +18,32 @@ _BUFFER_SIZE = ("TORCH_NCCL_TRACE_BUFFER_SIZE", "TORCH_FR_BUFFER_SIZE")
 
 
 def users_environment() -> dict[str, str]:
-    """Python adds LC_CTYPE to its own environment in the C locale."""
+    """Returns our environment without the LC_CTYPE that Python adds in the C locale."""
     environment, original = dict(os.environ), procfs.environment(os.getpid())
     if original and "LC_CTYPE" not in original:
         environment.pop("LC_CTYPE", None)
     return environment
 
 
-def job_environment(user: Mapping[str, str], folder: Path | None, work: Path | None, pulse: float) -> dict[str, str]:
+def job_environment(user: Mapping[str, str], folder: Path | None, work: Path | None, beat: float) -> dict[str, str]:
     added: dict[str, str] = {}
-    yielding = {}
+    defaults = {}
     chosen = {*user, *_conf_names(user)}
     if work:
-        added |= {MARKER: str(work), "_NCCL_DOCTOR_PULSE": str(pulse)}
+        added |= {MARKER: str(work), "_NCCL_DOCTOR_HEARTBEAT": str(beat)}
         added["PYTHONPATH"] = os.pathsep.join(filter(None, [str(AGENT), user.get("PYTHONPATH")]))
         if "CUDA_VISIBLE_DEVICES" in user:
             added["_NCCL_DOCTOR_FIRST_MASK"] = user["CUDA_VISIBLE_DEVICES"]
     if folder and "NCCL_DEBUG" not in chosen:
-        yielding["NCCL_DEBUG"] = "INFO"
+        defaults["NCCL_DEBUG"] = "INFO"
         if "NCCL_DEBUG_FILE" not in chosen:
-            yielding["NCCL_DEBUG_FILE"] = str(folder).replace("%", "%%") + "/nccl.%h.%p.log"
+            defaults["NCCL_DEBUG_FILE"] = str(folder).replace("%", "%%") + "/nccl.%h.%p.log"
     if folder and chosen.isdisjoint(_DUMP_FILE):
-        yielding["TORCH_FR_DUMP_TEMP_FILE"] = str(folder / DUMP_PREFIX)
+        defaults["TORCH_FR_DUMP_TEMP_FILE"] = str(folder / DUMP_PREFIX)
     if chosen.isdisjoint(_BUFFER_SIZE):
-        yielding["TORCH_FR_BUFFER_SIZE"] = "2000"
+        defaults["TORCH_FR_BUFFER_SIZE"] = "2000"
     # The copies let the agent tell our values from those that the job sets later.
-    added |= yielding | {f"_NCCL_DOCTOR_{name}": value for name, value in yielding.items()}
+    added |= defaults | {f"_NCCL_DOCTOR_{name}": value for name, value in defaults.items()}
     if "TORCH_NCCL_DUMP_ON_TIMEOUT" not in chosen:
         added["TORCH_NCCL_DUMP_ON_TIMEOUT"] = "1"
     if "NCCL_RAS_ADDR" not in chosen:  # On the usual port, all jobs of one user answer in turn.
@@ -54,7 +54,7 @@ def job_environment(user: Mapping[str, str], folder: Path | None, work: Path | N
 
 
 def _conf_names(user: Mapping[str, str]) -> list[str]:
-    """The environment wins over NCCL's conf files, so what they set must be left alone."""
+    """Lists the variables in NCCL's conf files, which a value of ours in the environment would override."""
     names = []
     for path in (user.get("NCCL_CONF_FILE") or f"{user.get('HOME', '')}/.nccl.conf", "/etc/nccl.conf"):
         with contextlib.suppress(OSError):

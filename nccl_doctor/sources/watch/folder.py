@@ -25,7 +25,7 @@ _STAGGER_SECONDS = 600
 
 
 def default_path(environment: Mapping[str, str]) -> Path:
-    """All tasks of one srun choose the same."""
+    """Names a new run folder. All tasks of one srun get the same."""
     if environment.get("SLURM_STEP_NUM_TASKS", "1") != "1" and (job := _scheduled_job(environment)):
         return Path(RUNS, f"slurm-{job}")
     return Path(RUNS, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
@@ -68,7 +68,7 @@ class RunFolder:
         return own
 
     def _owners(self) -> dict[Path, dict[str, Any]]:
-        """Only folders that a doctor made, each with the time that it was last heard of."""
+        """Describes the doctor behind each host's folder, with the time of its last write as `heard`."""
         owners = {}
         for file in self.root.glob(f"*/{_OWNER}"):
             with contextlib.suppress(OSError, ValueError, TypeError):
@@ -80,7 +80,7 @@ class RunFolder:
         return owners
 
     def _clear_earlier_run(self) -> None:
-        """Its evidence would be taken for this run's. It moves to a hidden folder."""
+        """Moves an earlier run's files to a hidden folder, or they would be taken for this run's."""
         owners = self._owners()
         here = {own: owner for own, owner in owners.items() if owner["host"] == self.host}
         ended_here = {own: o["heard"] for own, o in here.items() if not procfs.task(o["pid"], o["birth"])}
@@ -103,7 +103,7 @@ class RunFolder:
         return sorted(file for file in self.root.glob("facts.*.json") if file != self.facts_file)
 
     def evidence(self, with_peers_logs: bool) -> list[Path]:
-        """What doctors have put here, and not whatever else the user keeps in this folder."""
+        """Lists what the doctors have written, and not whatever else the user keeps in this folder."""
         hosts = sorted(self._owners()) if with_peers_logs else [self.own]
         found = [*self.peer_files(), self.facts_file, *hosts]
         return [self.path / path.name for path in found if path.exists()]
@@ -114,7 +114,7 @@ class RunFolder:
             self.write(self.own / name, data)
 
     def hide_hang_files(self) -> None:
-        """The job has got past that hang, but to `parse` these files would show one that is still in it."""
+        """Hides the dumps of a hang that is over, which `parse` would take for a job that still hangs."""
         hidden = self.own / f"{HIDDEN}recovered"
         for name in self._hang_files:
             with contextlib.suppress(OSError):
@@ -122,7 +122,7 @@ class RunFolder:
                 (self.own / name).replace(hidden / name)
 
     def write(self, path: Path, data: bytes) -> None:
-        """Whole or not at all. Raises OSError."""
+        """Writes a file atomically. Raises OSError."""
         draft = self.own / f"{HIDDEN}{path.name}"
         try:
             draft.write_bytes(data)

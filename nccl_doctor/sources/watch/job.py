@@ -15,47 +15,33 @@ from nccl_doctor.sources.watch import procfs
 from nccl_doctor.sources.watch.environment import MARKER
 from nccl_doctor.sources.watch.streams import Streams
 
-STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
-PASSED_ON = (*STOPPING, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGXCPU)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+FORWARDED_SIGNALS = (*STOP_SIGNALS, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGXCPU)
 GRACE_SECONDS = 10
 _SWEEP_SECONDS = 0.1
 """Slurm and `timeout` signal one process after another; this long after ours, the job has had its own."""
 
 
-class Witness:
-    """A process that only sits in our process group. A signal that kills it went to the whole group, job included."""
-
-    def __init__(self) -> None:
-        self._process = self._start()
-
-    @staticmethod
-    def _start() -> subprocess.Popen[bytes] | None:
-        quiet = subprocess.DEVNULL
-        try:
-            return subprocess.Popen(
-                "ulimit -c 0; exec cat", shell=True, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
-            )
-        except OSError:
-            return None
-
-    def saw(self, number: int) -> bool:
-        old, self._process = self._process, self._start()
-        return _dismiss(old) == -number
-
-    def close(self) -> None:
-        _dismiss(self._process)
-
-
-def _dismiss(witness: subprocess.Popen[bytes] | None) -> int | None:
-    if witness is None:
+def _start_detector() -> subprocess.Popen[bytes] | None:
+    """Starts an idle process in our process group. A signal that kills it went to the whole group, job included."""
+    quiet = subprocess.DEVNULL
+    try:
+        return subprocess.Popen("ulimit -c 0; exec cat", shell=True, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+    except OSError:
         return None
-    witness.send_signal(signal.SIGCONT)
-    witness.communicate()
-    return witness.returncode
 
 
-class Job:
-    """It stays in our process group, so the terminal treats it exactly as it would without us."""
+def _stop_detector(detector: subprocess.Popen[bytes] | None) -> int | None:
+    """Ends that process, and returns its status."""
+    if detector is None:
+        return None
+    detector.send_signal(signal.SIGCONT)
+    detector.communicate()
+    return detector.returncode
+
+
+class JobProcess:
+    """The running job. It stays in our process group, so the terminal treats it as it would without us."""
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str], streams: Streams | None) -> None:
         self.stop_signal: signal.Signals | None = None
@@ -64,8 +50,8 @@ class Job:
         self.ended = threading.Event()
         self._marker = environment.get(MARKER)
         self._signals: queue.SimpleQueue[int] = queue.SimpleQueue()
-        self._witness = Witness()
-        for number in PASSED_ON:
+        self._detector = _start_detector()
+        for number in FORWARDED_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:  # Under nohup the job must inherit that.
                 signal.signal(number, self._receive)
         outputs = streams.for_job if streams else {}
@@ -77,7 +63,7 @@ class Job:
                 command, env=environment, stdout=outputs.get(1), stderr=outputs.get(2), close_fds=False
             )
         except OSError:
-            self._witness.close()
+            _stop_detector(self._detector)
             raise
         finally:
             if streams:
@@ -85,7 +71,7 @@ class Job:
         self.pid = self._process.pid
 
     def _receive(self, number: int, _frame: object) -> None:
-        if number in STOPPING:
+        if number in STOP_SIGNALS:
             self.signals_received += 1
             self.stop_signal = self.stop_signal or signal.Signals(number)
         self._signals.put(number)
@@ -97,8 +83,8 @@ class Job:
             with contextlib.suppress(queue.Empty):
                 # The timeout lets Python run a handler for a signal that the kernel gave to another thread.
                 if number := self._signals.get(timeout=0.1):
-                    self._pass_on(number)
-        self._witness.close()
+                    self._forward(number)
+        _stop_detector(self._detector)
         status = self._process.wait()
         return status if status >= 0 else 128 - status
 
@@ -107,13 +93,14 @@ class Job:
         self.ended.set()
         self._signals.put(0)
 
-    def _pass_on(self, number: int) -> None:
+    def _forward(self, number: int) -> None:
         time.sleep(_SWEEP_SECONDS)
         waiting = [self._signals.get() for _ in range(self._signals.qsize())]
         for other in waiting:
             if other != number:
                 self._signals.put(other)
-        to_group = self._witness.saw(number)
+        used, self._detector = self._detector, _start_detector()
+        to_group = _stop_detector(used) == -number
         self.interrupted_by_terminal |= to_group and number == signal.SIGINT
         with contextlib.suppress(OSError):
             if self.ended.is_set():
@@ -128,13 +115,13 @@ class Job:
         return self.interrupted_by_terminal and self._process.returncode == -signal.SIGINT
 
     def members(self) -> list[procfs.Task]:
-        """Launchers put their workers in other sessions, and orphans lose their parent, but not their environment."""
+        """Lists the job's processes. Workers change session and orphans lose their parent, but all keep our marker."""
         everyone = procfs.tasks()
         marked = [t.pid for t in everyone if self._marker and procfs.environment(t.pid).get(MARKER) == self._marker]
         return procfs.family(marked if self.ended.is_set() else [self.pid, *marked], everyone)
 
     def kill(self) -> None:
-        """SIGTERM for all of its processes, and SIGKILL for those that are still there after the grace."""
+        """Sends SIGTERM to all of the job's processes, and SIGKILL to those that outlive the grace period."""
         self.killed = True
         members = self.members()
         for number in (signal.SIGTERM, signal.SIGKILL):

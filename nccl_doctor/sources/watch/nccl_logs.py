@@ -9,22 +9,22 @@ from pathlib import Path
 from nccl_doctor.sources.watch.folder import HIDDEN
 from nccl_doctor.sources.watch.relay import BoundedLog
 
-LIMIT = 8 << 20
-_MOST_FILES = 256
+MAX_BYTES = 8 << 20
+MAX_FILES = 256
 
 
 class NcclLogs:
-    def __init__(self, folder: Path, limit: int = LIMIT) -> None:
+    def __init__(self, folder: Path, limit: int = MAX_BYTES) -> None:
         self._folder, self._limit = folder, limit
         self._copies: dict[Path, tuple[BoundedLog, int]] = {}
 
     def trim(self) -> None:
-        """A log that outgrows the limit is hidden and emptied again and again, and a bounded copy takes its name."""
+        """Hides each log that outgrows the limit, and moves its lines into a bounded copy that takes its name."""
         with contextlib.suppress(OSError):
             logs = sorted(self._folder.glob("nccl.*.log"), key=os.path.getmtime)
-            for log in logs[:-_MOST_FILES]:  # A job that restarts for ever.
+            for log in logs[:-MAX_FILES]:  # A job that restarts for ever.
                 log.unlink()
-            for log in logs[-_MOST_FILES:]:
+            for log in logs[-MAX_FILES:]:
                 hidden = log.with_name(HIDDEN + log.name)
                 if hidden not in self._copies and log.stat().st_size > self._limit:
                     log.rename(hidden)

@@ -17,7 +17,7 @@ class Peers:
         self._known: dict[Path, tuple[int, Watch]] = {}
 
     def refresh(self) -> float | None:
-        """If a peer has made progress since the last call: how many seconds ago, by its own clock."""
+        """Reads the peers' files. If one has made progress since the last call, returns how many seconds ago."""
         ages = []
         for file in self._folder.peer_files() if self._folder else ():
             with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
@@ -35,6 +35,6 @@ class Peers:
         return [watch for _, watch in self._known.values()]
 
     @property
-    def wait(self) -> bool:
+    def any_rank_waits(self) -> bool:
         running = [watch.standstill for watch in self.watches if watch.standstill and watch.exit_status is None]
         return any(position.waits for standstill in running for position in standstill.positions)

@@ -26,7 +26,7 @@ def read(pid: int, name: str) -> bytes:
 
 
 def task(pid: int, birth: int | None = None) -> Task | None:
-    """None for a process that has ended."""
+    """Returns the process, or None if it has ended."""
     fields = read(pid, "stat").rpartition(b")")[2].split()
     if not fields or fields[0] in b"ZX" or birth not in (None, int(fields[19])):
         return None
@@ -51,7 +51,7 @@ def family(roots: Iterable[int], among: Iterable[Task]) -> list[Task]:
 
 
 def environment(pid: int) -> dict[str, str]:
-    """As the process was started."""
+    """Returns the variables that the process was started with."""
     entries = (os.fsdecode(entry).partition("=") for entry in read(pid, "environ").split(b"\0"))
     return {name: value for name, separator, value in entries if separator}
 
@@ -68,7 +68,7 @@ def link(pid: int, name: str) -> str | None:
 
 
 def sockets(pid: int) -> set[str]:
-    """Their inodes."""
+    """Returns the inodes of the process's sockets."""
     try:
         targets = [link(pid, f"fd/{name}") or "" for name in os.listdir(f"/proc/{pid}/fd")]
     except OSError:

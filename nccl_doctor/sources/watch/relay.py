@@ -15,16 +15,16 @@ import sys
 import threading
 import time
 
-LOG_LIMIT = 32 << 20
+MAX_LOG_BYTES = 32 << 20
 _CHUNK = 1 << 16
 _QUIET_SECONDS = 0.1
-_BUFFERED_AT_MOST = 1 << 20
+_MAX_BACKLOG = 1 << 20
 
 
 class BoundedLog:
     """A file that keeps the start and the end of what it is given: the first error, and the last."""
 
-    def __init__(self, path: str, limit: int = LOG_LIMIT) -> None:
+    def __init__(self, path: str, limit: int = MAX_LOG_BYTES) -> None:
         self._limit, self._lock = limit, threading.Lock()
         self._file = None
         with contextlib.suppress(OSError):
@@ -45,7 +45,7 @@ class BoundedLog:
 
 
 def _deliver(target: int, data: bytes) -> bool:
-    """Returns False if nobody reads any more."""
+    """Writes all of `data`. Returns False if nobody reads any more."""
     while data:
         try:
             data = data[os.write(target, data) :]
@@ -57,7 +57,7 @@ def _deliver(target: int, data: bytes) -> bool:
 
 
 def _copy(source: int, target: int, log: BoundedLog, job_ended: int, drained: threading.Event) -> None:
-    """A child that outlives the job may hold `source` open, so the end of the job does not wait for its end."""
+    """Copies `source` to `target` and the log. Sets `drained` after the job's last output, even if a child lives on."""
     unfinished, backlog, deadline = b"", None, 0.0
     try:
         while True:
@@ -65,7 +65,7 @@ def _copy(source: int, target: int, log: BoundedLog, job_ended: int, drained: th
             watched = [source] if backlog is not None else [source, job_ended]
             ready = select.select(watched, [], [], _QUIET_SECONDS if draining else None)[0]
             if job_ended in ready:
-                backlog, deadline = _BUFFERED_AT_MOST, time.monotonic() + 10 * _QUIET_SECONDS
+                backlog, deadline = _MAX_BACKLOG, time.monotonic() + 10 * _QUIET_SECONDS
             if draining and (not ready or (backlog or 0) <= 0 or time.monotonic() > deadline):
                 log.append(unfinished)
                 unfinished = b""
@@ -92,7 +92,7 @@ def _copy(source: int, target: int, log: BoundedLog, job_ended: int, drained: th
 
 
 def main(log_path: str, job_ended: str, report_drained: str, *routes: str) -> None:
-    """The descriptor `job_ended` closes when the job has ended. A route is `source:target`."""
+    """Relays each route, `source:target`. The descriptor `job_ended` closes when the job has ended."""
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_IGN)
     log, events = BoundedLog(log_path), []

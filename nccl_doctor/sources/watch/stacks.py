@@ -15,8 +15,8 @@ RawStack = Sequence[tuple[str, int | None, str, str | None]]
 """Outermost first: the file, the line, the function, and the module whose top level runs."""
 
 KEPT_FRAMES = 30
-_LONGEST_LINE = 200
-_MEETINGS = ("init_process_group", "new_group", "split_group", "new_subgroups", "new_subgroups_by_enumeration")
+MAX_LINE = 200
+_RENDEZVOUS_CALLS = ("init_process_group", "new_group", "split_group", "new_subgroups", "new_subgroups_by_enumeration")
 _COLLECTIVE = re.compile(
     r"_?(all_?reduce|all_?gather|all_to_all|reduce|broadcast|gather|scatter|(monitored_)?barrier|i?send|i?recv|batch_i)"
 )
@@ -25,7 +25,7 @@ _DDP_COLLECTIVES = (
     "_sync_params_and_buffers",
     "_distributed_broadcast_coalesced",
 )
-_LAUNCHER_MEETINGS = ("next_rendezvous", "_rendezvous", "_create_tcp_store")
+_LAUNCHER_RENDEZVOUS_CALLS = ("next_rendezvous", "_rendezvous", "_create_tcp_store")
 _DUMPED_FRAME = re.compile(r'  File "(.*)", line (\d+) in (.*)')
 
 
@@ -38,7 +38,7 @@ def frames(stack: RawStack | None) -> tuple[Frame, ...]:
 
 
 def source_line(stack: RawStack | None, folder: str | None = None, exact: bool = True) -> SourceLine | None:
-    """`folder` is where the process started, which relative file names count from."""
+    """Finds the innermost line of the job's own code. Relative file names count from `folder`."""
     listed = frames(stack)
     if not stack:
         return None
@@ -57,7 +57,7 @@ def source_line(stack: RawStack | None, folder: str | None = None, exact: bool =
 
 
 def _path(frame: Frame, folder: str | None) -> str:
-    """Files under the folder where the job started go by their short names."""
+    """Returns the frame's file, relative to the folder where the job started if it lies there."""
     if folder and frame.file.startswith(folder + os.sep):
         return frame.file[len(folder) + 1 :]
     return frame.file
@@ -67,7 +67,7 @@ def _text(frame: Frame, folder: str | None) -> str | None:
     path = os.path.join(folder or "", frame.file)
     if frame.line is None or not os.path.isfile(path):
         return None
-    return printable(linecache.getline(path, frame.line).strip()[:_LONGEST_LINE]) or None
+    return printable(linecache.getline(path, frame.line).strip()[:MAX_LINE]) or None
 
 
 def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
@@ -76,11 +76,11 @@ def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
         if file.endswith("distributed_c10d.py"):
             if function == "destroy_process_group":
                 return "leaving", None
-            if function in _MEETINGS:
+            if function in _RENDEZVOUS_CALLS:
                 return "rendezvous", function
             if _COLLECTIVE.match(function):
                 return "collective", function
-        elif "torch/distributed/" in file and function in _LAUNCHER_MEETINGS:
+        elif "torch/distributed/" in file and function in _LAUNCHER_RENDEZVOUS_CALLS:
             return "rendezvous", "the launcher's rendezvous"
         elif "torch/" in file and function in _DDP_COLLECTIVES:
             return "collective", "DistributedDataParallel"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import driver, evidence, groups, record
+from . import debug_settings, driver, groups, record
 from .record import state
 from .wrap import wrap
 
@@ -40,7 +40,7 @@ def watch_settings() -> None:
     for owner in (os, os.environ, getattr(os, "environb", None)):  # Python 3.8 keeps the functions in the mappings.
         wrap(owner, "putenv", before=_changing)
         wrap(owner, "unsetenv", before=_changing)
-    evidence.give_way_to_launch_script()
+    debug_settings.withdraw_overruled_at_start()
 
 
 def _changing(arguments: Any, _options: Any) -> None:
@@ -50,8 +50,8 @@ def _changing(arguments: Any, _options: Any) -> None:
     value = os.fsdecode(arguments[1])[: record.MAX_TEXT] if len(arguments) > 1 else None
     previous = _settings.get(name)
     if value is not None:
-        evidence.give_way(name, value)
-    if value == previous or (value is None and evidence.is_ours(name, previous)):
+        debug_settings.withdraw_overruled(name, value)
+    if value == previous or (value is None and debug_settings.is_ours(name, previous)):
         return
     after_driver = record.quietly(check_driver, None)
     if value is None:
@@ -63,7 +63,7 @@ def _changing(arguments: Any, _options: Any) -> None:
 
 
 def watch_torch(cuda: Any) -> None:
-    """torch looks these functions up at each call, and they are its only direct ways to start the driver."""
+    """Wraps torch's only direct ways to start the driver. It looks these functions up at each call."""
     native = sys.modules["torch._C"]
     wrap(native, "_cuda_getDeviceCount", entering, leaving)
     wrap(native, "_cuda_init", entering, _torch_initialized)
@@ -114,7 +114,7 @@ def before_fork() -> None:
 
 
 def after_fork() -> None:
-    """The child writes nothing until it does something of note: data loaders fork all the time."""
+    """Starts the child's record, but writes nothing yet: data loaders fork all the time."""
     parent = dict(state)
     record.begin()
     state.update(forked_at=parent.get("forking", []), cwd=parent.get("cwd"))

@@ -40,7 +40,7 @@ def _count(backend: Any) -> int:
 
 
 def refresh() -> None:
-    """Counts of groups that are gone are kept, so that the total never falls."""
+    """Reads each group's count. Those of groups that are gone are kept, so that the total never falls."""
     known = state.setdefault("groups", {})
     counts: dict[str, int] = {}
     for group, kind, backend in _backends():
@@ -57,7 +57,7 @@ def refresh() -> None:
 
 
 def nccl_stage() -> dict[str, bool]:
-    """NCCL makes a communicator at a group's first collective, or at once if the group was given a device."""
+    """Says whether an NCCL group and a communicator exist. The first collective makes one, as does a `device_id`."""
     found = [(group, backend) for group, kind, backend in record.quietly(list, _backends()) or () if kind == "nccl"]
     connected = any(_count(backend) or getattr(group, "bound_device_id", None) is not None for group, backend in found)
     return {"after_group": bool(found), "after_communicator": connected}
@@ -120,5 +120,5 @@ def _call(entry: dict[str, Any], mixed: bool) -> dict[str, Any]:
 
 
 def final_calls() -> list[dict[str, Any]]:
-    """Stacks are slow to put into words, so a long job's exit does without."""
+    """Returns the last collectives. Stacks are slow to format, so those of a long job come without."""
     return calls(stacks=sum(group["count"] for group in state["groups"].values()) <= FEW_CALLS)

@@ -43,7 +43,7 @@ def begin() -> None:
 
 
 def _birth() -> int:
-    """With the pid, this names a process for good."""
+    """Returns the process's start time, which tells it from a later one with the same pid."""
     try:
         with open("/proc/self/stat", "rb") as file:
             return int(file.read().rpartition(b")")[2].split()[19])
@@ -109,7 +109,7 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 
 def quietly(action: Callable[..., Any], *arguments: Any) -> Any:
-    """Whatever goes wrong in the agent, a full disk included, the job must not notice."""
+    """Calls `action` and ignores its errors: the job must not notice a fault of the agent, or a full disk."""
     try:
         return action(*arguments)
     except Exception:

@@ -1,4 +1,4 @@
-"""Puts the hooks in place."""
+"""Installs the agent's hooks in this process."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import sys
 import time
 from _thread import get_ident
 
-from . import cuda, evidence, groups, record
-from .pulse import Pulse
+from . import cuda, debug_settings, groups, record
+from .heartbeat import Heartbeat
 from .record import quietly, state
 from .wrap import AfterImport, wrap
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 OTHER_CUDA_LIBRARIES = ("cupy", "jax", "numba", "pycuda", "tensorflow", "cuda.bindings")
 _INIT_PARAMETERS = ("backend", "init_method", "timeout", "world_size", "rank")
-_pulse = Pulse()
+_heartbeat = Heartbeat()
 
 
 def start() -> None:
@@ -30,7 +30,7 @@ def start() -> None:
     state["cwd"] = quietly(os.getcwd)
     cuda.watch_settings()
     hooks: dict[str, Callable[[Any], None]] = {
-        "torch.version": evidence.suit_torch,
+        "torch.version": debug_settings.add_old_names,
         "torch.cuda": _torch_loaded,
         "torch.cuda.graphs": _graphs_loaded,
         groups.C10D: _distributed_loaded,
@@ -48,32 +48,32 @@ def start() -> None:
 
 
 def _forked() -> None:
-    global _pulse
-    _pulse = Pulse()
+    global _heartbeat
+    _heartbeat = Heartbeat()
     cuda.after_fork()
 
 
 def _torch_loaded(module: Any) -> None:
     cuda.watch_torch(module)
-    _pulse.start(sample=hasattr(sys.modules["torch._C"], "_cuda_init"))
+    _heartbeat.start(sample=hasattr(sys.modules["torch._C"], "_cuda_init"))
     record.note(python=sys.executable)
 
 
 def _library_loaded(_module: Any) -> None:
     cuda.check_driver(record.stack())
-    _pulse.start(sample=True)
+    _heartbeat.start(sample=True)
 
 
 def _graphs_loaded(module: Any) -> None:
     def replayed(*_: Any) -> None:
-        _pulse.extra_progress += 1
+        _heartbeat.extra_progress += 1
 
     wrap(module.CUDAGraph, "replay", before=replayed)
 
 
 def _launcher_loaded(module: Any) -> None:
     def launching(*_: Any) -> None:
-        _pulse.sample_until = 0
+        _heartbeat.sample_until = 0
         record.note(launcher=True)
 
     wrap(module, "launch_agent", before=launching)
@@ -81,7 +81,7 @@ def _launcher_loaded(module: Any) -> None:
 
 def _spawn_loaded(module: Any) -> None:
     def worker_starts(arguments: Any, _options: Any) -> None:
-        _pulse.start()
+        _heartbeat.start()
         record.note(spawn_index=int(arguments[1]))
 
     wrap(module, "_wrap", before=worker_starts)
@@ -95,8 +95,8 @@ def _distributed_loaded(module: Any) -> None:
 def _joining(arguments: Any, options: dict[str, Any]) -> None:
     given = {**dict(zip(_INIT_PARAMETERS, arguments)), **options}
     cuda.entering()
-    _pulse.subject = get_ident()
-    _pulse.start()
+    _heartbeat.subject = get_ident()
+    _heartbeat.start()
     facts: dict[str, Any] = {"joining": record.stack(), "environment_at_join": record.environment()}
     for name in ("rank", "world_size"):
         if given.get(name) is not None and int(given[name]) >= 0:
@@ -106,7 +106,7 @@ def _joining(arguments: Any, options: dict[str, Any]) -> None:
         facts["bound_device"] = device if isinstance(device, int) else device.index
     for stale in ("left", "left_at", "final_calls"):
         state.pop(stale, None)
-    _pulse.extra_progress += 1
+    _heartbeat.extra_progress += 1
     record.note(**facts)
 
 
@@ -122,30 +122,30 @@ def _joined(_arguments: Any, error: BaseException | None) -> None:
 
 
 def _leaving(arguments: Any, options: dict[str, Any]) -> None:
-    _pulse.closing = True
-    _pulse.settle()
+    _heartbeat.closing = True
+    _heartbeat.settle()
     group = arguments[0] if arguments else options.get("group")
     if group is None or group is sys.modules[groups.C10D].GroupMember.WORLD:
         # In a `finally`, the exception that is on its way out may never be printed: this call can block for good.
         _note_error(sys.exc_info()[1])
-        _last_look()
+        _record_final_state()
         record.note(left=time.time(), left_at=record.stack())
     else:
         groups.refresh()
 
 
 def _left(*_: Any) -> None:
-    _pulse.closing = False
+    _heartbeat.closing = False
 
 
-def _last_look() -> None:
+def _record_final_state() -> None:
     quietly(cuda.check_driver, state.get("sampled"))
     quietly(cuda.check_contexts)
     if "joined" in state and "left" not in state:
         quietly(groups.refresh)
         if "error" not in state:
             state["final_calls"] = quietly(groups.final_calls)
-    _pulse.report()
+    _heartbeat.report()
 
 
 def _note_error(error: BaseException | None) -> None:
@@ -162,16 +162,16 @@ def _exit_requested(arguments: Any, _options: Any) -> None:
 
 
 def _exiting_now(arguments: Any, options: Any) -> None:
-    """This is a job's last resort when CUDA hangs, so nothing here may ask CUDA or wait."""
+    """Records an `os._exit`. That is a job's last resort when CUDA hangs, so nothing here may ask CUDA or wait."""
     if state["revision"] and state["pid"] == os.getpid():
         quietly(groups.refresh)
         record.note(exit_code=int(arguments[0] if arguments else options["status"]), ended=time.time())
 
 
 def _ending() -> None:
-    _pulse.stopped = True
-    _pulse.settle()
+    _heartbeat.stopped = True
+    _heartbeat.settle()
     if state["revision"] and state["pid"] == os.getpid():
         _note_error(getattr(sys, "last_value", None))
-        _last_look()
+        _record_final_state()
         record.note(ended=time.time())

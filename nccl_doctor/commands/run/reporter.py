@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import shlex
 import sys
 from dataclasses import replace
 from functools import cached_property
 
-from nccl_doctor.cli import output
 from nccl_doctor.commands.parse import read_facts
+from nccl_doctor.commands.run.session import Session, say
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.engine.rule import RuleSet
@@ -18,24 +17,25 @@ from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Diagnosis
 from nccl_doctor.facts.watch import Standstill, Watch
+from nccl_doctor.report.delivery import ReportOptions, deliver
 from nccl_doctor.report.secrets import mask_secrets
-from nccl_doctor.sources.watch.session import Session, say
 
-MOST_PEERS = 16
+MAX_PEERS = 16
 """With more, a doctor reads only its own host's logs, or all would read everything at once."""
 
 
 class Reporter:
-    def __init__(self, session: Session, args: argparse.Namespace) -> None:
-        self._session, self._args = session, args
+    def __init__(self, session: Session, options: ReportOptions) -> None:
+        self._session, self._options = session, options
+        self._has_file = options.output not in (None, "-") and not str(options.output).startswith(("/dev/", "/proc/"))
         self._announced: set[str] = set()
 
     @cached_property
     def _rules(self) -> RuleSet:
-        return load_rules(self._args.rules, ignore=self._args.ignore)
+        return load_rules(self._options.rules, ignore=self._options.ignore)
 
     def announce(self, watch: Watch) -> None:
-        """Each mistake once, as it happens."""
+        """Names each new mistake in the job's set-up, as it happens."""
         if not any(process.changes or process.settings or process.driver_started for process in watch.processes):
             return
         # The launcher and a dying rank's traceback tell of failures themselves, so those wait for the final report.
@@ -49,35 +49,32 @@ class Reporter:
     def hang(self, own: Facts, seconds: int) -> None:
         diagnosis, limit = self._diagnose(own), self._session.kill_after
         fate = "is left running" if limit is None else f"has {limit:g} s to go on"
-        say(f"hang: no collective for {seconds} s. The job {fate}.", apart=True)
+        say(f"hang: no collective for {seconds} s. The job {fate}.", new_line=True)
         # The screen gets text at once; a file gets the chosen format, and the final report replaces it.
-        self._emit(diagnosis, argparse.Namespace(**{**vars(self._args), "format": "text", "output": None}))
-        self._update_file(diagnosis)
+        _emit(diagnosis, self._options._replace(format="text", output=None))
+        if self._has_file:
+            _emit(diagnosis, self._options)
 
     def recovered(self, own: Facts, hang: Standstill) -> None:
         if hang.outcome == "restarted":
             say("the launcher has restarted the job after the hang.")
         else:
             say(f"the job has recovered: it went on after {hang.seconds:.0f} s, so that was a long pause, not a hang.")
-        if self._args.output not in (None, "-"):
-            self._update_file(self._diagnose(own))
+        if self._has_file:
+            _emit(self._diagnose(own), self._options)
 
     def final(self, own: Facts) -> None:
         diagnosis, folder = self._diagnose(own), self._session.folder
         if folder:
-            say(f"to see this report again: nccl-doctor parse {shlex.quote(str(folder.path))}", apart=True)
-        self._emit(diagnosis, self._args)
-
-    def _update_file(self, diagnosis: Diagnosis) -> None:
-        if self._args.output not in (None, "-") and not self._args.output.startswith(("/dev/", "/proc/")):
-            self._emit(diagnosis, self._args)
+            say(f"to see this report again: nccl-doctor parse {shlex.quote(str(folder.path))}", new_line=True)
+        _emit(diagnosis, self._options)
 
     def _diagnose(self, own: Facts) -> Diagnosis:
-        """From the folder, just as `parse` will; our own facts come from memory if the disk would not take them."""
+        """Diagnoses the run folder as `parse` will. Our own facts come from memory if they could not be saved."""
         facts, folder = Facts(), self._session.folder
         if folder:
             with contextlib.suppress(DoctorError, OSError):
-                facts = read_facts(folder.evidence(len(folder.peer_files()) <= MOST_PEERS), self._rules)
+                facts = read_facts(folder.evidence(len(folder.peer_files()) <= MAX_PEERS), self._rules)
         (watch,) = own.watches
         if not any((other.host, other.updated) == (watch.host, watch.updated) for other in facts.watches):
             watches = tuple(other for other in facts.watches if other.started != watch.started)
@@ -85,11 +82,10 @@ class Reporter:
             facts = replace(facts, watches=watches, machines=machines) + own
         return diagnose(facts, self._rules)
 
-    @staticmethod
-    def _emit(diagnosis: Diagnosis, args: argparse.Namespace) -> None:
-        try:
-            output.emit(diagnosis, args, stream=sys.stderr)
-        except DoctorError as error:
-            say(str(error))
-        except BrokenPipeError:
-            pass
+
+def _emit(diagnosis: Diagnosis, options: ReportOptions) -> None:
+    try:
+        with contextlib.suppress(BrokenPipeError):
+            deliver(diagnosis, options, sys.stderr)
+    except DoctorError as error:
+        say(str(error))

@@ -14,37 +14,38 @@ from pathlib import Path
 
 from nccl_doctor.sources.watch.environment import job_environment, users_environment
 from nccl_doctor.sources.watch.folder import HIDDEN, RunFolder, default_path
-from nccl_doctor.sources.watch.job import Job
+from nccl_doctor.sources.watch.job import JobProcess
 from nccl_doctor.sources.watch.streams import Streams
+from nccl_doctor.words import visible
 
 KILLED = 124
-_FASTEST_PULSE, _SLOWEST_PULSE = 0.1, 1.0
+_MIN_HEARTBEAT, _MAX_HEARTBEAT = 0.1, 1.0
 
 
-def say(text: str, apart: bool = False) -> None:
-    """One line on standard error. `apart` ends a progress bar's line first."""
-    safe = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+def say(text: str, new_line: bool = False) -> None:
+    """Writes one line to standard error. `new_line` ends a progress bar's line first."""
+    line = "nccl-doctor: " + visible(text).replace("\n", "\\n")
     with contextlib.suppress(OSError):
-        os.write(2, (("\n" if apart else "") + f"nccl-doctor: {safe}\n").encode())
+        os.write(2, (f"\n{line}\n" if new_line else f"{line}\n").encode())
 
 
 class Session:
     def __init__(self, command: Sequence[str], path: str | None, hang_timeout: float, kill_after: float | None) -> None:
-        """Raises OSError if the command cannot be run."""
+        """Makes the run folder and starts the job. Raises OSError if the command cannot be run."""
         self.command, self.hang_timeout, self.kill_after = command, hang_timeout, kill_after
-        self.pulse = min(max(hang_timeout / 20, _FASTEST_PULSE), _SLOWEST_PULSE)
+        self.heartbeat = min(max(hang_timeout / 20, _MIN_HEARTBEAT), _MAX_HEARTBEAT)
         self.started, self.host = time.time(), socket.gethostname()
         self.users_environment = users_environment()
         self.folder = self._open_folder(Path(path) if path else default_path(self.users_environment))
         work = self._make_work_folder()
         self.work = work or Path(os.devnull)
         own = self.folder.own if self.folder else None
-        self.environment = job_environment(self.users_environment, own, work, self.pulse)
+        self.environment = job_environment(self.users_environment, own, work, self.heartbeat)
         self.streams = None
         with contextlib.suppress(OSError):  # The job then writes straight to our streams.
             self.streams = Streams(own / "output.log") if own else None
         try:
-            self.job = Job(command, self.environment, self.streams)
+            self.job = JobProcess(command, self.environment, self.streams)
         except OSError:
             self.close()
             raise
@@ -64,7 +65,7 @@ class Session:
         return folder
 
     def _make_work_folder(self) -> Path | None:
-        """The agents write here every second, which a network file system should be spared."""
+        """Makes the agents' folder, on a local disk if possible: they write to it every second."""
         for parent in (None, "/dev/shm", self.folder.own if self.folder else None):
             with contextlib.suppress(OSError):
                 return Path(tempfile.mkdtemp(prefix=HIDDEN, dir=parent)).absolute()

@@ -16,7 +16,7 @@ from nccl_doctor.sources.machine.scan import scan_machine
 from nccl_doctor.sources.watch import records
 
 
-def scan_with_myself(python: str | None, nproc: int | None, nnodes: int | None) -> Facts:
+def scan_with_this_process(python: str | None, nproc: int | None, nnodes: int | None) -> Facts:
     visible, devices = None, []
     with contextlib.suppress(OSError, AttributeError):  # No /proc, or a driver that lacks these calls.
         visible, devices = driver.visible_gpus(), driver.devices()
@@ -38,13 +38,13 @@ def scan_with_myself(python: str | None, nproc: int | None, nnodes: int | None) 
 
 
 def _recorded(rank: int | None) -> WatchedProcess | None:
-    """Under `run`, the agent knows the lines as well."""
+    """Returns what the agent recorded, with source lines, if this process was started by `nccl-doctor run`."""
     state = getattr(sys.modules.get("_nccl_doctor_agent.record"), "state", None)
     return records.process(dict(state), rank, os.environ) if state and "driver" in state else None
 
 
 def _as_found(machine: Machine, visible: int | None, uuids: list[str]) -> WatchedProcess:
-    """The scan's child has read the mask as it is now. If this process sees other GPUs, it read an earlier one."""
+    """Describes this process. If it sees other GPUs than the scan's child did, CUDA read an earlier mask."""
     cuda = sys.modules.get("torch.cuda")
     inherited = bool(cuda and getattr(cuda, "_is_in_bad_fork", bool)())
     fresh = [gpu.uuid for gpu in sorted(machine.gpus, key=lambda gpu: gpu.cuda_index or 0) if gpu.visible]

@@ -1,4 +1,4 @@
-"""The doctor turns evidence on before it knows the job. Here that gives way to the job's own choices and its torch."""
+"""Adapts the debug variables that the doctor set to the job's own choices and to its release of torch."""
 
 from __future__ import annotations
 
@@ -20,20 +20,20 @@ def is_ours(name: str, value: str | None) -> bool:
     return value is not None and os.environ.get(f"_NCCL_DOCTOR_{name}") == value
 
 
-def give_way(name: str, value: str | None) -> None:
-    """The job sets `name`. One that chooses NCCL's log level, for example, expects the log on its screen."""
+def withdraw_overruled(name: str, value: str | None) -> None:
+    """Removes our variable that `name` overrules: a job that sets NCCL's log level expects the log on its screen."""
     ours = _OVERRULES.get(name)
     if ours and is_ours(ours, os.environ.get(ours)) and not (name in OLD_NAMES.values() and is_ours(ours, value)):
         del os.environ[ours]
 
 
-def give_way_to_launch_script() -> None:
+def withdraw_overruled_at_start() -> None:
     for name in _OVERRULES:
         if name in os.environ and not is_ours(name, os.environ[name]):
-            give_way(name, os.environ[name])
+            withdraw_overruled(name, os.environ[name])
 
 
-def suit_torch(version: Any) -> None:
+def add_old_names(version: Any) -> None:
     if tuple(map(int, version.__version__.split(".")[:2])) < (2, 8):
         for new, old in OLD_NAMES.items():
             if is_ours(new, os.environ.get(new)):

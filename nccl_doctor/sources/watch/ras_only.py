@@ -13,11 +13,11 @@ from nccl_doctor.facts.watch import Position
 from nccl_doctor.sources.watch import ras
 from nccl_doctor.sources.watch.agents import Agents
 
-_SOME_RANK = 0
+_UNKNOWN_PID = 0
 
 
 class AgentsOrRas(Agents):
-    """RAS tells who waits for whom, but not on which line."""
+    """Falls back on RAS while no agent reports. RAS tells who waits for whom, but not on which line."""
 
     def __init__(
         self, folder: Path, inherited: Mapping[str, str], find_ras: Callable[[], tuple[str, int] | None], seconds: float
@@ -34,7 +34,7 @@ class AgentsOrRas(Agents):
             with contextlib.suppress(DoctorError, OSError):
                 if (address := self._find_ras()) and self._has_moved(ras.status(address)):
                     self.progress += 1
-                    moved.add(_SOME_RANK)
+                    moved.add(_UNKNOWN_PID)
             self._asked = time.monotonic()
         return moved
 
@@ -51,7 +51,7 @@ class AgentsOrRas(Agents):
 
 
 def positions_of(status: Facts) -> tuple[Position, ...]:
-    """The pids are stand-ins below zero."""
+    """Turns a RAS status into positions, with negative stand-ins for the pids."""
     found = {}
     for wait in (wait for job in status.jobs for wait in job.waits):
         size = max(wait.waiting + wait.absent + wait.indirect, default=-1) + 1

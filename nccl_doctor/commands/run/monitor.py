@@ -1,4 +1,4 @@
-"""Runs beside the job: gathers the facts, keeps them in the run folder, and speaks up when something is wrong."""
+"""Runs beside the job: gathers the facts, keeps them in the run folder, and reports a hang."""
 
 from __future__ import annotations
 
@@ -8,34 +8,35 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 
+from nccl_doctor.commands.run.reporter import Reporter
+from nccl_doctor.commands.run.session import KILLED, Session, say
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import to_data
 from nccl_doctor.facts.diagnosis import SCHEMA_VERSION
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.watch import Watch
-from nccl_doctor.sources.watch import ras
+from nccl_doctor.report.delivery import ReportOptions
+from nccl_doctor.sources.machine.scan import scan_machine
+from nccl_doctor.sources.watch import ras, stacks
 from nccl_doctor.sources.watch.environment import DUMP_PREFIX
 from nccl_doctor.sources.watch.nccl_logs import NcclLogs
-from nccl_doctor.sources.watch.outside import AgentsOrRas
 from nccl_doctor.sources.watch.peers import Peers
-from nccl_doctor.sources.watch.reporter import Reporter
-from nccl_doctor.sources.watch.session import KILLED, Session, say
-from nccl_doctor.sources.watch.standstill import Tracker
+from nccl_doctor.sources.watch.progress import ProgressTracker
+from nccl_doctor.sources.watch.ras_only import AgentsOrRas
 
-_NEWS_SECONDS, _TRIM_SECONDS, _LONGEST_SILENCE = 1.0, 2.0, 30.0
+_MIN_SAVE_SECONDS, _TRIM_SECONDS, _MAX_SAVE_SECONDS = 1.0, 2.0, 30.0
 _SCAN_DELAY, _SCAN_TIMEOUT = 30.0, 10.0
 """The scan waits this long, or for a standstill or the end, so that it does not slow the job's start."""
 _PEER_SECONDS = 5.0
 
 
 class Monitor:
-    def __init__(self, session: Session, reporter: Reporter) -> None:
-        self._session, self._reporter, self._folder = session, reporter, session.folder
+    def __init__(self, session: Session, options: ReportOptions) -> None:
+        self._session, self._reporter, self._folder = session, Reporter(session, options), session.folder
         self._agents = AgentsOrRas(session.work, session.environment, self._find_ras, session.hang_timeout / 4)
-        self._tracker = Tracker(self._agents, session.hang_timeout)
+        self._tracker = ProgressTracker(self._agents, session.hang_timeout)
         self._peers = Peers(session.folder)
         self._logs = session.folder and NcclLogs(session.folder.own)
         self._scan = Facts()
@@ -47,15 +48,15 @@ class Monitor:
         self._announced = 0
 
     def follow(self) -> None:
-        """Until the job ends. A fault of ours ends the watch, not the job."""
+        """Watches until the job ends. An error of ours ends the watching, not the job."""
         try:
             while not self._session.job.ended.is_set():
                 self._step()
-                self._tracker.was_busy()
-                self._session.job.ended.wait(self._session.pulse / 2)
+                self._tracker.mark_awake()
+                self._session.job.ended.wait(self._session.heartbeat / 2)
         except Exception as error:
-            self._gaps["The rest of the run"] = f"The doctor stopped watching after a fault of its own: {error!r}."
-            say(f"stopped watching after a fault of its own ({error!r}). The job goes on.")
+            self._gaps["The rest of the run"] = f"The doctor stopped watching after an internal error: {error!r}."
+            say(f"stopped watching after an internal error ({error!r}). The job goes on.")
 
     def _step(self) -> None:
         session, tracker, now = self._session, self._tracker, time.monotonic()
@@ -67,11 +68,11 @@ class Monitor:
             ago = self._peers.refresh()
             if ago is not None and ago < tracker.idle - session.hang_timeout / 4:
                 tracker.progress(ago=ago)
-        tracker.look(self._peers.wait)
+        tracker.update(self._peers.any_rank_waits)
         if hang and not tracker.hung:
             self._recovered()
         if tracker.is_due:
-            self._examine()
+            self._confirm_hang()
         overdue = session.kill_after is not None and time.monotonic() - self._hung_at >= session.kill_after
         if tracker.hung and overdue and not tracker.may_recover:
             self._kill()
@@ -80,26 +81,27 @@ class Monitor:
         if self._logs and now - self._trimmed_at > _TRIM_SECONDS:
             self._trimmed_at = now
             self._logs.trim()
-        self._save_news()
+        self._save_changes()
 
-    def _save_news(self) -> None:
-        """Other hosts read progress and standstills from the file, well before the hang timeout."""
+    def _save_changes(self) -> None:
+        """Saves the facts when they change, and often enough for other hosts to see progress before their timeout."""
         quarter, since = self._session.hang_timeout / 4, time.monotonic() - self._saved_at
         standstill = self._tracker.standstill if self._tracker.idle >= quarter else None
         where = standstill and [(p.pid, p.activity, p.op) for p in standstill.positions]
-        news = (self._agents.revision, self._scan, where, self._session.job.stop_signal)
-        if since >= min(quarter, _LONGEST_SILENCE) or (news != self._saved and since >= _NEWS_SECONDS):
-            self._saved = news
+        state = (self._agents.revision, self._scan, where, self._session.job.stop_signal)
+        if since >= min(quarter, _MAX_SAVE_SECONDS) or (state != self._saved and since >= _MIN_SAVE_SECONDS):
+            self._saved = state
             facts = self._save()
             if self._announced != self._agents.revision:
                 self._announced = self._agents.revision
                 self._reporter.announce(facts.watches[0])
 
-    def _examine(self) -> None:
+    def _confirm_hang(self) -> None:
+        """Asks the agents and RAS once more, and reports a hang if still nothing has moved."""
         agents, tracker = self._agents, self._tracker
         agents.request_details()
         answers = self._ask_ras()
-        moved, deadline = agents.poll(), time.monotonic() + 2 + 2 * self._session.pulse
+        moved, deadline = agents.poll(), time.monotonic() + 2 + 2 * self._session.heartbeat
         while not (moved or agents.have_answered() or time.monotonic() > deadline):
             time.sleep(0.05)
             moved = agents.poll()
@@ -107,7 +109,7 @@ class Monitor:
             agents.withdraw_request()
             tracker.progress(moved)
             return
-        tracker.declare()
+        tracker.declare_hang()
         self._hung_at = time.monotonic()
         self._keep_hang_files(answers)
         self._peers.refresh()
@@ -152,16 +154,14 @@ class Monitor:
             self._scanner.start()
 
     def _scan_machine(self) -> None:
-        from nccl_doctor.sources.machine.scan import scan_machine
-
         try:
             python, environment = self._agents.python(), self._session.users_environment
             self._scan = scan_machine(python, environ=environment, job_is_running=True, timeout=_SCAN_TIMEOUT)
         except Exception as error:
             self._gaps["This machine"] = f"The scan failed: {error}"
 
-    def finish(self, status: int) -> Facts:
-        """Record how the job ended."""
+    def finish(self, status: int) -> None:
+        """Records how the job ended, waits briefly for the other hosts, and gives the final report."""
         self._status = self._status or status
         moved, hung = self._agents.poll(), self._tracker.hung
         if self._status == 0:
@@ -185,7 +185,7 @@ class Monitor:
         while time.monotonic() < deadline and any(watch.exit_status is None for watch in self._peers.watches):
             time.sleep(0.25)
             self._peers.refresh()
-        return facts
+        self._reporter.final(facts)
 
     def _save(self) -> Facts:
         self._saved_at = time.monotonic()
@@ -196,10 +196,8 @@ class Monitor:
                 document = {"schema": SCHEMA_VERSION, "facts": to_data(facts)}
                 self._folder.write(self._folder.facts_file, json.dumps(document).encode())
             except OSError as error:
-                gap = NotChecked(
-                    "The run folder", f"It could not be written ({error.strerror}), so logs may be missing."
-                )
-                return replace(facts, not_checked=(*facts.not_checked, gap))
+                why = f"It could not be written ({error.strerror}), so logs may be missing."
+                return facts + Facts(not_checked=(NotChecked("The run folder", why),))
         return facts
 
     def _watch(self) -> Watch:
@@ -207,7 +205,7 @@ class Monitor:
         return Watch(
             host=session.host,
             exit_status=self._status,
-            program=os.path.basename(session.command[0]).encode(errors="replace").decode(),
+            program=stacks.printable(os.path.basename(session.command[0])),
             started=session.started,
             updated=time.time(),
             hang_timeout=session.hang_timeout,

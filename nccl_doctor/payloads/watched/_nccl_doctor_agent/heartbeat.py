@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
-SECONDS = float(os.environ.get("_NCCL_DOCTOR_PULSE", "1"))
+SECONDS = float(os.environ.get("_NCCL_DOCTOR_HEARTBEAT", "1"))
 SAMPLE_SECONDS, SAMPLE_FOR = 0.02, 600
 """Until the driver starts. That takes it a tenth of a second or more, so a sample falls on the guilty line."""
 EAGER_SECONDS, EAGER_FOR = 0.1, 3
@@ -24,7 +24,7 @@ EAGER_SECONDS, EAGER_FOR = 0.1, 3
 CONTEXT_BEATS, STILL_BEATS = 30, 2
 
 
-class Pulse:
+class Heartbeat:
     def __init__(self) -> None:
         self.busy = allocate_lock()
         self.subject = get_ident()
@@ -114,7 +114,7 @@ class Pulse:
             state.update(stack=None, calls=[])
             self._asked = ""
         else:
-            quietly(self._look_around)
+            quietly(self._record_position)
         self.report()
         if self._beats % CONTEXT_BEATS == 0 or not any(active for _, active in state.get("devices", ())):
             cuda.check_contexts()
@@ -129,7 +129,7 @@ class Pulse:
         state["progress"] = self._progress()
         record.publish()
 
-    def _look_around(self) -> None:
+    def _record_position(self) -> None:
         frame = self._frame()
         state["stack"] = record.stack(frame) if frame else None
         call = None
@@ -149,7 +149,7 @@ class Pulse:
             self._queues = queues
 
     def _ask_recorder(self) -> None:
-        """Reading the entries takes a while, so only a rank with work under way does, or one that is asked to."""
+        """Reads the Flight Recorder, which is slow, if this rank has unfinished work or the doctor asks for it."""
         try:
             with open(os.path.join(record.FOLDER, "request")) as file:
                 request = file.read()

@@ -1,0 +1,83 @@
+"""Writes a report where the user asked for it: to a terminal, a pipe or a file."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple, TextIO
+
+from nccl_doctor.errors import DoctorError
+from nccl_doctor.facts.diagnosis import Diagnosis
+from nccl_doctor.report import destination
+from nccl_doctor.report.render import render
+
+DEFAULT_WIDTH, MIN_WIDTH, MAX_WIDTH = 80, 40, 110
+
+
+class ReportOptions(NamedTuple):
+    """The options that all commands share. docs/reports.md describes them."""
+
+    format: str = "text"
+    output: str | None = None
+    rules: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    redact: bool | None = None
+    redact_words: Sequence[str] = ()
+    verbose: bool = False
+
+
+def deliver(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO, inputs: Sequence[str] = ()) -> None:
+    """Writes the report to `options.output`, or else to `stream`. It refuses to overwrite one of the `inputs`."""
+    if options.output is None or options.output == "-":
+        _show(diagnosis, options, sys.stdout if options.output else stream)
+        return
+    path = destination.expand(options.output)
+    destination.protect_inputs(path, inputs, options.rules, diagnosis.facts)
+    try:
+        is_file = destination.write(path, _render(diagnosis, options, DEFAULT_WIDTH, color=False))
+    except DoctorError:
+        _show(diagnosis, options, stream)  # A probe or a watched job cannot simply be run again.
+        raise
+    if is_file:
+        _write(f"nccl-doctor: wrote {path!r} (verdict: {diagnosis.verdict})\n", sys.stderr)
+
+
+def _render(diagnosis: Diagnosis, options: ReportOptions, width: int, color: bool) -> str:
+    return render(diagnosis, options.format, options.redact, options.redact_words, width, color, options.verbose)
+
+
+def _show(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO) -> None:
+    _write(_render(diagnosis, options, terminal_width(stream), wants_color(stream)), stream)
+
+
+def _write(text: str, stream: TextIO) -> None:
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    try:
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python would try the text again as it exits.
+        raise DoctorError(f"The report could not be written: {error.strerror}.") from None
+
+
+def terminal_width(stream: TextIO) -> int:
+    asked = os.environ.get("COLUMNS", "")
+    try:
+        columns = int(asked) if asked.isdecimal() else os.get_terminal_size(stream.fileno()).columns
+    except (OSError, ValueError):
+        columns = 0
+    return min(max(columns or DEFAULT_WIDTH, MIN_WIDTH), MAX_WIDTH)
+
+
+def wants_color(stream: TextIO) -> bool:
+    forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+    if os.environ.get("NO_COLOR") or not (forced or stream.isatty()):
+        return False
+    if forced or sys.platform != "win32":
+        return forced or os.environ.get("TERM") != "dumb"
+    from rich.console import Console
+
+    return not Console(file=stream).legacy_windows
