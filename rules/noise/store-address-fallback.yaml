@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: store-address-fallback
 title: torch tried an address that does not work here
 stage: rendezvous
@@ -7,10 +7,8 @@ log:
   - 'socket cannot be initialized (?:on|to connect to) .{0,200}\(errno: 97'
   - 'client socket has failed to connect to \S+ \((?:errno: (?:99|22|49)|system error: 10049)'
   - 'hostname of the client socket cannot be retrieved'
-cases:
-  - when: log
-    role: noise
-    message: torch tried IPv6 or a reverse name look-up, and went on without.
+role: noise
+message: torch tried IPv6 or a reverse name look-up, which failed, and continued.
 why: >-
   torch tries each address of the master in turn, IPv6 first, and warns about each that fails. Only a failure of all
   of them is an error.
