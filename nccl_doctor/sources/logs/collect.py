@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from nccl_doctor.facts.log import LogFile
@@ -15,6 +15,7 @@ from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.line import Line, Process
 from nccl_doctor.sources.logs.prefixes import Peeler
 from nccl_doctor.sources.logs.search import Vocabulary
+from nccl_doctor.sources.logs.tail import Tail, last_progress
 
 _OVERLAP = 300
 _DRAWN = b"0123456789 #" + bytes(range(128, 256))
@@ -29,6 +30,7 @@ class Collector:
         self._folder = Folder()
         self._traces: dict[tuple[Process, str], dict[tuple[int, str], Line]] = {}
         self._partial = ""
+        self.tail = Tail()
 
     def is_structural(self, text: str) -> bool:
         return self.vocabulary.held_by(text)[1]
@@ -98,12 +100,13 @@ class Collector:
         if held or line.exception or (line.level == "error" and text):
             self._folder.add(line, held, is_structural)
 
-    def result(self, name: str, lines: int | None) -> LogFile:
+    def result(self, name: str, lines: int | None, candidates: Iterable[tuple[int, str]]) -> LogFile:
         with suppress(LimitError):
             self.assembler.finish()
         last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
         messages = tuple([line.message(name) for line in self._folder.lines()])
-        return LogFile(name, messages, tuple([line.message(name) for line in last]), lines)
+        progress = tuple([line.message(name) for line in last_progress(candidates, self.split)])
+        return LogFile(name, messages, tuple([line.message(name) for line in last]), lines, progress)
 
 
 def _without_redraws(text: str) -> str:

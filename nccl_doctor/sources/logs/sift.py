@@ -40,6 +40,7 @@ class Sifter:
         try:
             for block in blocks:
                 self._read_block(number, block)
+                self._collector.tail.add(number, block.size, block.load)
                 number, ends_line = number + block.newlines, block.ends_line
                 if file:
                     advance(block.size)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from nccl_doctor.facts.log import LogFile
 from nccl_doctor.sources.logs import limits
@@ -35,7 +36,8 @@ class TextReader:
             lines = self._feed_stream(collector, stream, advance)
         except LimitError as error:
             lines, stream.problem = None, str(error)
-        return collector.result(name, lines)
+        # Past a limit the errors are unknown, so progress must not suggest that all went well.
+        return collector.result(name, lines, () if lines is None else collector.tail.candidates())
 
     def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> int:
         """Returns the number of lines."""
@@ -53,6 +55,7 @@ class TextReader:
             return Sifter(collector).feed(stream, advance)
         number, is_cut = 0, False
         for block in stream.blocks():
+            collector.tail.add(number + 1, len(block), partial(bytes, block))
             lines = block.decode(errors="ignore").split("\n")
             self._feed_all(collector, enumerate(lines if lines[-1] else lines[:-1], number + 1))
             number, is_cut = number + len(lines) - 1, bool(lines[-1])
@@ -60,8 +63,9 @@ class TextReader:
 
     def read_lines(self, name: str, lines: Iterable[tuple[int, str]]) -> LogFile:
         collector = Collector(self._vocabulary)
-        self._feed_all(collector, lines)
-        return collector.result(name, None)
+        numbered = list(lines)
+        self._feed_all(collector, numbered)
+        return collector.result(name, None, reversed(numbered))
 
     def _feed_all(self, collector: Collector, lines: Iterable[tuple[int, str]]) -> None:
         numbered = [
