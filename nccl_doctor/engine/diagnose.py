@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from nccl_doctor.engine.fallout import FAILURES, got_past, precedence, settle
+from nccl_doctor.engine.fallout import FAILURES, precedence, settle
 from nccl_doctor.engine.findings import Draft, draft_findings, evidence_of, gist
 from nccl_doctor.engine.match import Match, claimed_messages, match_all
 from nccl_doctor.engine.next_steps import next_steps
@@ -65,10 +65,18 @@ def _settle_attempts(drafts: Iterable[Draft], facts: Facts) -> list[Draft]:
         failed = any(d.finding.role in FAILURES and d.finding.source == "log" for d in settled.get((name, last), ()))
         for draft in (draft for draft in group if draft.finding.source in ("log", "machine")):
             if attempt < last and not failed:
-                got_past(draft, "The job was restarted and got past this.")
+                _got_past(draft, "The job was restarted and got past this.")
             elif exited_well:
-                got_past(draft, "The job went on and exited with status 0.")
+                _got_past(draft, "The job went on and exited with status 0.")
     return [draft for group in settled.values() for draft in group]
+
+
+def _got_past(draft: Draft, how: str) -> None:
+    """Lowers a failure that did not stop the job in the end."""
+    if draft.finding.role in FAILURES:
+        draft.change(role="risk", message=f"{draft.finding.message.removesuffix('.')}. {how}")
+    elif draft.finding.role == "fallout":
+        draft.change(role="noise", action="none")
 
 
 def _shows_health(facts: Facts) -> bool:

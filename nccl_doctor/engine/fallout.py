@@ -1,4 +1,8 @@
-"""Decides which findings explain which, and puts them in order."""
+"""Decides which findings explain which, and puts them in order.
+
+A finding explains another if one of its effects is among those that the other follows, or if it names the other in
+`explains`, and the order of events does not speak against it.
+"""
 
 from __future__ import annotations
 
@@ -9,21 +13,21 @@ from dataclasses import replace
 from typing import Any
 
 from nccl_doctor.engine.findings import CONFIDENCES, MAX_EVIDENCE, ROLES, Draft
-from nccl_doctor.facts.diagnosis import Finding, Stage
+from nccl_doctor.facts.diagnosis import Stage
 
 FAILURES = ("cause", "symptom")
 STAGES: tuple[Stage, ...] = typing.get_args(Stage)
 CLOCK_SLACK_SECONDS = 5
-# Whose words lead when several sources see one cause: those that can point at the line to change.
-_TELLERS = ("watch", "script", "probe", "log", "machine")
-_OBSERVED = ("log", "probe", "watch")
+# When several sources see one cause, the text of the first is shown: it is the likeliest to name the line to change.
+_SOURCE_ORDER = ("watch", "script", "probe", "log", "machine")
 
 
 def precedence(draft: Draft) -> tuple[Any, ...]:
+    """Returns the sort key of a finding in the report."""
     finding = draft.finding
     return (
         ROLES.index(finding.role),
-        finding.source not in _OBSERVED and not draft.relevant,
+        draft.is_prediction,
         CONFIDENCES.index(finding.confidence),
         STAGES.index(finding.stage),
         finding.attempt,
@@ -34,77 +38,75 @@ def precedence(draft: Draft) -> tuple[Any, ...]:
 
 
 def settle(drafts: Sequence[Draft]) -> list[Draft]:
-    """Takes the findings of one attempt of one job, with those of the other sources."""
+    """Gives the findings of one attempt of one job, and those of the other sources, their final roles and texts."""
     drafts = sorted(_merge_sources(drafts), key=precedence)
     _promote_risks(drafts)
     drafts.sort(key=precedence)
-    explainers = _explainers(drafts)
-    for position, root in explainers.items():
-        root.relevant = True
-        effect = drafts[position].finding
-        # A script or a scan shows the mistake, and the log which rank it struck.
-        if root.finding.source in ("script", "machine") and effect.role == "cause" and not root.finding.ranks:
-            evidence = (*root.finding.evidence, *effect.evidence[:1])
-            _amend(root, ranks=effect.ranks, evidence=evidence if effect.source in _OBSERVED else root.finding.evidence)
-    job_failed = any(d.finding.role in FAILURES and d.finding.source in _OBSERVED for d in drafts)
-    for position, draft in enumerate(drafts):
-        if position in explainers:
-            _amend(draft, role="fallout", explained_by=explainers[position].finding.id, ranks=(), hosts=())
-        elif job_failed and draft.finding.source == "script" and draft.finding.role == "cause" and not draft.relevant:
-            _amend(draft, role="risk")
-    if any(d.finding.role == "cause" and d.finding.source in _OBSERVED and _is_early(d.finding) for d in drafts):
-        for draft in drafts:
-            if draft.finding.role == "risk" and draft.if_stopped_earlier:
-                _amend(draft, role="noise", message=draft.if_stopped_earlier, action="none")
+    job_failed = any(draft.observed and draft.finding.role in FAILURES for draft in drafts)
+    for consequence, root in _roots(drafts).items():
+        _make_fallout(consequence, root)
+    stopped_early = any(
+        draft.observed and draft.finding.role == "cause" and STAGES.index(draft.finding.stage) < STAGES.index("run")
+        for draft in drafts
+    )
+    for draft in drafts:
+        if job_failed and draft.is_prediction and draft.finding.source == "script" and draft.finding.role == "cause":
+            draft.change(role="risk")
+        if stopped_early and draft.finding.role == "risk" and draft.if_stopped_earlier:
+            draft.change(role="noise", message=draft.if_stopped_earlier, action="none")
     return drafts
 
 
-def got_past(draft: Draft, how: str) -> None:
-    """A failure that did not stop the job in the end."""
-    if draft.finding.role in FAILURES:
-        _amend(draft, role="risk", message=f"{draft.finding.message.removesuffix('.')}. {how}")
-    elif draft.finding.role == "fallout":
-        _amend(draft, role="noise", action="none")
-
-
-def _amend(draft: Draft, **changes: Any) -> None:
-    draft.finding = replace(draft.finding, **changes)
-
-
-def _is_early(finding: Finding) -> bool:
-    return STAGES.index(finding.stage) < STAGES.index("run")
+def _make_fallout(consequence: Draft, root: Draft) -> None:
+    finding = consequence.finding
+    # A script or a scan shows the mistake, and the log shows which rank it struck.
+    if not root.observed and finding.role == "cause" and not root.finding.ranks:
+        root.change(ranks=finding.ranks)
+        if consequence.observed:
+            root.change(evidence=(*root.finding.evidence, *finding.evidence[:1]))
+    root.confirmed = True
+    consequence.change(
+        role="fallout",
+        explained_by=root.finding.id,
+        ranks=(),
+        hosts=(),
+        message=consequence.if_explained or finding.message,
+        # A symptom's advice is about finding the cause, which has been found.
+        fixes=() if finding.role == "symptom" else finding.fixes,
+    )
 
 
 def _merge_sources(drafts: Sequence[Draft]) -> list[Draft]:
-    """One cause that is seen from several sources is one finding."""
+    """Joins the findings of one rule that come from different sources."""
     merged: list[Draft] = []
-    sources: dict[int, set[str]] = {}
     leads: dict[str, Draft] = {}
-    for draft in sorted(drafts, key=lambda d: (_TELLERS.index(d.finding.source), precedence(d))):
-        lead = leads.setdefault(draft.finding.id, draft)
-        seen = sources.setdefault(id(lead), set())
-        if lead is draft or draft.finding.source in seen:
+    seen: set[tuple[str, str]] = set()
+    for draft in sorted(drafts, key=lambda d: (_SOURCE_ORDER.index(d.finding.source), precedence(d))):
+        rule, source = draft.finding.id, draft.finding.source
+        if leads.setdefault(rule, draft) is draft or (rule, source) in seen:
             merged.append(draft)
         else:
-            _absorb(lead, draft)
-        seen.add(draft.finding.source)
+            _absorb(leads[rule], draft)
+        seen.add((rule, source))
     return merged
 
 
 def _absorb(lead: Draft, other: Draft) -> None:
     first, second = lead.finding, other.finding
-    gravest = min(first, second, key=lambda f: (ROLES.index(f.role), CONFIDENCES.index(f.confidence)))
+    most_severe = min(first, second, key=lambda f: (ROLES.index(f.role), CONFIDENCES.index(f.confidence)))
+    lead.confirmed |= any(draft.observed and draft.finding.role in FAILURES for draft in (lead, other))
     # A script's line is worth leading with even if, alone, it was only a risk.
-    if first.role != gravest.role and not (first.source == "script" and first.role == "risk"):
+    if first.role != most_severe.role and not (first.source == "script" and first.role == "risk"):
         first, second = second, first
-        lead.explains, lead.if_stopped_earlier = other.explains, other.if_stopped_earlier
-    logged = second if second.source == "log" else first
+        lead.explains, lead.effects, lead.follows = other.explains, other.effects, other.follows
+        lead.if_explained, lead.if_stopped_earlier = other.if_explained, other.if_stopped_earlier
     lead.explains |= other.explains
-    lead.relevant = lead.relevant or any(f.source in _OBSERVED and f.role in FAILURES for f in (first, second))
+    lead.effects |= other.effects
+    logged = second if second.source == "log" else first
     lead.finding = replace(
         first,
-        role=gravest.role,
-        confidence=gravest.confidence,
+        role=most_severe.role,
+        confidence=most_severe.confidence,
         ranks=first.ranks or second.ranks,
         hosts=first.hosts or second.hosts,
         affected_ranks=first.affected_ranks or second.affected_ranks,
@@ -115,54 +117,65 @@ def _absorb(lead: Draft, other: Draft) -> None:
     )
 
 
-def _explains(explainer: Draft, other: Draft) -> bool:
-    cause, effect = explainer.finding, other.finding
-    if cause.id == effect.id or _came_first(effect, cause):
+def _explains(earlier: Draft, later: Draft) -> bool:
+    """Tells whether the second finding can be a consequence of the first."""
+    first, second = earlier.finding, later.finding
+    if first.id == second.id or _is_out_of_order(earlier, later):
         return False
-    if effect.id in explainer.explains or other.symptom_class in explainer.explains:
+    is_named = second.id in earlier.explains or later.symptom_class in earlier.explains
+    if is_named or _leads_to(earlier, later):
         # A mistake in a script or a setting is not undone by what a log shows.
-        return effect.source in _OBSERVED or effect.source == cause.source != "script"
-    return cause.role == "cause" and effect.role == "symptom" and (cause.source == "log" or explainer.relevant)
+        return later.observed or second.source == first.source != "script"
+    return first.role == "cause" and second.role == "symptom" and not earlier.is_prediction
 
 
-def _came_first(effect: Finding, cause: Finding) -> bool:
-    """Clocks of different files may be in different zones, so only one file's times prove anything."""
-    if effect.time is None or cause.time is None or not (effect.evidence and cause.evidence):
+def _leads_to(earlier: Draft, later: Draft) -> bool:
+    shared = earlier.effects & later.follows
+    # Anything can end a process. Only a cause that was seen to do so accounts for more than symptoms.
+    if later.finding.role != "symptom" and (earlier.is_prediction or earlier.finding.role != "cause"):
+        shared -= {"ends-process"}
+    return bool(shared)
+
+
+def _is_out_of_order(earlier: Draft, later: Draft) -> bool:
+    """Tells whether the supposed consequence provably came first."""
+    first, second = earlier.finding, later.finding
+    # Clocks of different files may be in different zones, so only one file proves anything.
+    if not (first.evidence and second.evidence) or first.evidence[0].file != second.evidence[0].file:
         return False
-    return effect.evidence[0].file == cause.evidence[0].file and effect.time + CLOCK_SLACK_SECONDS < cause.time
+    if first.time is not None and second.time is not None and second.time + CLOCK_SLACK_SECONDS < first.time:
+        return True
+    # Ranks buffer their output, so the order of lines counts only against an error that was no first failure anyway.
+    return earlier.incidental and (second.evidence[0].line or 0) < (first.evidence[0].line or 0)
 
 
-def _explainers(drafts: Sequence[Draft]) -> dict[int, Draft]:
-    """For the position of each explained finding, the finding at the root of its chain."""
-    failures = [position for position, draft in enumerate(drafts) if draft.finding.role in FAILURES]
-    parents: dict[int, int] = {}
+def _roots(drafts: Sequence[Draft]) -> dict[Draft, Draft]:
+    """Maps each explained finding to the finding at the root of its chain. `drafts` are in order of precedence."""
+    failures = [draft for draft in drafts if draft.finding.role in FAILURES]
+    parents: dict[Draft, Draft] = {}
 
-    def root(position: int) -> int:
-        while position in parents:
-            position = parents[position]
-        return position
+    def root(draft: Draft) -> Draft:
+        while draft in parents:
+            draft = parents[draft]
+        return draft
 
     # From the bottom up, so that of two findings that explain each other the better stays.
-    for position in reversed(range(len(drafts))):
-        draft = drafts[position]
+    for draft in reversed(drafts):
         if draft.finding.role == "noise":
             continue
         for other in failures:
-            outranked = drafts[other].finding.role == "symptom" and draft.finding.role == "cause"
-            if root(other) != position and not outranked and _explains(drafts[other], draft):
-                parents[position] = other
+            outranked = other.finding.role == "symptom" and draft.finding.role == "cause"
+            if root(other) is not draft and not outranked and _explains(other, draft):
+                parents[draft] = other
                 break
-    return {position: drafts[root(position)] for position in parents}
+    return {draft: root(draft) for draft in parents}
 
 
 def _promote_risks(drafts: Sequence[Draft]) -> None:
-    for risk in [draft for draft in drafts if draft.finding.role == "risk" and draft.explains]:
-        explained = _explainers(drafts)
-        for position, draft in enumerate(drafts):
-            failure = draft.finding
-            is_open = position not in explained and failure.role in FAILURES and failure.source in _OBSERVED
-            if is_open and _explains(risk, draft):
-                confidence = max(risk.finding.confidence, CONFIDENCES[1], key=CONFIDENCES.index)
-                _amend(risk, role="cause", confidence=confidence)
-                risk.relevant = True
-                break
+    """Makes a cause of each risk that explains a failure which nothing else explains."""
+    for risk in [draft for draft in drafts if draft.finding.role == "risk" and (draft.effects or draft.explains)]:
+        explained = _roots(drafts)
+        failures = (draft for draft in drafts if draft.observed and draft.finding.role in FAILURES)
+        if any(failure not in explained and _explains(risk, failure) for failure in failures):
+            risk.change(role="cause", confidence="possible" if risk.finding.confidence == "possible" else "likely")
+            risk.confirmed = True

@@ -1,12 +1,12 @@
-"""Words the matches of a rule as one finding."""
+"""Turns the matches of a rule into one finding, with its text, blame, evidence and fixes."""
 
 from __future__ import annotations
 
 import re
 import typing
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -14,32 +14,51 @@ from nccl_doctor.engine.expression import evaluate
 from nccl_doctor.engine.fields import derived_fields, read_field
 from nccl_doctor.engine.functions import as_list, rank_numbers
 from nccl_doctor.engine.match import Match
-from nccl_doctor.engine.template import UNKNOWN, fill, fill_command
+from nccl_doctor.engine.rule import Case
+from nccl_doctor.engine.template import PLACEHOLDER, UNKNOWN, fill, fill_command
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Confidence, Finding, Fix, Role
 from nccl_doctor.facts.evidence import Evidence
 
 _NUMBER = re.compile(r"0x[0-9a-f]+|[0-9]+")
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)\.(?=\s|_)")
 ROLES: tuple[Role, ...] = typing.get_args(Role)
 CONFIDENCES: tuple[Confidence, ...] = typing.get_args(Confidence)
 MAX_EVIDENCE = 8
 MAX_SENTENCES = 3
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Draft:
-    """A finding, with what its rule says about its relation to others."""
+    """A finding whose role is not final, with what its rule says about its relation to others."""
 
     finding: Finding
-    symptom_class: str | None = None
+    effects: frozenset[str] = frozenset()
+    follows: frozenset[str] = frozenset()
     explains: frozenset[str] = frozenset()
+    symptom_class: str | None = None
+    if_explained: str | None = None
     if_stopped_earlier: str | None = None
-    relevant: bool = False
-    """It comes from another source than the log, and is tied to the job's failure."""
+    incidental: bool = False
+    """Each process that printed it went on afterwards, or had already failed."""
+    confirmed: bool = False
+    """It comes from a script or a scan, and the job's failure bears it out."""
+
+    @property
+    def observed(self) -> bool:
+        """It comes from a job that ran."""
+        return self.finding.source in ("log", "probe", "watch")
+
+    @property
+    def is_prediction(self) -> bool:
+        return not (self.observed or self.confirmed)
+
+    def change(self, **fields: Any) -> None:
+        self.finding = replace(self.finding, **fields)
 
 
 def gist(text: str) -> str:
-    """Lines that differ only in their numbers say the same."""
+    """Returns the text without its numbers, so that the same line from different ranks compares equal."""
     return _NUMBER.sub("0", text)
 
 
@@ -50,7 +69,8 @@ def draft_findings(matches: Iterable[Match], facts: Facts) -> list[Draft]:
             continue
         faulty_line = next(evidence_of(match), Evidence()) if match.case.source == "script" else Evidence()
         if not (faulty_line.file and _is_waived(match.rule.id, faulty_line, facts)):
-            groups[match.rule.id, id(match.job), match.case.source, faulty_line.file, faulty_line.line].append(match)
+            job = match.job and (match.job.name, match.job.attempt)
+            groups[match.rule.id, job, match.case.source, faulty_line.file, faulty_line.line].append(match)
     return [_draft(group) for group in groups.values()]
 
 
@@ -85,7 +105,7 @@ def _lines(value: Any) -> Iterator[Evidence]:
             yield from _lines(read_field(item, "evidence"))
 
 
-def _gravity(match: Match) -> tuple[int, int]:
+def _severity(match: Match) -> tuple[int, int]:
     return ROLES.index(match.case.role), CONFIDENCES.index(match.case.confidence)
 
 
@@ -95,20 +115,21 @@ def _values(matches: Sequence[Match], key: str) -> list[Any]:
 
 
 def _draft(group: list[Match]) -> Draft:
-    order = {id(case): position for position, case in enumerate(group[0].rule.cases)}
-    group.sort(key=lambda match: (_gravity(match), order[id(match.case)]))
+    order = {case.place: position for position, case in enumerate(group[0].rule.cases)}
+    group.sort(key=lambda match: (_severity(match), order[match.case.place]))
     best = group[0]
     rule, case, job = best.rule, best.case, best.job
     alike = [match for match in group if match.case.role == case.role]
-    gravest = [match for match in alike if match.case.confidence == case.confidence]
-    message, worded = _message([best] if best.hit else [match for match in alike if not match.hit])
-    ranks, hosts = _blame(gravest)
+    surest = [match for match in alike if match.case.confidence == case.confidence]
+    subjects = [best] if best.hit else [match for match in alike if not match.hit]
+    message, shown = _message(subjects, lambda case: case.message)
+    ranks, hosts = _blame(surest)
     victims = [match.hit.message.rank for match in alike if match.hit and not match.case.affected]
     evidence = _choose_evidence(alike)
-    times = [match.hit.message.time for match in gravest if match.hit] or [line.time for line in evidence]
+    times = [match.hit.message.time for match in surest if match.hit] or [line.time for line in evidence]
     finding = Finding(
         id=rule.id,
-        role=ROLES[_gravity(best)[0]],
+        role=ROLES[_severity(best)[0]],
         confidence=case.confidence,
         title=fill(case.title, best.scope) if case.title else rule.title,
         message=message,
@@ -120,7 +141,7 @@ def _draft(group: list[Match]) -> Draft:
         job=job.name if job else None,
         attempt=job.attempt if job else 0,
         evidence=evidence,
-        fixes=_fixes(worded),
+        fixes=_fixes(shown),
         part=case.part,
         refs=rule.refs_for(case.part),
         stage=case.stage or rule.stage,
@@ -128,16 +149,37 @@ def _draft(group: list[Match]) -> Draft:
         source=case.source,
         time=min(as_list(times), default=None) if case.timed else None,
     )
-    explains = frozenset(name for match in alike for name in match.case.explains)
-    moot = case.if_stopped_earlier and fill(case.if_stopped_earlier, best.scope)
-    return Draft(finding, rule.symptom_class, explains, moot)
+    effects = {effect for match in alike for effect in match.case.effects}
+    messages = [match.hit.message for match in alike if match.hit]
+    only_messages = len(messages) == len(alike)
+    if only_messages and all(message.survived for message in messages):
+        effects.discard("ends-process")
+    return Draft(
+        finding,
+        effects=frozenset(effects),
+        follows=frozenset(case.follows),
+        explains=frozenset(name for match in alike for name in match.case.explains),
+        symptom_class=rule.symptom_class,
+        if_explained=_message(shown, _message_if_explained)[0],
+        if_stopped_earlier=case.if_stopped_earlier and fill(case.if_stopped_earlier, best.scope),
+        incidental=only_messages and case.timed and all(m.survived or m.after_failure for m in messages),
+    )
 
 
-def _message(matches: Sequence[Match]) -> tuple[str, list[Match]]:
-    """Different subjects (two misspelt variables, say) each get a sentence; returns the matches that did."""
+def _message_if_explained(case: Case) -> str:
+    """Returns the template for fallout. A message's first sentence says what was seen, and the rest guesses why."""
+    if case.if_explained:
+        return case.if_explained
+    without_values = PLACEHOLDER.sub(lambda found: "_" * len(found[0]), case.message)
+    end = _SENTENCE_END.search(without_values)
+    return case.message[: end.end()] if end else case.message
+
+
+def _message(matches: Sequence[Match], template: Callable[[Case], str]) -> tuple[str, list[Match]]:
+    """Returns a sentence for each different subject (two misspelt variables, say), and the matches that got one."""
     sentences: dict[str, Match] = {}
     for match in matches:
-        sentences.setdefault(fill(match.case.message, match.scope).strip(), match)
+        sentences.setdefault(fill(template(match.case), match.scope).strip(), match)
     more = len(sentences) - MAX_SENTENCES
     text = " ".join(list(sentences)[:MAX_SENTENCES]) + (f" And {more:,} more like this." if more > 0 else "")
     return text, list(sentences.values())[:MAX_SENTENCES]
@@ -156,7 +198,7 @@ def _blame(matches: Sequence[Match]) -> tuple[tuple[int, ...], tuple[str, ...]]:
 
 
 def _choose_evidence(matches: Sequence[Match]) -> tuple[Evidence, ...]:
-    """The best match's lines, then lines that read differently, then a few more of the same."""
+    """Picks the best match's lines, then lines that read differently, then a few more of the same."""
     chosen = {(line.file, line.line, line.text): line for line in evidence_of(matches[0])}
     seen = {gist(line.text) for line in chosen.values()}
     texts = {line.text for line in chosen.values()}
@@ -172,7 +214,7 @@ def _choose_evidence(matches: Sequence[Match]) -> tuple[Evidence, ...]:
 
 
 def _fixes(matches: Sequence[Match]) -> tuple[Fix, ...]:
-    """Each subject's first fix comes before anyone's second."""
+    """Fills in the fixes. Each subject's first fix comes before anyone's second."""
     ordered = []
     for match in matches:
         scope = match.scope

@@ -15,6 +15,6 @@ def next_steps(facts: Facts) -> tuple[Fix, ...]:
     if not facts.watches:
         steps.append(Fix("If the job is stuck right now, look at one of its processes.", "nccl-doctor scan --pid PID"))
     if not any(watch.kind == "run" for watch in facts.watches):
-        text = "Run the job under watch, which turns on NCCL's log and names the rank that holds up a hang."
+        text = "Run the job with `nccl-doctor run`, which turns on NCCL's log and names the rank that holds up a hang."
         steps.append(Fix(text, "nccl-doctor run -- YOUR_COMMAND"))
     return (*steps, Fix("To rule out the machine, test NCCL without your code.", "nccl-doctor probe"))

@@ -3,6 +3,7 @@ id: cuda-init-before-fork
 title: CUDA was started before the process forked
 stage: init
 action: fix-code
+effect: [ends-process, hides-gpu]
 log:
   named:
     - 'Cannot re-?initialize CUDA in forked|CUDA with multiprocessing, you must use the .spawn'
@@ -16,19 +17,16 @@ cases:
   - when: log.kind == 'named'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
     message: A forked process tried to use CUDA, which its parent had already started. A fork cannot inherit CUDA.
   - when: matches(log.text, 'Cuda failure')
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
     message: >-
       CUDA would not start inside NCCL{{ ' on ' + log.host if known(log.host) else '' }}. The process was forked after
       its parent had used CUDA, or the driver is in a bad state.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible, native-crash]
     message: >-
       CUDA reported an initialization error. This is what a forked process, such as a DataLoader worker, gets when it
       touches a GPU tensor of its parent.
@@ -36,7 +34,7 @@ cases:
   - for_each: checked in scripts, fork in checked.forks
     role: cause
     confidence: likely
-    explains: [lost-peer, launcher-summary]
+    effect: ends-process
     message: >-
       {{ fork.how }} forks{{ ' (the default on Linux before Python 3.14)' if fork.by_default else '' }} after CUDA was
       initialised at {{ fork.parent_at.place }}, and the child uses CUDA at {{ fork.child_at.place }}. It will fail
@@ -61,7 +59,6 @@ cases:
     role: cause
     confidence: certain
     blame: process.rank if known(process.rank) else [p.rank for p in watch.processes if p.pid == process.parent]
-    explains: [rank-exception, rank-stalled, ranks-missing, no-gpu-visible, native-crash, timeout, lost-peer, launcher-summary]
     message: >-
       {{ '`import ' + process.driver_at.module + '` initialised CUDA' if process.driver_at.module else 'CUDA was initialised'
       }}{{ ' at ' + process.driver_at.place if process.driver_at else '' }}, then {{ process.forked_at.place or 'the process' }}
@@ -74,6 +71,7 @@ cases:
     when: watch.kind == 'self' and process.driver_inherited
     role: cause
     confidence: certain
+    effect: fails-job
     message: This process was forked from one that had initialised CUDA, so it cannot use CUDA.
 why: >-
   A fork copies the process but not its connection to the GPU driver, and the copy cannot make a new one. Even

@@ -3,6 +3,7 @@ id: device-not-set
 title: No rank selects its own GPU
 stage: init
 action: fix-code
+effect: [ends-process, shares-gpu, crowds-gpu]
 cases:
   - for_each: checked in scripts, choice in checked.device_choices if choice.kind == 'default' and choice.gpus_shared
     when: choice.mask_size == 1
@@ -11,7 +12,8 @@ cases:
     when: known(choice.selected_later_at)
     role: cause
     title: The GPU is selected too late
-    explains: [duplicate-gpu, tensor-on-wrong-device, timeout, lost-peer, launcher-summary, opaque-error]
+    effect: [ends-process, shares-gpu]
+    explains: [tensor-on-wrong-device]
     message: This line runs before the process selects its GPU, so on every rank it uses GPU 0.
     evidence: [choice.at, choice.selected_later_at, choice.shared_at]
     fix:
@@ -22,14 +24,16 @@ cases:
   - for_each: checked in scripts, choice in checked.device_choices if choice.kind == 'default' and choice.gpus_shared
     when: choice.per_node > 1
     role: cause
-    explains: [duplicate-gpu, tensor-on-wrong-device, gpu-out-of-memory, timeout, lost-peer, launcher-summary, opaque-error]
+    effect: [ends-process, shares-gpu, crowds-gpu]
+    explains: [tensor-on-wrong-device]
     message: >-
       This line uses the current GPU, and nothing has selected one. All {{ choice.per_node }} processes of a machine
       end up on GPU 0.
     evidence: [choice.at, choice.shared_at, choice.launch_at]
   - for_each: checked in scripts, choice in checked.device_choices if choice.kind == 'default' and choice.gpus_shared
     role: risk
-    explains: [duplicate-gpu, tensor-on-wrong-device]
+    effect: shares-gpu
+    explains: [tensor-on-wrong-device]
     message: >-
       This line uses the current GPU, and nothing has selected one. With several processes on a machine, they all end
       up on GPU 0.
@@ -50,7 +54,6 @@ cases:
     action: fix-code
     affected: gpu.processes.rank
     blame: gpu.processes[1:].rank
-    explains: [duplicate-gpu, gpu-out-of-memory, gpu-busy, rank-exception, opaque-error, timeout, lost-peer, launcher-summary]
     message: >-
       {{ ranks(gpu.processes.rank) }} never select a GPU, so they all work on cuda:{{ process.device }}, from {{
       (process.first_use or process.joined_at).place or 'their first use of CUDA' }} on.{{ ' This machine also has only '
@@ -69,7 +72,7 @@ cases:
     stage: init
     action: fix-code
     affected: gpu.processes.rank
-    explains: [gpu-out-of-memory, gpu-busy]
+    effect: crowds-gpu
     message: >-
       {{ ranks(gpu.processes.rank) }} never select a GPU, so they all work on cuda:{{ process.device }}, from {{
       (process.first_use or process.joined_at).place or 'their first use of CUDA' }} on, however many GPUs a machine has.

@@ -3,6 +3,8 @@ id: duplicate-gpu
 title: Two ranks use the same GPU
 stage: init
 action: fix-setup
+effect: ends-process
+follows: shares-gpu
 log:
   pair:
     - 'Duplicate GPU detected ?: ?rank (?P<one>\d+) and rank (?P<other>\d+)'
@@ -16,7 +18,7 @@ cases:
   - when: log and 0 < len(job.shared_gpus) <= 4
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, ddp-model-mismatch]
+    explains: [ddp-model-mismatch]
     message: >-
       {{ sum([len(gpu.ranks) for gpu in job.shared_gpus]) }} ranks share {{ plural(len(job.shared_gpus), 'GPU') }}: {{
       join([ranks(gpu.ranks) + ' on ' + gpu.bus_id for gpu in job.shared_gpus], '; ') }}. NCCL needs one GPU for each
@@ -34,14 +36,14 @@ cases:
   - when: log.kind == 'pair'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, ddp-model-mismatch]
+    explains: [ddp-model-mismatch]
     message: >-
       Ranks {{ log.one }} and {{ log.other }} use the same GPU{{ ', and so do other ranks' if len(logs) > 2 else ''
       }}. NCCL needs one GPU for each rank.
   - when: log
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, ddp-model-mismatch]
+    explains: [ddp-model-mismatch]
     message: Several ranks of this job use the same GPU. NCCL needs one GPU for each rank.
   # `scan`
   - for_each: machine in machines
@@ -55,7 +57,7 @@ cases:
     action: fix-setup
     title: More processes than GPUs on this machine
     hosts: machine.host if len(machines) > 1 else None
-    explains: [invalid-device-ordinal]
+    effect: picks-missing-gpu
     message: >-
       The job runs {{ machine.launch.nproc }} processes here ({{ machine.launch.sources['nproc'] }}), but sees only {{
       plural(machine.visible_gpus, 'GPU') }}{{ ' of the ' + str(len(machine.gpus)) + ' present' if len(machine.gpus) >
@@ -82,7 +84,7 @@ cases:
     confidence: likely
     title: More processes than GPUs
     stage: launch
-    explains: [invalid-device-ordinal, lost-peer, launcher-summary]
+    effect: [ends-process, picks-missing-gpu]
     message: >-
       This starts {{ launch.per_launcher }} processes on a machine, but {{ 'CUDA_VISIBLE_DEVICES lists' if
       launch.gpus_from == 'mask' else 'the job asks Slurm for' }} only {{ plural(launch.gpus, 'GPU') }}. NCCL needs one
@@ -100,7 +102,7 @@ cases:
     role: risk
     title: More processes than GPUs
     stage: launch
-    explains: [invalid-device-ordinal]
+    effect: picks-missing-gpu
     message: >-
       With the script's own defaults, this starts {{ launch.default_processes }} processes on {{
       plural(launch.default_gpus, 'GPU') }}. NCCL needs one GPU for each rank.
@@ -116,7 +118,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [timeout, lost-peer, launcher-summary, opaque-error, gpu-out-of-memory]
+    effect: [ends-process, crowds-gpu]
     message: >-
       {{ 'All ' + str(choice.per_node) + ' processes' if known(choice.per_node) else 'All the processes' }} of a machine
       pick the same GPU here. NCCL needs one GPU for each rank.
@@ -132,7 +134,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [timeout, lost-peer, launcher-summary, opaque-error]
+    effect: ends-process
     message: >-
       {{ choice.per_node or 'The' }} ranks of a machine end up on {{ plural(choice.gpus_shared, 'GPU') }}. NCCL needs
       one GPU for each rank.
@@ -152,7 +154,7 @@ cases:
     role: cause
     confidence: likely
     title: More processes than GPUs
-    explains: [invalid-device-ordinal, lost-peer, launcher-summary]
+    effect: [ends-process, picks-missing-gpu]
     message: >-
       {{ choice.per_node }} processes run on a machine, but each sees only {{ plural(choice.visible, 'GPU') }}, so
       cuda:{{ choice.highest }} does not exist.
@@ -164,7 +166,7 @@ cases:
     role: risk
     title: All the ranks are given one GPU
     action: fix-code
-    explains: [invalid-device-ordinal]
+    effect: picks-missing-gpu
     message: >-
       Every process is limited to the same single GPU, and then picks its GPU by its local rank. That works with one
       process only.
@@ -187,7 +189,6 @@ cases:
     role: cause
     confidence: certain
     blame: gpu.processes.rank
-    explains: [rank-exception, ranks-missing, opaque-error, timeout, lost-peer, launcher-summary]
     message: >-
       {{ ranks(gpu.processes.rank) }} work on the same GPU, cuda:{{ process.device }}{{ ', selected at ' +
       last(process.selections).at.place if process.selections else '' }}. This machine runs {{

@@ -3,6 +3,7 @@ id: global-rank-as-device
 title: The global rank is used as the GPU number
 stage: init
 action: fix-code
+effect: [ends-process, picks-missing-gpu]
 log:
   ordinal:
     - '(?:CUDA|HIP) error: invalid device ordinal|: invalid device ordinal at'
@@ -14,7 +15,6 @@ cases:
   - when: log.kind == 'ordinal' and log.local_rank == 0 and log.rank > 0
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       Rank {{ log.rank }} is the first process on its machine, and even it asked for a GPU that is not there. So the
       script selects the GPU by the global rank, which works only on the first machine.
@@ -23,7 +23,6 @@ cases:
       not has(unique(logs.rank), 0)
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       On a machine after the first, even the first process asked for a GPU that is not there. So the script selects
       the GPU by the global rank, which works only on the first machine.
@@ -32,7 +31,6 @@ cases:
       log.local_rank is None
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       The first rank to ask for a missing GPU is rank {{ min(unique(logs.rank)) }}. With 8 GPUs to a machine it is the
       first process of a later one, so the script seems to select the GPU by the global rank.
@@ -41,8 +39,7 @@ cases:
       and int(log.index) >= 8))
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal,
-      tensor-on-wrong-device]
+    explains: [tensor-on-wrong-device]
     message: A rank asked for cuda:{{ log.index }}, which is its number in the whole job and not on its machine.
   # `check`
   - for_each: checked in scripts, choice in checked.device_choices if choice.kind == 'global-rank'
@@ -62,7 +59,8 @@ cases:
     when: choice.multi_node or job.multi_node
     role: cause
     confidence: likely
-    explains: [invalid-device-ordinal, no-gpu-visible, tensor-on-wrong-device, lost-peer, launcher-summary]
+    effect: [ends-process, hides-gpu, picks-missing-gpu]
+    explains: [tensor-on-wrong-device]
     message: >-
       The GPU is chosen by the global rank, and the job spans {{ choice.nodes if known(choice.nodes) and choice.nodes > 1
       else 'several' }} machines. On the second, {{ 'the ranks start at ' + str(choice.per_node) if
@@ -73,7 +71,7 @@ cases:
         code: "{{ choice.with_local_index }}"
   - for_each: checked in scripts, choice in checked.device_choices if choice.kind == 'global-rank'
     role: risk
-    explains: [invalid-device-ordinal]
+    effect: picks-missing-gpu
     message: >-
       The GPU is chosen by the global rank. That works on one machine; on a second, the ranks count on while its GPUs
       start at 0 again.
@@ -87,7 +85,6 @@ cases:
     role: cause
     confidence: certain
     blame: process.rank
-    explains: [invalid-device-ordinal, rank-exception, rank-stalled, ranks-missing, master-unreachable, peer-unreachable, timeout, lost-peer, launcher-summary]
     message: >-
       {{ choice.at.place }} selects GPU {{ choice.index }} in rank {{ process.rank }}, whose local rank is {{
       process.local_rank }}. Its machine has only {{ plural(process.visible_gpus, 'visible GPU') }}.

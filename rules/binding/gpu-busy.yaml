@@ -3,6 +3,8 @@ id: gpu-busy
 title: The GPU is held by another process
 stage: init
 action: fix-setup
+effect: [ends-process, hides-gpu]
+follows: crowds-gpu
 log:
   exclusive:
     - 'busy or unavailable'
@@ -21,7 +23,6 @@ cases:
   - when: log.kind == 'exclusive' and matches(log.text, 'CUDA|[Cc]uda|HIP|device')
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} could not get the GPU{{ ' on ' + log.host if
       known(log.host) else '' }}. Usually it is in exclusive mode and another process, or another rank of this job,
@@ -29,7 +30,6 @@ cases:
   - when: log.kind == 'mps'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
     message: >-
       The GPU is shared through NVIDIA's MPS service, which did not accept this process. It serves one user at a time.
     fix:
@@ -38,7 +38,6 @@ cases:
   - when: log.kind == 'memory'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
     message: >-
       {{ 'Only ' + log.free + ' of ' + log.total + ' GiB were free' if known(log.free) else 'Some GPUs had little free
       memory' }} before the job began. Another process holds the rest.

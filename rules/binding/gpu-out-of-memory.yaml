@@ -3,6 +3,8 @@ id: gpu-out-of-memory
 title: The GPU ran out of memory
 stage: run
 action: fix-setup
+effect: ends-process
+follows: crowds-gpu
 log:
   torch:
     - '(?:CUDA|HIP) out of memory\.? Tried to allocate (?P<amount>(?:more than )?[\d.]+ ?\w+)'
@@ -36,7 +38,7 @@ cases:
       recover|trying batch size|[Rr]educing|failed to allocate .* from device'))
     role: risk
     confidence: likely
-    explains: [timeout, rank-stalled]
+    effect: stalls-rank
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} ran out of GPU memory and carried on. If only some ranks
       skip a batch, the others wait for them in the next collective.
@@ -48,13 +50,11 @@ cases:
   - when: log.kind == 'handle'
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       cuBLAS could not start. Usually the GPU has no memory left for it; an earlier crash of a kernel does the same.
   - when: log.kind == 'nccl' and clue.host
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, native-crash]
     message: >-
       NCCL could not get pinned host memory{{ ' on ' + log.host if known(log.host) else '' }}. CUDA words this as "out
       of memory", but the GPU may have room.
@@ -66,7 +66,6 @@ cases:
     role: cause
     confidence: likely
     blame: log.rank
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, native-crash]
     message: >-
       NCCL found no room for its own buffers on the GPU{{ ' on ' + log.host if known(log.host) else '' }}. It
       allocates them at a group's first collective, and cannot use memory that torch has cached.
@@ -81,7 +80,6 @@ cases:
     role: cause
     confidence: likely
     blame: log.rank
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, native-crash]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} {{ 'could not allocate ' + log.amount if known(log.amount)
       else 'ran out of memory' }} on the GPU{{ ', at ' + log.user_frame.place if known(log.user_frame) else '' }}.
@@ -93,7 +91,6 @@ cases:
     stage: init
     action: fix-setup
     title: The GPU has no room for the probe
-    explains: [timeout, opaque-error, lost-peer]
     hosts: rank.host
     message: GPU {{ rank.gpu }} on {{ rank.host }} had no room for a rank, which takes about 1 GiB.
     evidence: [rank]

@@ -3,6 +3,8 @@ id: invalid-device-ordinal
 title: A process asked for a GPU that is not there
 stage: init
 action: fix-setup
+effect: ends-process
+follows: picks-missing-gpu
 log:
   index:
     - 'invalid device ordinal'
@@ -37,7 +39,6 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The checkpoint was saved from GPU {{ log.index }}, and this process sees only {{ plural(int(log.have), 'GPU')
       }}.
@@ -49,18 +50,15 @@ cases:
   - when: log.kind == 'count' and known(log.have)
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The job asks for GPUs [{{ log.want }}], and the process sees only [{{ log.have }}].
   - when: log.kind == 'count'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The job asks for more GPUs than the process can see.
   - when: log.kind != 'lookup' or matches(last(log.frames).function, 'physical_device_id')
     role: cause
     confidence: likely
     blame: log.rank
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} asked for a GPU number beyond the GPUs that are visible{{
       ' on ' + log.host if known(log.host) else '' }}. Most often the job starts more processes on a machine than it
@@ -93,7 +91,6 @@ cases:
     role: cause
     confidence: certain
     blame: process.rank
-    explains: [rank-exception, rank-stalled, ranks-missing, master-unreachable, peer-unreachable, timeout, lost-peer, launcher-summary]
     message: >-
       {{ choice.at.place }} selects GPU {{ choice.index }} in {{ process.label }}, which sees only {{
       plural(process.visible_gpus, 'GPU') }}{{ ' (CUDA_VISIBLE_DEVICES=' + choice.mask.value + ')' if choice.mask else '' }}.

@@ -3,6 +3,7 @@ id: invalid-visible-devices
 title: CUDA_VISIBLE_DEVICES has a value that cannot be used
 stage: launch
 action: fix-setup
+effect: [ends-process, hides-gpu, picks-missing-gpu]
 log:
   driver:
     - 'Error 101: invalid device ordinal'
@@ -21,16 +22,12 @@ cases:
   - when: log.kind == 'driver'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible,
-      invalid-device-ordinal]
     message: >-
       The driver refused the list of GPUs at start-up (error 101), so the process has none. It does so when
       CUDA_VISIBLE_DEVICES names one GPU twice, and also when a listed GPU is broken.
   - when: log.kind == 'uuid'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible,
-      invalid-device-ordinal]
     message: >-
       A library reads CUDA_VISIBLE_DEVICES as numbers, and it holds the name {{ log.entry }}. CUDA accepts such names;
       this library does not.
@@ -43,15 +40,13 @@ cases:
       for frame in log.frames[-3:]])
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
+    effect: [ends-process, hides-gpu]
     message: >-
       A library could not turn an entry of CUDA_VISIBLE_DEVICES into a GPU. It is malformed, or names none that
       exists.
   - when: log.kind == 'list'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible,
-      invalid-device-ordinal]
     message: The list of GPUs repeats an entry, is malformed, or is shorter than the job needs.
   # `scan`
   - for_each: machine in machines
@@ -67,7 +62,7 @@ cases:
     action: fix-setup
     title: CUDA_VISIBLE_DEVICES does not select what it seems to
     hosts: machine.host if len(machines) > 1 else None
-    explains: [invalid-device-ordinal]
+    effect: picks-missing-gpu
     message: >-
       CUDA_VISIBLE_DEVICES={{ machine.mask.value }} names GPU {{ machine.mask.bad_entry }} twice, so the job sees no
       GPU at all.
@@ -93,7 +88,7 @@ cases:
     action: fix-setup
     title: CUDA_VISIBLE_DEVICES does not select what it seems to
     hosts: machine.host if len(machines) > 1 else None
-    explains: [duplicate-gpu, invalid-device-ordinal]
+    effect: [picks-missing-gpu, shares-gpu]
     message: >-
       CUDA_VISIBLE_DEVICES={{ machine.mask.value }} gives the job {{ 'only ' + plural(machine.mask.entries, 'GPU') if
       machine.mask.entries else 'no GPU' }}, because "{{ machine.mask.bad_entry }}" is {{ 'not a GPU number' if
@@ -155,7 +150,7 @@ cases:
     role: cause
     confidence: certain
     action: fix-code
-    explains: [invalid-device-ordinal, duplicate-gpu, no-gpu-visible]
+    effect: [hides-gpu, picks-missing-gpu, shares-gpu]
     message: >-
       A space ends the value, so CUDA_VISIBLE_DEVICES is "{{ change.mask.value }}", and the shell takes "{{
       change.stray_word }}" for a word of its own.
@@ -168,7 +163,7 @@ cases:
     role: cause
     confidence: certain
     action: fix-code
-    explains: [no-gpu-visible, invalid-device-ordinal, duplicate-gpu]
+    effect: [hides-gpu, picks-missing-gpu, shares-gpu]
     message: >-
       CUDA_VISIBLE_DEVICES becomes {{ change.mask.value }}. {{ 'It names ' + change.mask.bad_entry + ' twice' if
       change.mask.problem == 'repeated' else 'CUDA stops reading at ' + change.mask.bad_entry }}, so the process sees
@@ -190,7 +185,7 @@ cases:
     when: change.highest_gpu >= change.allocated_gpus
     role: risk
     action: fix-code
-    explains: [no-gpu-visible, invalid-device-ordinal, duplicate-gpu]
+    effect: [hides-gpu, picks-missing-gpu, shares-gpu]
     message: >-
       The job asks Slurm for {{ plural(change.allocated_gpus, 'GPU') }} on a machine, and then names GPU {{
       change.highest_gpu }}. On most clusters a job's GPUs are numbered from 0, so that one does not exist; on the

@@ -3,6 +3,7 @@ id: late-visible-devices
 title: CUDA_VISIBLE_DEVICES was set too late
 stage: init
 action: fix-code
+effect: [ends-process, picks-missing-gpu]
 log:
   count:
     - 'device >= 0 && device < (?:static_cast<\w+>\()?num_gpus'
@@ -14,7 +15,6 @@ cases:
   - when: log.kind == 'count'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       torch counted the GPUs once, and CUDA later found fewer. That happens when the program changes
       CUDA_VISIBLE_DEVICES after torch, or a library that it imports, has looked at the GPUs.
@@ -31,7 +31,7 @@ cases:
   - for_each: checked in scripts, change in checked.assignments if change.already == 'cuda'
     when: change.repeats
     role: cause
-    explains: [duplicate-gpu, invalid-device-ordinal]
+    effect: [picks-missing-gpu, shares-gpu]
     message: >-
       This line runs more than once. CUDA reads the variable only at its first use ({{ change.already_at.place }}), so
       every later round stays on the first round's GPU.
@@ -42,7 +42,7 @@ cases:
   - for_each: checked in scripts, change in checked.assignments if change.already == 'cuda'
     role: cause
     confidence: likely
-    explains: [duplicate-gpu, invalid-device-ordinal, gpu-busy]
+    effect: [picks-missing-gpu, shares-gpu, crowds-gpu]
     message: >-
       CUDA has already read CUDA_VISIBLE_DEVICES at {{ change.already_at.place }}, so it ignores this line, and the
       process stays on the GPUs that it saw then.
@@ -70,7 +70,8 @@ cases:
     role: cause
     confidence: certain
     blame: watch.late_masks.rank
-    explains: [duplicate-gpu, device-not-set, invalid-device-ordinal, masked-device-index, launcher-summary]
+    effect: [fails-job, picks-missing-gpu, shares-gpu]
+    explains: [device-not-set, masked-device-index]
     message: >-
       {{ change.at.place }} {{ 'removed CUDA_VISIBLE_DEVICES' if change.removed else 'set ' + change.setting.text }},
       but {{ ('`import ' + process.driver_at.module + '` had initialised CUDA' if process.driver_at.module else
@@ -94,7 +95,7 @@ cases:
     role: risk
     confidence: certain
     blame: watch.late_masks.rank
-    explains: [gpu-out-of-memory, gpu-busy, invalid-device-ordinal, duplicate-gpu, no-gpu-visible]
+    effect: [hides-gpu, picks-missing-gpu, shares-gpu, crowds-gpu]
     message: >-
       {{ change.at.place }} {{ 'removed CUDA_VISIBLE_DEVICES' if change.removed else 'set ' + change.setting.text }},
       but CUDA had been initialised {{ 'at ' + process.driver_at.place if process.driver_at else 'before' }}, so it was
@@ -104,6 +105,7 @@ cases:
     when: process.mask_is_stale
     role: cause
     confidence: certain
+    effect: fails-job
     message: >-
       CUDA_VISIBLE_DEVICES has changed since CUDA was initialised in this process, and CUDA ignores that: it still sees
       {{ plural(process.visible_gpus, 'GPU') }}.

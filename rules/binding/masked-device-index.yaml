@@ -3,6 +3,7 @@ id: masked-device-index
 title: A GPU is named by its number outside the mask
 stage: init
 action: fix-code
+effect: [ends-process, picks-missing-gpu]
 log:
   lightning:
     - 'You requested (?:gpu|GPU)s?: ?\[(?P<want>[\d, ]+)\]\s*But your machine only has: ?\[(?P<have>[\d, ]+)\]'
@@ -20,7 +21,6 @@ cases:
     confidence: likely
     evidence:
       - clue.mask
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       CUDA_VISIBLE_DEVICES is {{ clue.mask.value }}, and even the first rank asked for a GPU that is not there. The
       script seems to use the numbers from the mask; inside the process they start at 0.
@@ -28,14 +28,12 @@ cases:
     role: cause
     confidence: possible
     evidence: [clue.mask]
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       CUDA_VISIBLE_DEVICES is {{ clue.mask.value }}, so the process has one GPU and its number is 0. The script asked
       for another, perhaps for cuda:{{ clue.mask.value }}.
   - when: log.kind == 'lightning' and len(split(log.want, ',')) <= len(split(log.have, ','))
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       The job asks for GPUs [{{ log.want }}]. It sees enough GPUs, but inside the process they are numbered [{{
       log.have }}].
@@ -46,7 +44,6 @@ cases:
     role: cause
     confidence: likely
     action: fix-setup
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       DeepSpeed was told to use GPU {{ log.want }}, but it numbers the visible GPUs from 0 and has none with that
       number.
@@ -65,7 +62,7 @@ cases:
     when: choice.mask_per_rank and choice.visible == 1
     role: cause
     confidence: likely
-    explains: [invalid-device-ordinal, lost-peer, launcher-summary]
+    effect: [ends-process, picks-missing-gpu]
     message: >-
       Each process sees only its own GPU, and inside it that GPU is cuda:0. This line asks for the rank's number, which
       exists only in the first process.
@@ -77,7 +74,7 @@ cases:
   - for_each: checked in scripts, choice in checked.device_choices if known(choice.visible)
     when: choice.repeats_mask
     role: risk
-    explains: [invalid-device-ordinal]
+    effect: picks-missing-gpu
     message: >-
       One value goes into CUDA_VISIBLE_DEVICES and is then used as the GPU's number. The mask renumbers that GPU to 0,
       so this fails for every GPU but the first.
@@ -89,7 +86,7 @@ cases:
     when: choice.assumed
     role: risk
     confidence: possible
-    explains: [invalid-device-ordinal]
+    effect: picks-missing-gpu
     message: >-
       As the options stand, this asks for cuda:{{ choice.highest }}, but the process sees {{ plural(choice.visible,
       'GPU') }}, numbered from 0.
@@ -102,7 +99,7 @@ cases:
   - for_each: checked in scripts, choice in checked.device_choices if known(choice.visible)
     role: cause
     confidence: certain
-    explains: [invalid-device-ordinal, lost-peer, launcher-summary]
+    effect: [ends-process, picks-missing-gpu]
     message: >-
       This asks for cuda:{{ choice.highest }}, but {{ 'with CUDA_VISIBLE_DEVICES=' + choice.mask + ' ' if
       known(choice.mask) else '' }}the process sees {{ plural(choice.visible, 'GPU') }}, numbered from 0.
@@ -120,7 +117,8 @@ cases:
     role: cause
     confidence: certain
     blame: process.rank
-    explains: [invalid-device-ordinal, global-rank-as-device, no-gpu-visible, invalid-visible-devices, rank-exception, rank-stalled, ranks-missing, master-unreachable, peer-unreachable, timeout, lost-peer, launcher-summary]
+    effect: [ends-process, hides-gpu, picks-missing-gpu]
+    explains: [global-rank-as-device, invalid-visible-devices]
     message: >-
       {{ choice.at.place }} selects GPU {{ choice.index }} in {{ process.label }}, but {{ process.mask_change.at.place +
       ' had set ' if process.mask_change else '' }}CUDA_VISIBLE_DEVICES={{ choice.mask.value }}{{ ', which' if
@@ -133,7 +131,6 @@ cases:
       and 'invalid device ordinal' in process.error.text
     role: cause
     blame: process.rank
-    explains: [invalid-device-ordinal, rank-exception, rank-stalled, ranks-missing, timeout, lost-peer, launcher-summary]
     message: >-
       {{ process.error.at.place }} names a GPU that {{ process.label }} does not have: {{ process.mask_change.at.place }}
       had set CUDA_VISIBLE_DEVICES={{ process.mask.value }}, which leaves only cuda:0.

@@ -3,6 +3,7 @@ id: mig-unsupported
 title: NCCL cannot join these MIG slices
 stage: init
 action: fix-setup
+effect: [ends-process, picks-missing-gpu, shares-gpu]
 log:
   named:
     - 'MIG (?:is|mode is|devices are|instances are) not supported|does not support MIG'
@@ -20,16 +21,14 @@ cases:
     confidence: likely
     evidence:
       - clue.mig
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, duplicate-gpu,
-      invalid-device-ordinal, late-visible-devices, p2p-unsupported]
+    explains: [late-visible-devices, p2p-unsupported]
     message: >-
       The job runs on MIG slices. A process can use only one slice, and NCCL takes two slices of one GPU for the same
       GPU.
   - when: log.kind == 'nvml'
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, duplicate-gpu,
-      invalid-device-ordinal, late-visible-devices, p2p-unsupported]
+    explains: [late-visible-devices, p2p-unsupported]
     message: >-
       NCCL was not allowed to query a GPU{{ ' on ' + log.host if known(log.host) else '' }}. That is usual for a MIG
       slice, or a GPU that the container or scheduler keeps from this job.
@@ -43,7 +42,7 @@ cases:
     action: fix-setup
     title: NCCL cannot join MIG slices
     hosts: machine.host if len(machines) > 1 else None
-    explains: [duplicate-gpu, invalid-device-ordinal, no-gpu-visible]
+    effect: [hides-gpu, picks-missing-gpu, shares-gpu]
     message: >-
       MIG mode is on for GPU {{ [gpu.index for gpu in machine.gpus if gpu.mig] }}, so a process sees one slice at
       most.

@@ -3,6 +3,8 @@ id: no-gpu-visible
 title: The process sees no GPU
 stage: init
 action: fix-setup
+effect: [ends-process, picks-missing-gpu]
+follows: hides-gpu
 log:
   none:
     - 'No (?:CUDA|HIP) GPUs are available'
@@ -44,7 +46,7 @@ cases:
       '(?i)init_?dist|dist\w*_init|setup_?(dist|ddp)|(dist|ddp)\w*_setup'))
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
+    effect: ends-process
     message: The job divided by zero. Set-up code divides by the number of GPUs, so the process probably sees none.
   # Helper processes and CPU jobs print these too, and carry on.
   - when: >-
@@ -58,14 +60,12 @@ cases:
   - when: log.kind == 'driver'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       No working NVIDIA driver can be reached from the process{{ ' on ' + log.host if known(log.host) else '' }}. The
       machine has none loaded, or the container was started without GPUs.
   - when: log.kind == 'revoked'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       NVML cannot reach the GPUs. In a container that had them earlier, this means that a reload of systemd on the
       host took its access away.
@@ -78,7 +78,6 @@ cases:
   - when: log.kind == 'unknown'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       CUDA could not start, so torch has no GPU. Usually the driver's nvidia_uvm module is missing or stuck, as after
       a suspend or a driver update.
@@ -90,7 +89,6 @@ cases:
     role: cause
     confidence: likely
     blame: log.rank
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, invalid-device-ordinal]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} found no GPU{{ ' on ' + log.host if known(log.host) else
       '' }}. The job was given none, or CUDA_VISIBLE_DEVICES is empty or names only GPUs that do not exist.

@@ -3,6 +3,7 @@ id: peer-gpu-hidden
 title: Each rank is cut off from the other GPUs
 stage: init
 action: fix-setup
+effect: [ends-process, picks-missing-gpu]
 log:
   import:
     - '(?:Cuda|HIP) failure:? (?:\d{1,3} )?.?invalid device ordinal'
@@ -17,8 +18,7 @@ cases:
       'init\.c\w*:\d+ ')
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, p2p-unsupported,
-      invalid-device-ordinal]
+    explains: [p2p-unsupported]
     message: >-
       NCCL could not map the memory of a neighbouring GPU{{ ' on ' + log.host if known(log.host) else '' }}, because
       this process is not allowed to see that GPU. The number of processes is not the problem.
@@ -26,16 +26,14 @@ cases:
       log.kind == 'argument' and len(job.processes) > 1 and all([process.device == 0 for process in job.processes])
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, p2p-unsupported,
-      invalid-device-ordinal]
+    explains: [p2p-unsupported]
     message: >-
       Every rank calls its GPU number 0, and NCCL failed to map a neighbour's memory. The ranks seem to be confined to
       one GPU each.
   - when: log.kind == 'argument' and matches(log.text, 'transport[.]cc')
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, p2p-unsupported,
-      invalid-device-ordinal]
+    explains: [p2p-unsupported]
     message: >-
       CUDA refused a buffer of a neighbouring GPU{{ ' on ' + log.host if known(log.host) else '' }}. That is typical
       of ranks that are confined to one GPU each.

@@ -3,6 +3,7 @@ id: tensor-on-wrong-device
 title: A tensor is not on this rank's GPU
 stage: run
 action: fix-code
+effect: ends-process
 log:
   cpu:
     - 'No backend type associated with device type (?:cpu|mps|meta)'
@@ -27,7 +28,6 @@ cases:
   - when: log.kind == 'cpu'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} gave a CPU tensor (or a sparse one) to a collective{{ ' at
       ' + log.user_frame.place if known(log.user_frame) else '' }}. NCCL works only on dense tensors on the GPU.
@@ -40,7 +40,6 @@ cases:
     role: cause
     confidence: likely
     stage: init
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The model, or a part of it, is not on the GPU that its wrapper was told to use.
     fix:
       - text: Move the whole model to this rank's GPU before wrapping it, and do not use device_map="auto" with DDP.
@@ -51,20 +50,17 @@ cases:
     role: cause
     confidence: likely
     blame: log.rank
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       {{ ranks(log.rank) or 'A process' }} gave a collective a tensor on {{ log.found }}, but its communicator belongs
       to {{ log.wanted }}.
   - when: log.kind == 'other'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: A collective was given tensors that are not on the GPU of its communicator.
   - when: log
     role: cause
     confidence: likely
     blame: log.rank
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} combined tensors from different devices{{ ', ' + log.found
       + ' and ' + log.wanted if known(log.found) else '' }}{{ ', at ' + log.user_frame.place if known(log.user_frame)

@@ -3,13 +3,14 @@ id: bad-gpu-or-link
 title: One GPU or link fails where the others pass
 stage: run
 action: exclude-host
+effect: breaks-link
 cases:
   # Links that a setting cures are that setting's story: P2P often works under one PCIe switch and not between two.
   - for_each: odd in probe.odd_ones
     when: odd.problem == 'fails' and (odd.kind == 'gpu' or (odd.kind == 'link' and len(probe.remedy) == 0))
     role: cause
     confidence: likely
-    explains: [timeout, opaque-error, lost-peer, p2p-hang, p2p-unsupported]
+    explains: [p2p-hang, p2p-unsupported]
     hosts: odd.hosts
     message: >-
       {{ 'The pair of' if odd.kind == 'link' else 'Every pair with' }} {{ odd.label }} failed twice, while other pairs

@@ -3,12 +3,12 @@ id: bad-host
 title: One host fails where the others pass
 stage: run
 action: exclude-host
+effect: breaks-link
 cases:
   - for_each: odd in probe.odd_ones
     when: odd.problem == 'fails' and odd.kind == 'host'
     role: cause
     confidence: possible
-    explains: [timeout, opaque-error, lost-peer]
     hosts: odd.hosts
     message: Every pair with {{ odd.label }} failed twice, while pairs of the other hosts passed.
     evidence: [odd.pairs]

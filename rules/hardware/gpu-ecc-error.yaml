@@ -3,6 +3,7 @@ id: gpu-ecc-error
 title: A GPU's memory has an uncorrectable error
 stage: run
 action: exclude-host
+effect: [ends-process, faults-gpu]
 log:
   cuda:
     - 'uncorrectable ECC error|ECC_UNCORRECTABLE|cudaErrorECCUncorrectable'
@@ -19,8 +20,6 @@ cases:
     confidence: certain
     blame: log.rank
     hosts: log.host
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, cuda-kernel-fault, native-crash,
-      ib-retry-exceeded]
     message: >-
       The GPU of {{ ranks(log.rank) or 'a rank' }}{{ ' on ' + log.host if known(log.host) else '' }} read data that
       its error correction could not repair. This is a hardware fault, not a bug in the job.
@@ -29,8 +28,7 @@ cases:
     confidence: likely
     timed: false
     hosts: log.host
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, cuda-kernel-fault, native-crash,
-      ib-retry-exceeded, gpu-lost]
+    explains: [gpu-lost]
     message: >-
       {{ 'GPU ' + log.pci if known(log.pci) else 'A GPU' }} had a memory error that it could not repair{{ ' (Xid ' +
       log.xid + ')' if known(log.xid) else '' }}. This is a hardware fault, not a bug in the job.

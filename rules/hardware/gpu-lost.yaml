@@ -3,6 +3,7 @@ id: gpu-lost
 title: A GPU has stopped responding
 stage: run
 action: exclude-host
+effect: [ends-process, hides-gpu, picks-missing-gpu, faults-gpu]
 log:
   bus:
     - 'Xid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): (?P<xid>79)\b'
@@ -24,9 +25,7 @@ cases:
     confidence: possible
     timed: false
     hosts: log.host
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, cuda-kernel-fault, native-crash,
-      no-gpu-visible, invalid-visible-devices, invalid-device-ordinal, gpu-busy, ib-retry-exceeded,
-      rank-stalled]
+    explains: [invalid-visible-devices, gpu-busy]
     message: >-
       GPU {{ log.pci }} could not switch away from a running kernel (Xid 109). The kernel was stuck, or the GPU is; if
       it recurs on one GPU, suspect the GPU.
@@ -35,8 +34,8 @@ cases:
     confidence: likely
     timed: false
     hosts: log.host
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, cuda-kernel-fault, native-crash,
-      no-gpu-visible, gpu-busy]
+    effect: [ends-process, hides-gpu, faults-gpu]
+    explains: [gpu-busy]
     message: >-
       {{ 'GPU ' + log.pci if known(log.pci) else 'A GPU' }} no longer answers its driver{{ ' (Xid ' + log.xid + ')' if
       known(log.xid) else '' }}, and needs a reset.
@@ -45,9 +44,7 @@ cases:
     confidence: likely
     timed: false
     hosts: log.host
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, cuda-kernel-fault, native-crash,
-      no-gpu-visible, invalid-visible-devices, invalid-device-ordinal, gpu-busy, ib-retry-exceeded,
-      rank-stalled]
+    explains: [invalid-visible-devices, gpu-busy]
     message: >-
       {{ 'GPU ' + log.pci if known(log.pci) else 'A GPU' }}{{ ' on ' + log.host if known(log.host) else '' }} can no
       longer be reached by its driver. This is a fault of the machine, not of the job.
@@ -60,7 +57,8 @@ cases:
     action: exclude-host
     title: A GPU has stopped answering
     hosts: machine.host
-    explains: [no-gpu-visible, duplicate-gpu, invalid-device-ordinal, invalid-visible-devices]
+    effect: [hides-gpu, picks-missing-gpu, shares-gpu]
+    explains: [invalid-visible-devices]
     message: The driver can no longer reach {{ gpu.label }}.
     evidence:
       - "[xid for xid in machine.recent_xids if xid.code == 79]"
@@ -78,7 +76,7 @@ cases:
     action: exclude-host
     title: A GPU needs a reset
     hosts: machine.host
-    explains: [no-gpu-visible]
+    effect: hides-gpu
     message: After a fault on {{ gpu.label }}, the driver asks for a {{ gpu.recovery_action or 'reset' }}.
     evidence: [machine.recent_xids]
     why: The driver has marked the GPU as unusable until then.

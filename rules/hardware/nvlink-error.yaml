@@ -3,6 +3,7 @@ id: nvlink-error
 title: An NVLink has failed
 stage: run
 action: exclude-host
+effect: [ends-process, faults-gpu]
 log:
   cuda:
     - 'uncorrectable NVLink error|NVLINK_UNCORRECTABLE|cudaErrorNvlinkUncorrectable'
@@ -29,7 +30,7 @@ cases:
   - when: log.kind == 'peer'
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
+    effect: ends-process
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} failed to reach another GPU's memory over NVLink. A link
       or GPU is faulty, or the process that owned the memory died first; this rank may be only a victim.
@@ -42,8 +43,7 @@ cases:
     confidence: likely
     stage: init
     hosts: log.host
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, cuda-kernel-fault, native-crash,
-      gpu-lost]
+    explains: [gpu-lost]
     message: >-
       GPUs {{ log.one }} and {{ log.other }}{{ ' on ' + log.host if known(log.host) else '' }} are joined by NVLink,
       but the driver allows no transfers between them. A link or bridge is probably faulty.
@@ -52,8 +52,7 @@ cases:
     confidence: likely
     timed: false
     hosts: log.host
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, cuda-kernel-fault, native-crash,
-      gpu-lost]
+    explains: [gpu-lost]
     message: >-
       An NVLink{{ ' of ' + log.pci if known(log.pci) else '' }}{{ ' on ' + log.host if known(log.host) else '' }} had
       an error that it could not recover from{{ ' (Xid ' + log.xid + ')' if known(log.xid) else '' }}. This is a

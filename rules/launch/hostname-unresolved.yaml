@@ -3,6 +3,7 @@ id: hostname-unresolved
 title: A host name does not resolve
 stage: rendezvous
 action: fix-setup
+effect: ends-process
 log:
   v6:
     - 'IPv6 network addresses of \((?P<name>[^,\s]*), \d+\) cannot be retrieved'
@@ -30,7 +31,7 @@ cases:
     confidence: likely
     evidence:
       - clue.mesh
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, wrong-network-interface]
+    explains: [wrong-network-interface]
     message: >-
       A machine cannot resolve its own host name, so Gloo offered its peers 127.0.0.1, and they could not connect.
     fix:
@@ -60,7 +61,7 @@ cases:
       log.kind != 'python' or not (clue.download or any([matches(frame.file, 'urllib|http') for frame in log.frames]))
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, wrong-network-interface]
+    explains: [wrong-network-interface]
     message: >-
       {{ 'The name "' + log.name + '"' if known(log.name) else 'A host name' }} does not resolve to an address{{ ' on
       ' + log.host if known(log.host) else '' }}, so the ranks cannot find each other.
@@ -72,7 +73,7 @@ cases:
     action: fix-setup
     title: The master's name does not resolve
     hosts: machine.host if len(machines) > 1 else None
-    explains: [master-unreachable]
+    effect: blocks-rendezvous
     message: MASTER_ADDR={{ machine.launch.master.host }} has no address here ({{ machine.launch.master.error }}).
     evidence:
       - machine.setting['MASTER_ADDR']

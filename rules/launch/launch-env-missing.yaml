@@ -3,6 +3,7 @@ id: launch-env-missing
 title: The script was started without a launcher
 stage: launch
 action: fix-setup
+effect: ends-process
 log:
   torch:
     - 'environment variable (?P<name>[A-Z_]+) expected, but not set'
@@ -17,7 +18,7 @@ cases:
   - when: log.kind == 'empty'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, process-group-not-initialized]
+    explains: [process-group-not-initialized]
     title: A value for the launcher is missing
     message: >-
       The master's address, its port or the node rank is empty or malformed. Usually the job script uses a variable
@@ -28,7 +29,7 @@ cases:
   - when: startswith(log.name, 'SLURM', 'OMPI')
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, process-group-not-initialized]
+    explains: [process-group-not-initialized]
     message: >-
       The script reads {{ log.name }}, which only {{ 'srun' if startswith(log.name, 'SLURM') else 'mpirun' }} sets,
       and it was started another way.
@@ -45,14 +46,14 @@ cases:
   - when: log.kind == 'torch'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, process-group-not-initialized]
+    explains: [process-group-not-initialized]
     message: >-
       {{ log.name or 'The rank or the world size' }} is not set. A launcher sets it for each process, and this one was
       started without.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, process-group-not-initialized]
+    explains: [process-group-not-initialized]
     message: >-
       The script needs {{ log.name or 'LOCAL_RANK' }}, which a launcher sets for each process. It was started without
       one.

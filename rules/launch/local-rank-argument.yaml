@@ -3,6 +3,7 @@ id: local-rank-argument
 title: The launcher and the script disagree on --local-rank
 stage: launch
 action: fix-code
+effect: ends-process
 log:
   extra:
     - 'nrecognized (?:argument|option|flag)s?:?.{0,300}local(?P<joint>[-_])rank'
@@ -17,12 +18,10 @@ cases:
   - when: log.kind == 'extra'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The launcher passes --local{{ log.joint }}rank to the script, which does not accept it.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The script expects a --local_rank argument, and did not get one. torchrun passes LOCAL_RANK in the environment
       instead.
@@ -31,7 +30,7 @@ cases:
     when: argument.given_by_shell
     role: risk
     action: fix-code
-    explains: [duplicate-gpu, launcher-summary]
+    effect: [shares-gpu, fails-job]
     message: >-
       The shell fills in this value before {{ argument.launcher }} starts, so every process gets the same one. The
       launcher gives each its own in LOCAL_RANK.
@@ -43,7 +42,7 @@ cases:
     when: argument.required and argument.passed is None
     role: cause
     action: fix-code
-    explains: [launcher-summary]
+    effect: fails-job
     message: "{{ argument.launcher }} passes the local rank in LOCAL_RANK, but this parser demands it as an option."
     evidence: [argument.at, argument.launch_at]
     fix:
@@ -54,7 +53,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [duplicate-gpu, invalid-device-ordinal, launcher-summary]
+    effect: [picks-missing-gpu, shares-gpu, fails-job]
     message: >-
       {{ argument.launcher }} passes the local rank in LOCAL_RANK, not as an option. So {{ first(argument.accepted) }}
       keeps its default{{ ', ' + argument.default + ',' if known(argument.default) else '' }} in every process.
@@ -71,7 +70,7 @@ cases:
     when: argument.passed == '--local-rank' and has(argument.accepted, '--local_rank') and argument.torch_major is None
     role: risk
     action: fix-code
-    explains: [launcher-summary]
+    effect: fails-job
     message: >-
       From PyTorch 2.0, torch.distributed.launch passes --local-rank, with a hyphen. This parser knows only
       --local_rank.
@@ -83,7 +82,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [launcher-summary]
+    effect: fails-job
     message: >-
       {{ argument.launcher }} passes {{ argument.passed }} to every process, but this parser {{ 'knows only ' +
       join(argument.accepted) if argument.accepted else 'has no such option' }}, and {{ 'stops with "unrecognized

@@ -15,7 +15,7 @@ cases:
       machine.launch.job_is_running
     role: cause
     hosts: machine.host if len(machines) > 1 else None
-    explains: [master-unreachable, ranks-missing]
+    effect: blocks-rendezvous
     message: >-
       The job spans {{ machine.launch.nnodes }} machines ({{ machine.launch.sources['nnodes'] }}), but MASTER_ADDR={{
       machine.launch.master.host }} is a loopback address.
@@ -31,7 +31,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [master-unreachable, ranks-missing, timeout, launcher-summary]
+    effect: [blocks-rendezvous, hangs-job, fails-job]
     message: >-
       The job spans {{ launch.nodes or 'several' }} machines, and each is told that the master is {{
       launch.master_address or 'its own host name' }}. So each looks for the master on itself.
@@ -45,7 +45,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [master-unreachable, ranks-missing, timeout, launcher-summary]
+    effect: [blocks-rendezvous, hangs-job, fails-job]
     message: >-
       The job spans {{ launch.nodes or 'several' }} machines, but {{ '--standalone makes each a job of its own' if
       launch.master == 'standalone' else 'the launcher is given no address, and so uses localhost. It does not read
@@ -59,7 +59,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [master-unreachable, ranks-missing, timeout, launcher-summary]
+    effect: [blocks-rendezvous, hangs-job, fails-job]
     message: >-
       The job spans {{ group.nodes if known(group.nodes) and group.nodes > 1 else 'several' }} machines, but the script
       makes {{ group.loopback }} the master. So each machine looks for the master on itself.

@@ -3,6 +3,8 @@ id: master-unreachable
 title: A rank cannot reach the master
 stage: rendezvous
 action: fix-setup
+effect: fails-job
+follows: [ends-process, kills-job, blocks-rendezvous]
 log:
   connect:
     - 'client socket has timed out after \w+ while trying to connect to \((?P<master>[^,\s]+), (?P<port>\d+)'
@@ -34,7 +36,7 @@ cases:
   - when: log.kind == 'retry'
     role: risk
     confidence: likely
-    explains: [launcher-summary, timeout]
+    effect: [hangs-job, fails-job]
     message: >-
       A rank keeps trying to reach the master at {{ log.master }}, port {{ log.port }}. If the log ends here, it never
       got through.

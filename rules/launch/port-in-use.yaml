@@ -3,6 +3,7 @@ id: port-in-use
 title: The master port is already taken
 stage: rendezvous
 action: fix-setup
+effect: ends-process
 log:
   fatal:
     - 'server socket has failed to listen on any local network address(?:\. port: (?P<port>\d{1,5}))?'
@@ -35,7 +36,6 @@ cases:
   - when: log and clue.foreign
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     title: The master cannot listen on its address
     message: >-
       Rank 0 may not listen on this address or port: the address is not one of its own, or the port is below 1024.
@@ -44,21 +44,18 @@ cases:
   - when: log.kind == 'any'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       A server of this job could not listen{{ ' on ' + log.host if known(log.host) else '' }}, because another process
       has its port.
   - when: log.kind == 'stranger'
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       Something answered at the master's port, but not as this job's store does. Another program or a proxy has the
       port, or the master runs another release of torch.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       {{ 'Port ' + (log.port or clue.port.port) if known(log.port or clue.port.port) else 'The master port' }} is
       taken{{ ' on ' + log.host if known(log.host) else '' }}. Another job has it, an earlier run is still alive, or

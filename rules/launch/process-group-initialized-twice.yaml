@@ -3,6 +3,7 @@ id: process-group-initialized-twice
 title: The process group was set up twice
 stage: init
 action: fix-code
+effect: ends-process
 log:
   - 'trying to initialize the default process group|initialize the default process group twice'
   - 'Error: [\w -]{0,40}parallel group is already initialized|specified group name has already been created'
@@ -10,7 +11,6 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} set up a process group that already exists{{ ', at ' +
       log.user_frame.place if known(log.user_frame) else '' }}.

@@ -3,6 +3,7 @@ id: process-group-not-initialized
 title: torch.distributed was used before it was set up
 stage: init
 action: fix-code
+effect: ends-process
 log:
   - 'Default process group (?:has not been|is not) initiali[sz]ed|make sure to call init_process_group'
   - 'DeepSpeed backend not set, please initialize it|Horovod has not been initialized'
@@ -12,7 +13,6 @@ cases:
   - when: log and any([matches(frame.file, 'batchnorm') for frame in log.frames])
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The model has SyncBatchNorm layers, which need a process group, and this run made none.
     fix:
       - text: >-
@@ -21,7 +21,6 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} called a distributed function{{ ' at ' +
       log.user_frame.place if known(log.user_frame) else '' }} with no process group: before it was made, or after it

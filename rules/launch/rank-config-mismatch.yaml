@@ -3,6 +3,7 @@ id: rank-config-mismatch
 title: The ranks disagree about who is in the job
 stage: rendezvous
 action: fix-setup
+effect: ends-process
 log:
   surplus:
     - 'store based barrier.{0,140}world_size=(?P<expected>\d+), (?:worker_count|num_workers_joined)=(?P<joined>\d+)'
@@ -26,7 +27,7 @@ cases:
   - when: log.kind == 'surplus' and int(log.joined) > int(log.expected)
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, port-in-use]
+    explains: [port-in-use]
     message: >-
       {{ log.joined }} processes joined a job of {{ log.expected }}. Two launchers or two jobs share one port, or a
       file:// store is left from an earlier run.
@@ -36,24 +37,24 @@ cases:
   - when: log.kind == 'size'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, port-in-use]
+    explains: [port-in-use]
     message: >-
       The ranks were told different world sizes{{ ', ' + log.one + ' and ' + log.other if known(log.one) else '' }}.
       NCCL gave up on the job, and the ranks wait for ever.
   - when: log.kind == 'twice'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, port-in-use]
+    explains: [port-in-use]
     message: Two processes both claim to be rank {{ log.one }} of {{ log.expected }}.
   - when: log.kind == 'range'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, port-in-use]
+    explains: [port-in-use]
     message: A rank number or group size lies outside the job. Ranks must run from 0 to the world size minus 1.
   - when: log.kind == 'slurm'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, port-in-use]
+    explains: [port-in-use]
     message: The Slurm request and the Lightning Trainer describe different numbers of processes.
     fix:
       - text: >-
@@ -62,7 +63,6 @@ cases:
       'train_batch_size' in log.text
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: DeepSpeed's train_batch_size does not fit the number of processes that it sees.
     fix:
       - text: Leave train_batch_size out of the configuration, and DeepSpeed works it out.
@@ -72,7 +72,7 @@ cases:
   - when: log.kind == 'layout'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, port-in-use]
+    explains: [port-in-use]
     message: The number of processes does not fit the parallel layout that the job was configured with.
     fix:
       - text: >-
@@ -228,7 +228,8 @@ cases:
     stage: launch
     action: fix-code
     title: Every task starts a launcher of its own
-    explains: [duplicate-gpu, port-in-use, ranks-missing, master-unreachable, timeout, launcher-summary]
+    effect: [blocks-rendezvous, shares-gpu, hangs-job, fails-job]
+    explains: [port-in-use]
     message: >-
       {{ launch.started_by }} starts {{ launch.launchers_per_node }} copies of {{ launch.launcher }} on each machine,
       and each starts {{ launch.per_launcher or 'its own' }} workers{{ ': ' + str(launch.launchers_per_node *
@@ -246,7 +247,7 @@ cases:
     stage: launch
     action: fix-code
     title: The launcher expects another number of machines
-    explains: [ranks-missing, master-unreachable, timeout, launcher-summary]
+    effect: [blocks-rendezvous, hangs-job, fails-job]
     message: >-
       {{ launch.launcher }} expects {{ plural(launch.nodes, 'machine') }}, but {{ 'without srun it runs only on the
       first' if launch.started_by == 'sbatch' else 'srun starts it on ' + str(launch.started_nodes) }}.
@@ -259,7 +260,7 @@ cases:
     role: cause
     confidence: certain
     action: fix-code
-    explains: [ranks-missing, master-unreachable, timeout, launcher-summary]
+    effect: [blocks-rendezvous, hangs-job, fails-job]
     message: >-
       The node rank is {{ launch.node_rank }}, but with {{ plural(launch.most_nodes, 'machine') }} it runs from 0 to {{
       launch.most_nodes - 1 }}.
@@ -272,7 +273,8 @@ cases:
     confidence: likely
     action: fix-code
     title: Every machine gets the same node rank
-    explains: [ranks-missing, master-unreachable, port-in-use, timeout, launcher-summary]
+    effect: [blocks-rendezvous, hangs-job, fails-job]
+    explains: [port-in-use]
     message: >-
       {{ 'The batch shell expands this variable once, before srun runs, so all ' if launch.expanded_early else 'All ' }}{{
       launch.started_nodes }} machines get node rank {{ launch.node_rank }}.
@@ -290,7 +292,8 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [ranks-missing, master-unreachable, port-in-use, duplicate-gpu, timeout]
+    effect: [blocks-rendezvous, shares-gpu, hangs-job]
+    explains: [port-in-use]
     message: >-
       {{ 'The batch shell expands this variable once, before srun runs. ' if launch.expanded_early else '' }}{{ 'Several
       processes get RANK=' + str(launch.rank) if launch.rank_repeats else 'RANK=' + str(launch.rank) + ' lies outside
@@ -306,7 +309,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [ranks-missing, timeout]
+    effect: [blocks-rendezvous, hangs-job]
     message: WORLD_SIZE is {{ launch.world_size }}, but {{ plural(launch.processes, 'process', 'processes') }} are started.
     evidence: [launch.world_at, launch.at, launch.per_launcher_at]
     fix:
@@ -319,7 +322,8 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [ranks-missing, master-unreachable, port-in-use, duplicate-gpu, timeout, launcher-summary]
+    effect: [blocks-rendezvous, shares-gpu, hangs-job, fails-job]
+    explains: [port-in-use]
     message: >-
       {{ 'The local rank is passed as the rank, and it starts at 0 again on every machine' if group.rank_is_local else
       'Several processes join as rank ' + str(group.repeated_rank) }}{{ ', with a world size of ' +
@@ -338,7 +342,7 @@ cases:
     role: cause
     confidence: likely
     action: fix-code
-    explains: [ranks-missing, master-unreachable, timeout, launcher-summary]
+    effect: [blocks-rendezvous, hangs-job, fails-job]
     message: >-
       The world size is {{ group.world_size or 'too small' }}, but {{ 'only ' + str(group.processes or 'fewer') + '
       processes are started, and they wait for the others' if group.too_few else 'a process joins as rank ' +

@@ -3,6 +3,8 @@ id: ranks-missing
 title: Fewer ranks joined than the job expects
 stage: rendezvous
 action: fix-setup
+effect: fails-job
+follows: [ends-process, kills-job, blocks-rendezvous]
 log:
   count:
     - '(?P<joined>\d+)/(?P<expected>\d+) (?:clients|workers) joined'
@@ -51,7 +53,7 @@ cases:
   - when: log.kind == 'waiting'
     role: risk
     confidence: likely
-    explains: [timeout, launcher-summary]
+    effect: [hangs-job, fails-job]
     message: >-
       {{ log.joined }} of {{ log.expected }} ranks have joined and wait for the rest. If the log ends here, the others
       never came.
@@ -86,7 +88,7 @@ cases:
     role: symptom
     title: The job waits for all its ranks to meet
     affected: hang.waiting
-    explains: [launcher-summary, killed-by-signal, scheduler-cancelled]
+    effect: [fails-job, hangs-until-killed]
     message: >-
       For {{ hang.seconds }} s now, {{ hang.whereabouts }}. {{ 'Nothing is seen of ' + ranks(hang.unseen) + '.' if hang.unseen
       else 'Either another node has not started, or not all can reach the master.' }}

@@ -3,6 +3,7 @@ id: address-family-mismatch
 title: Some ranks use IPv4 and others IPv6
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   gloo:
     - 'address family mismatch|ss1\.ss_family == ss2\.ss_family|sa_family == .{0,20}sa_family'
@@ -12,7 +13,7 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, wrong-network-interface]
+    explains: [wrong-network-interface]
     message: >-
       The ranks picked addresses of different kinds, IPv4 on one machine and IPv6 on another, and {{ 'Gloo' if
       log.kind == 'gloo' else 'NCCL' }} cannot connect the two.
@@ -23,7 +24,7 @@ cases:
     confidence: possible
     evidence:
       - hosts.bootstrap_line
-    explains: [timeout, opaque-error, peer-unreachable]
+    effect: [blocks-connections, hangs-job, fails-nccl-call]
     message: NCCL starts up on an IPv6 address on some machines, and on IPv4 on others.
   # `scan`
   - for_each: difference in differences

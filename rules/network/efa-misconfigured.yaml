@@ -3,6 +3,7 @@ id: efa-misconfigured
 title: The EFA or libfabric plugin fails
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   start:
     - 'NET/OFI (?:aws-ofi-nccl initialization failed|Unable to find a protocol that worked|Only EFA provider is supported|Could(?: not|n.t) find any optimal provider|Failed to initialize \w+ protocol|Initializing plugin failed|OFI fi_getinfo\(\) call failed)'
@@ -35,7 +36,7 @@ cases:
   - when: log.kind == 'start' and known(log.exception) and not clue.fell
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, net-plugin-failed]
+    explains: [net-plugin-failed]
     message: >-
       The EFA plugin did not start{{ ' on ' + log.host if known(log.host) else '' }}, and NCCL failed with that as its
       last warning.
@@ -57,7 +58,7 @@ cases:
   - when: matches(log.text, 'Unable to register memory \(type = 2\).*Invalid argument')
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, net-plugin-failed]
+    explains: [net-plugin-failed]
     message: >-
       The libfabric plugin could not register GPU memory with the adapter{{ ' on ' + log.host if known(log.host) else
       '' }}. Its release does not fit NCCL's, or GPUDirect RDMA is not set up.
@@ -69,7 +70,7 @@ cases:
     role: cause
     confidence: likely
     stage: run
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, net-plugin-failed]
+    explains: [net-plugin-failed]
     message: >-
       A libfabric transfer{{ ' on ' + log.host if known(log.host) else '' }} failed. At the start of a job, the
       security group usually blocks EFA; later, the peer has died or its adapter has failed.
@@ -81,7 +82,7 @@ cases:
   - when: log.kind == 'fork'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, net-plugin-failed]
+    explains: [net-plugin-failed]
     message: >-
       The process forked, as a DataLoader does, and libfabric stopped it to protect memory that EFA had registered.
     fix:
@@ -90,7 +91,7 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, net-plugin-failed]
+    explains: [net-plugin-failed]
     message: >-
       The libfabric plugin failed{{ ' on ' + log.host if known(log.host) else '' }}{{ ': ' + log.what if
       known(log.what) else '.' }}

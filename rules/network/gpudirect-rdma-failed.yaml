@@ -3,6 +3,7 @@ id: gpudirect-rdma-failed
 title: The adapter cannot reach GPU memory
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   register:
     - 'Call to (?:ibv|mlx5dv)_reg_dmabuf_mr failed'
@@ -23,7 +24,7 @@ cases:
   - when: log.kind == 'register'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, ib-retry-exceeded, ib-link-down]
+    explains: [ib-link-down]
     message: >-
       GPU memory could not be registered with the RDMA adapter{{ ' on ' + log.host if known(log.host) else '' }}. The
       nvidia-peermem module or DMA-BUF support is missing, or does not fit the drivers.
@@ -37,7 +38,7 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, ib-retry-exceeded, ib-link-down]
+    explains: [ib-link-down]
     message: >-
       An RDMA adapter was refused access to memory{{ ' (status ' + log.status + ')' if known(log.status) else '' }}{{
       ' on ' + log.host if known(log.host) else '' }}. Usually PCIe ACS or the IOMMU is blocking its path to the GPU.
@@ -48,7 +49,7 @@ cases:
     confidence: certain
     stage: init
     title: The network adapter cannot reach GPU memory
-    explains: [timeout, opaque-error, lost-peer, ib-retry-exceeded, ib-memlock-limit]
+    explains: [ib-memlock-limit]
     message: "{{ probe.story }}. So RDMA works, but not straight from GPU memory (GPUDirect RDMA)."
     evidence: [probe.proof, probe.baseline.failures]
     why: >-

@@ -3,6 +3,7 @@ id: ib-device-open-failed
 title: NCCL could not open an InfiniBand adapter
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   open:
     - 'NET/IB ?: ?Unable to open device (?P<adapter>[\w.-]+)'
@@ -23,8 +24,7 @@ cases:
     role: cause
     confidence: likely
     hosts: log.host
-    explains: [transport-mismatch, nccl-version-mismatch, ib-fallback-to-socket, rank-exception, master-unreachable,
-      ranks-missing, peer-unreachable]
+    explains: [transport-mismatch, nccl-version-mismatch, ib-fallback-to-socket]
     message: >-
       {{ log.host }} could not open {{ first(unique(logs.adapter)) or 'its InfiniBand adapter' }} and fell back to
       sockets, while its peers use InfiniBand.
@@ -34,7 +34,8 @@ cases:
   - when: log and job.multi_node
     role: risk
     confidence: likely
-    explains: [opaque-error, transport-mismatch, ib-fallback-to-socket]
+    effect: fails-nccl-call
+    explains: [transport-mismatch, ib-fallback-to-socket]
     message: >-
       NCCL could not open {{ unique(logs.adapter) or 'an InfiniBand adapter' }}{{ ' on ' + log.host if known(log.host)
       else '' }}. This job spans machines, so its traffic falls back to TCP, which is far slower.

@@ -30,7 +30,7 @@ cases:
       - clue.named
       - clue.missing
       - hosts.net_line
-    explains: [opaque-error]
+    effect: fails-nccl-call
     message: >-
       {{ 'The machines have InfiniBand (ib' + clue.ipoib.suffix + ')' if clue.ipoib else 'NCCL_IB_HCA names RDMA
       adapters' }}, but NCCL found none that it can use, and sends the traffic between machines over TCP.

@@ -3,6 +3,7 @@ id: ib-link-down
 title: An RDMA port went down
 stage: run
 action: exclude-host
+effect: breaks-rdma
 log:
   port:
     - '(?:(?P<adapter>[\w]{1,30}):\d )?Got (?:non-fatal )?async (?:error )?event ?: port error'
@@ -17,7 +18,8 @@ cases:
     role: risk
     confidence: likely
     hosts: log.host
-    explains: [ib-retry-exceeded, ib-qp-setup-failed, timeout, lost-peer, opaque-error]
+    effect: [breaks-link, breaks-rdma]
+    explains: [ib-qp-setup-failed]
     message: >-
       An RDMA port{{ ' of ' + log.adapter if known(log.adapter) else '' }}{{ ' on ' + log.host if known(log.host) else
       '' }} went down. A job survives that only if the port is unused or comes back within seconds.
@@ -25,7 +27,6 @@ cases:
     role: cause
     confidence: likely
     hosts: log.host
-    explains: [ib-retry-exceeded]
     message: >-
       An RDMA adapter{{ ' on ' + log.host if known(log.host) else '' }} reported a fatal error and dropped its
       connections.

@@ -3,6 +3,7 @@ id: ib-memlock-limit
 title: Too little memory may be locked for RDMA
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   verbs:
     - 'Call to (?P<call>ibv_(?:reg_mr|reg_mr_iova2|create_qp|create_qp_ex|create_cq|create_cq_ex|alloc_pd)) failed(?: with error (?P<reason>[A-Z][a-z A-Z/]{1,60}))?'
@@ -22,12 +23,12 @@ cases:
   - when: log.kind == 'limit' and not matches(log.text, 'ERROR')
     role: risk
     confidence: likely
-    explains: [opaque-error]
+    effect: fails-nccl-call
     message: The limit on locked memory is too low for RDMA{{ ' on ' + log.host if known(log.host) else '' }}.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, net-plugin-failed]
+    explains: [net-plugin-failed]
     message: >-
       The RDMA adapter{{ ' on ' + log.host if known(log.host) else '' }} could not pin memory{{ ' (' + log.call + ')'
       if known(log.call) else '' }}. The limit on locked memory is too low; the machine is not out of memory.

@@ -3,6 +3,7 @@ id: ib-qp-setup-failed
 title: An RDMA connection could not be set up
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   modify:
     - 'ibv_modify_qp failed(?: with (?:error |\d{1,3} )?(?P<reason>[A-Z][a-z A-Z]{1,60}))?'
@@ -23,7 +24,6 @@ cases:
     confidence: likely
     evidence:
       - clue.mixed
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       NCCL uses both InfiniBand and RoCE (Ethernet) ports{{ ' on ' + log.host if known(log.host) else '' }}, and tried
       to connect one kind to the other.
@@ -35,21 +35,18 @@ cases:
   - when: matches(log.reason, 'timed out|unreachable|No route')
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The RDMA adapter{{ ' on ' + log.host if known(log.host) else '' }} has no route to its peer's. They are on
       separate networks or rails, or use the wrong address (GID).
   - when: log.kind == 'create'
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The RDMA adapter{{ ' on ' + log.host if known(log.host) else '' }} refused to create a connection. It is not a
       kind that NCCL can use (an EFA or iWARP device), or its driver and library do not match.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The RDMA adapter{{ ' on ' + log.host if known(log.host) else '' }} refused the addresses of a connection{{ ' ('
       + log.reason + ')' if known(log.reason) else '' }}. On RoCE that usually means a wrong GID index.

@@ -3,6 +3,8 @@ id: ib-retry-exceeded
 title: An RDMA transfer got no answer
 stage: run
 action: retry
+effect: breaks-link
+follows: [ends-process, kills-job, breaks-rdma]
 log:
   retry:
     - 'Got completion (?:from peer (?P<peer>[^\s<]{0,100})(?:<\d{1,5}>)? ?)?with (?:error |status=(?:\w{1,40}\()?)(?P<status>12|13)\b'

@@ -3,6 +3,7 @@ id: net-plugin-failed
 title: NCCL's network or plugin did not start
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   forced:
     - 'Error: network (?P<name>[\w ]{1,40}) not found'
@@ -29,7 +30,6 @@ cases:
   - when: log.kind == 'forced'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       NCCL_NET asks for {{ 'the network ' + (log.name or clue.named.name) if known(log.name or clue.named.name) else
       'one particular network' }}, which is missing or has no working device{{ ' on ' + log.host if known(log.host)
@@ -44,7 +44,7 @@ cases:
   - when: log.kind == 'sharp'
     role: risk
     confidence: likely
-    explains: [opaque-error]
+    effect: fails-nccl-call
     message: >-
       InfiniBand SHARP, which lets the switches do the sums, could not start. NCCL carries on without it, a little
       more slowly.
@@ -56,12 +56,10 @@ cases:
   - when: log.kind == 'crash'
     role: cause
     confidence: likely
-    explains: [native-crash, rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: A process crashed inside NCCL's network plugin, libnccl-net.so.
   - when: log.kind == 'transport'
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       NCCL has no way left to connect two ranks. Direct transfers, shared memory and the network are all unusable or
       turned off.
@@ -76,7 +74,6 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The network plugin{{ ' ' + log.name if known(log.name) else '' }} failed{{ ' on ' + log.host if known(log.host)
       else '' }}.
@@ -87,7 +84,6 @@ cases:
     confidence: likely
     stage: init
     title: NCCL's network plugin does not work
-    explains: [timeout, opaque-error, lost-peer, native-crash]
     message: "{{ probe.story }}."
     evidence: [probe.proof, probe.baseline.failures]
     fix:
@@ -101,7 +97,6 @@ cases:
     confidence: certain
     stage: init
     title: "{{ change.name }} names a network that does not work here"
-    explains: [timeout, opaque-error, lost-peer]
     message: "{{ probe.story }}."
     evidence: [probe.proof, probe.baseline.failures]
     fix:

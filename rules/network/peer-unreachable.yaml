@@ -3,6 +3,8 @@ id: peer-unreachable
 title: A rank cannot connect to another
 stage: init
 action: fix-setup
+effect: fails-job
+follows: [ends-process, kills-job, blocks-connections]
 log:
   connect:
     - '[Cc]onnect to (?P<peer>\S[^\s<]{0,100})[^:\n]{0,30}? (?:failed ?: |returned (?:\d{1,3}\()?|failed with error )(?P<reason>[A-Z][a-z A-Z]+)'
@@ -20,7 +22,8 @@ cases:
   - when: log.kind == 'unwound'
     role: risk
     confidence: possible
-    explains: [opaque-error, lost-peer]
+    effect: fails-nccl-call
+    explains: [lost-peer]
     message: >-
       A rank{{ ' on ' + log.host if known(log.host) else '' }} failed to connect to a peer, and this NCCL release does
       not say which. A firewall blocks it, the peer uses an interface that cannot be reached, or it had already died.
@@ -30,7 +33,7 @@ cases:
   - when: matches(log.text, 'NCCL INFO')
     role: risk
     confidence: possible
-    explains: [timeout]
+    effect: hangs-job
     message: >-
       A rank{{ ' on ' + log.host if known(log.host) else '' }} keeps trying to connect to {{ log.peer or 'a peer' }}
       ({{ log.reason or 'no answer' }}). A few tries are normal; if the log ends here, it never got through.
@@ -67,7 +70,7 @@ cases:
     confidence: likely
     stage: init
     title: Hosts cannot open connections to each other
-    explains: [timeout, opaque-error, lost-peer, bad-host, bad-gpu-or-link]
+    explains: [bad-host, bad-gpu-or-link]
     hosts: host.host if host.broken.reached == 0 and any([known(other.working) for other in probe.hosts]) else []
     message: >-
       {{ host.broken.hosts }} cannot connect to {{ host.host }} at {{ host.broken.address }} ({{ host.broken.error }}).

@@ -3,12 +3,12 @@ id: rdma-path-failed
 title: The all_reduce fails over RDMA and passes over TCP
 stage: init
 action: fix-setup
+effect: breaks-link
 cases:
   - for_each: change in probe.remedy
     when: change.name == 'NCCL_IB_DISABLE' and known(change.value) and probe.baseline.outcome != 'wrong'
     role: cause
     confidence: possible
-    explains: [timeout, opaque-error, lost-peer]
     message: "{{ probe.story }}. So the fault is in the InfiniBand or RoCE network, or in how NCCL uses it."
     evidence: [probe.proof, probe.baseline.failures]
 why: >-

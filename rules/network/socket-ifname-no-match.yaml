@@ -3,6 +3,7 @@ id: socket-ifname-no-match
 title: The named network interface does not exist
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   nccl:
     - 'no socket interface found|NET/Socket ?: no interface found|NET/IB ?: No IP interface found|No usable listening interface found'
@@ -20,8 +21,7 @@ cases:
   - when: log.kind == 'gloo'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch,
-      net-plugin-failed]
+    explains: [nccl-version-mismatch, net-plugin-failed]
     message: >-
       GLOO_SOCKET_IFNAME names {{ log.name }}, and this machine has no such interface with an address. Gloo needs the
       exact name.
@@ -31,8 +31,7 @@ cases:
     confidence: likely
     evidence:
       - clue.named
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch,
-      net-plugin-failed]
+    explains: [nccl-version-mismatch, net-plugin-failed]
     message: >-
       NCCL_SOCKET_IFNAME is {{ clue.named.name }}, and NCCL chose no interface, so it tried to connect with an empty
       address.
@@ -42,8 +41,7 @@ cases:
     hosts: log.host
     evidence:
       - clue.named
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch,
-      net-plugin-failed]
+    explains: [nccl-version-mismatch, net-plugin-failed]
     message: >-
       NCCL_SOCKET_IFNAME is {{ clue.named.name }}, which matches no interface that is up and has an address{{ ' on ' +
       log.host if known(log.host) else '' }}.
@@ -51,8 +49,7 @@ cases:
     role: cause
     confidence: likely
     hosts: log.host
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch,
-      net-plugin-failed]
+    explains: [nccl-version-mismatch, net-plugin-failed]
     message: >-
       NCCL found no network interface to use{{ ' on ' + log.host if known(log.host) else '' }}. Nearly always
       NCCL_SOCKET_IFNAME names one that this machine lacks.
@@ -127,7 +124,7 @@ cases:
     role: cause
     confidence: certain
     stage: init
-    explains: [timeout, opaque-error, lost-peer, wrong-network-interface]
+    explains: [wrong-network-interface]
     hosts: probe.baseline.failures.host if len(probe.hosts) > 1 else []
     message: >-
       {{ first([s.text for s in settings if s.name == change.name]) or change.name }} matches no network interface.

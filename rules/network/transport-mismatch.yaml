@@ -3,6 +3,7 @@ id: transport-mismatch
 title: Some machines use InfiniBand and others TCP
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   type:
     - 'wrong type (?:3 != 4|4 != 3)'
@@ -21,8 +22,7 @@ cases:
     confidence: likely
     evidence:
       - hosts.net_line
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch,
-      socket-ifname-no-match, ib-fallback-to-socket]
+    explains: [nccl-version-mismatch, socket-ifname-no-match, ib-fallback-to-socket]
     message: >-
       An InfiniBand connection met a TCP one. Some machines of this job use InfiniBand, and others fell back to
       sockets.
@@ -34,14 +34,13 @@ cases:
     evidence:
       - clue.ib
       - clue.socket
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch,
-      socket-ifname-no-match, ib-fallback-to-socket]
+    explains: [nccl-version-mismatch, socket-ifname-no-match, ib-fallback-to-socket]
     message: Some ranks use InfiniBand and others sockets, so one side read the other's address as garbage.
   - when: log.kind == 'garbage' and clue.handle and len(unique(hosts.nccl_version)) <= 1
     role: cause
     confidence: possible
     evidence: [clue.handle]
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch]
+    explains: [nccl-version-mismatch]
     message: >-
       The ranks met, and then one could not read another's network address. They probably use different networks, such
       as InfiniBand and TCP.
@@ -51,8 +50,7 @@ cases:
     hosts: "[host.name for host in hosts if host.net == 'Socket']"
     evidence:
       - hosts.net_line
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch,
-      socket-ifname-no-match, ib-fallback-to-socket]
+    explains: [nccl-version-mismatch, socket-ifname-no-match, ib-fallback-to-socket]
     message: >-
       {{ [host.name for host in hosts if host.net == 'Socket'] }} fell back to TCP sockets, while the other machines
       use {{ unique([host.net for host in hosts if host.net != 'Socket']) }}. The two cannot talk to each other.
@@ -61,7 +59,7 @@ cases:
       job.finished and not job.connected
     role: risk
     confidence: possible
-    explains: [opaque-error, lost-peer, timeout]
+    effect: breaks-link
     message: Some ranks connect over InfiniBand and others over TCP sockets. The two cannot talk to each other.
 why: >-
   Each machine chooses its network by itself: InfiniBand or RoCE if it finds a working adapter, otherwise TCP. They do

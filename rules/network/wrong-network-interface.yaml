@@ -3,6 +3,7 @@ id: wrong-network-interface
 title: The ranks use an interface that peers cannot reach
 stage: init
 action: fix-setup
+effect: blocks-connections
 log:
   connect:
     - '[Cc]onnect to (?P<peer>\S[^\s<]{0,100})[^:\n]{0,30}? (?:failed ?: |returned (?:\d{1,3}\()?|failed with error )(?P<reason>[A-Z][a-z A-Z]+)'
@@ -35,7 +36,6 @@ cases:
       startswith(log.peer, '127.', '::1')) and (job.machines is None or job.machines > 1)
     role: cause
     confidence: likely
-    explains: [peer-unreachable]
     message: >-
       A rank{{ ' on ' + log.host if known(log.host) else '' }} was told to reach its peer at {{ log.peer }}, an
       address that has meaning only inside one machine or link. The peer picked the wrong interface.
@@ -45,7 +45,6 @@ cases:
       None or job.machines > 1) and (not job.connected or not startswith(log.peer, '127.', '::1'))
     role: cause
     confidence: possible
-    explains: [peer-unreachable]
     message: >-
       A rank{{ ' on ' + log.host if known(log.host) else '' }} could not reach its peer at {{ log.peer }}. If that
       peer is on another machine, it picked the wrong interface; if on this one, it has died.
@@ -56,7 +55,6 @@ cases:
     confidence: likely
     evidence:
       - clue.virtual
-    explains: [peer-unreachable]
     message: >-
       NCCL uses an interface ({{ clue.virtual.name }}) that leads nowhere outside its machine, and a connection
       to a peer failed.
@@ -67,7 +65,6 @@ cases:
     confidence: likely
     evidence:
       - clue.loopback
-    explains: [peer-unreachable]
     message: >-
       The job spans machines, but NCCL uses the loopback interface (lo), so each rank looks for its peers on its own
       machine.
@@ -78,7 +75,6 @@ cases:
     role: cause
     confidence: possible
     evidence: [hosts.net_line]
-    explains: [peer-unreachable]
     message: >-
       NCCL uses several interfaces. The ranks met on one network, and failed to connect on another, at {{ log.peer }}.
   - when: >-
@@ -87,14 +83,13 @@ cases:
     role: cause
     confidence: possible
     evidence: [hosts.bootstrap_line]
-    explains: [peer-unreachable]
     message: >-
       The machines chose addresses on unrelated networks ({{ unique(hosts.address)[:3] }}), and a connection between
       them failed.
   - when: log.kind == 'mesh' and not matches(log.text, 'Connection (reset|closed) by peer')
     role: cause
     confidence: possible
-    explains: [rank-exception]
+    effect: ends-process
     message: >-
       Gloo could not connect the ranks to each other. It offers the address that the host name resolves to, which is
       often 127.0.1.1 or one that the other machines cannot reach.
@@ -102,7 +97,6 @@ cases:
     role: cause
     confidence: likely
     stage: rendezvous
-    explains: [peer-unreachable]
     message: The launcher (Open MPI or Horovod) tried interfaces that do not join the machines.
     fix:
       - text: Name the shared interface, in place of eth0 here. For horovodrun the option is --network-interface.
@@ -110,7 +104,6 @@ cases:
   - when: log.kind == 'subnet'
     role: cause
     confidence: likely
-    explains: [peer-unreachable]
     message: >-
       No interface{{ ' on ' + log.host if known(log.host) else '' }} is on the same subnet as the address in
       NCCL_COMM_ID.
@@ -122,7 +115,7 @@ cases:
     confidence: likely
     evidence:
       - hosts.bootstrap_line
-    explains: [timeout, opaque-error, peer-unreachable]
+    effect: [blocks-connections, hangs-job, fails-nccl-call]
     message: >-
       The job spans machines, but NCCL starts up on {{ unique([host.interface for host in hosts if
       (matches(host.interface, '^(lo$|docker|virbr|br-)') or startswith(host.address, 'fe80:', '169.254.') or
@@ -136,7 +129,7 @@ cases:
     confidence: possible
     evidence:
       - clue.virtual
-    explains: [timeout, opaque-error]
+    effect: [hangs-job, fails-nccl-call]
     message: >-
       NCCL spreads the traffic between machines over its interfaces, and one of them ({{ clue.virtual.name }}) may lead
       nowhere. If the job hangs at its first collective, that is why.
@@ -152,7 +145,7 @@ cases:
     stage: init
     title: NCCL would choose an interface that leads nowhere
     hosts: machine.host if len(machines) > 1 else None
-    explains: [peer-unreachable]
+    effect: blocks-connections
     message: >-
       The job spans {{ machine.launch.nnodes }} machines, but NCCL would use {{ machine.network.chosen.name }} ({{
       machine.network.chosen.address }}), which {{ 'is down' if not machine.network.chosen.running else 'other
@@ -229,7 +222,7 @@ cases:
     confidence: certain
     stage: init
     title: A host offers an interface that the others cannot reach
-    explains: [timeout, opaque-error, lost-peer, peer-unreachable, bad-host, bad-gpu-or-link]
+    explains: [bad-host, bad-gpu-or-link]
     hosts: host.host
     message: >-
       {{ host.host }} uses {{ host.broken.interface }} ({{ host.broken.address }}), which {{ host.broken.hosts }} cannot
@@ -247,7 +240,6 @@ cases:
     confidence: likely
     stage: init
     title: The ranks cannot connect on the chosen interface
-    explains: [timeout, opaque-error, lost-peer, peer-unreachable]
     message: "{{ probe.story }}."
     evidence: [probe.proof, probe.baseline.failures]
     fix:

@@ -3,6 +3,7 @@ id: cumem-host-failed
 title: NCCL's cuMem host memory does not work here
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   crash:
     - 'in ncclCuMemHostEnable|ncclCuMemHostEnable\(\)|ncclCuMemHostAlloc\) NCCL WARN'
@@ -16,16 +17,14 @@ cases:
   - when: log.kind == 'crash'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, shm-segment-missing,
-      native-crash, gpu-out-of-memory]
+    explains: [shm-segment-missing, gpu-out-of-memory]
     message: >-
       NCCL failed while it tried cuMem host memory{{ ' on ' + log.host if known(log.host) else '' }}. The driver does
       that on machines with a NUMA node that has no memory or no CPUs.
   - when: log.kind == 'split'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, shm-segment-missing,
-      native-crash, gpu-out-of-memory]
+    explains: [shm-segment-missing, gpu-out-of-memory]
     message: >-
       A rank tried to open a shared memory segment of size 0. That happens when cuMem host memory works for some ranks
       of a machine and not for others.
@@ -35,16 +34,14 @@ cases:
       memory|device-side|launch failure')
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, shm-segment-missing,
-      native-crash, gpu-out-of-memory, p2p-unsupported, peer-gpu-hidden]
+    explains: [shm-segment-missing, gpu-out-of-memory, p2p-unsupported, peer-gpu-hidden]
     message: >-
       CUDA refused NCCL's cuMem host memory{{ ' on ' + log.host if known(log.host) else '' }} ("{{ log.reason }}"). It
       needs NUMA support, which many containers and virtual machines lack.
   - when: log.kind == 'alloc' and log.reason == 'unknown error'
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, shm-segment-missing,
-      native-crash, gpu-out-of-memory]
+    explains: [shm-segment-missing, gpu-out-of-memory]
     message: >-
       CUDA failed with "unknown error" in NCCL's cuMem allocator{{ ' on ' + log.host if known(log.host) else '' }}.
       That is typical of WSL, which supports those calls only in part.
@@ -59,7 +56,6 @@ cases:
     confidence: certain
     stage: init
     title: NCCL cannot allocate host memory through cuMem
-    explains: [timeout, opaque-error, lost-peer, native-crash]
     message: "{{ probe.story }}."
     evidence: [probe.proof, probe.baseline.failures]
     why: >-

@@ -3,6 +3,7 @@ id: fabric-manager-down
 title: The NVLink fabric is not ready
 stage: launch
 action: fix-setup
+effect: [ends-process, hides-gpu]
 log:
   manager:
     - 'system not yet initialized|CUDA_ERROR_SYSTEM_NOT_READY|cudaErrorSystemNotReady'
@@ -27,8 +28,7 @@ cases:
     role: cause
     confidence: likely
     stage: init
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible, nvls-failed,
-      p2p-unsupported, cumem-host-failed]
+    explains: [nvls-failed, p2p-unsupported, cumem-host-failed]
     message: >-
       The GPUs{{ ' on ' + log.host if known(log.host) else '' }} are on a multi-node NVLink fabric, but the IMEX
       service that shares memory across it is not usable from this job.
@@ -41,8 +41,7 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible, nvls-failed,
-      p2p-unsupported, cumem-host-failed]
+    explains: [nvls-failed, p2p-unsupported, cumem-host-failed]
     message: >-
       CUDA cannot start{{ ' on ' + log.host if known(log.host) else '' }} until Fabric Manager has set up the
       NVSwitches (error 802). The service is stopped, or its version differs from the driver's.
@@ -54,7 +53,8 @@ cases:
     stage: init
     title: The NVSwitch fabric is not ready
     hosts: machine.host if len(machines) > 1 else None
-    explains: [no-gpu-visible, nvls-failed, nvlink-error]
+    effect: hides-gpu
+    explains: [nvls-failed, nvlink-error]
     message: >-
       CUDA cannot start (error 802, "system not yet initialized"), because Fabric Manager has not set up the
       NVSwitches.
@@ -90,7 +90,8 @@ cases:
     confidence: likely
     stage: init
     title: CUDA waits for Fabric Manager
-    explains: [timeout, opaque-error, lost-peer, nvls-failed]
+    effect: ends-process
+    explains: [nvls-failed]
     hosts: rank.host
     message: CUDA answered the probe with "system not yet initialized" (error 802).
     evidence: [rank]

@@ -3,6 +3,7 @@ id: nvls-failed
 title: NVLink SHARP (NVLS) could not be set up
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   - 'nvls\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN (?:Cuda|HIP) failure:? (?:\d{1,3} )?.?(?P<reason>[^''\n]*)'
   - 'Failed to bind NVLink SHARP|Could not find NIC for rank \d+ in NVLS graph'
@@ -20,7 +21,7 @@ cases:
   - when: log.reason == 'out of memory'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, gpu-out-of-memory]
+    explains: [gpu-out-of-memory]
     message: >-
       NCCL ran out of room for NVLink SHARP{{ ' on ' + log.host if known(log.host) else '' }}. The GPU is nearly full,
       or the job has more communicators than the NVSwitch has multicast groups.
@@ -37,7 +38,6 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       NCCL could not set up multicast memory on the NVSwitch{{ ' on ' + log.host if known(log.host) else '' }}.
       Usually Fabric Manager is in a bad state, as after a restart without a GPU reset.
@@ -81,7 +81,6 @@ cases:
     confidence: certain
     stage: init
     title: NVLink SHARP does not work
-    explains: [timeout, opaque-error, lost-peer]
     message: "{{ probe.story }}. So the NVSwitches cannot do the sums for the GPUs (NVLS)."
     evidence: [probe.proof, probe.baseline.failures]
     why: >-

@@ -3,6 +3,7 @@ id: open-files-limit
 title: The process ran out of file descriptors
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   plain:
     - 'Too many open files|too many open files'
@@ -21,16 +22,14 @@ cases:
   - when: log.kind == 'plain'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, port-in-use, shm-too-small,
-      shm-segment-missing, ib-device-open-failed, native-crash]
+    explains: [port-in-use, shm-too-small, shm-segment-missing, ib-device-open-failed]
     message: >-
       {{ ranks(sorted(unique(logs.rank))) or 'A process' }} reached the limit on open files and sockets{{ ' on ' +
       log.host if known(log.host) else '' }}.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, port-in-use, shm-too-small,
-      shm-segment-missing, ib-device-open-failed, native-crash]
+    explains: [port-in-use, shm-too-small, shm-segment-missing, ib-device-open-failed]
     message: >-
       A call failed{{ ' on ' + log.host if known(log.host) else '' }} in the way that it does when a process has
       reached its limit on open files.

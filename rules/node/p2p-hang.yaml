@@ -3,6 +3,7 @@ id: p2p-hang
 title: Direct GPU-to-GPU transfers hang
 stage: init
 action: fix-setup
+effect: hangs-job
 log:
   iommu:
     - 'nvidia [0-9a-f:.]+: AMD-Vi: Event logged \[IO_PAGE_FAULT'
@@ -16,19 +17,20 @@ cases:
   - when: log.kind == 'iommu'
     role: cause
     confidence: likely
-    explains: [rank-stalled, ddp-model-mismatch]
+    effect: stalls-rank
+    explains: [ddp-model-mismatch]
     message: >-
       The IOMMU blocked a GPU's transfers. When those are writes to another GPU, NCCL waits for data that never
       arrives.
   - when: log.kind == 'maybe'
     role: risk
     confidence: possible
-    explains: [timeout]
+    effect: hangs-job
     message: The IOMMU blocked a device's transfers. If that device is a GPU, direct GPU-to-GPU traffic is being lost.
   - when: log.kind == 'acs' and not job.finished
     role: risk
     confidence: possible
-    explains: [timeout]
+    effect: hangs-job
     message: >-
       ACS is on in a PCIe bridge. If that bridge lies between two GPUs, their direct transfers are slow or lost.
   - when: >-
@@ -95,7 +97,6 @@ cases:
     confidence: certain
     stage: init
     title: Direct GPU-to-GPU transfers hang
-    explains: [timeout, opaque-error, lost-peer]
     message: >-
       {{ probe.story }}. So the GPUs claim peer-to-peer access (P2P), but the data never arrives.
     evidence: [probe.proof, probe.odd_ones.pairs]

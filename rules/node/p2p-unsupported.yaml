@@ -3,6 +3,7 @@ id: p2p-unsupported
 title: The GPUs cannot access each other's memory
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   refused:
     - 'peer access is not supported between|cudaErrorPeerAccessUnsupported|PEER_ACCESS_UNSUPPORTED'
@@ -25,7 +26,6 @@ cases:
   - when: log.kind == 'many'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       This job connects too many GPUs{{ ' on ' + log.host if known(log.host) else '' }} directly. On PCIe, each can
       map at most 8 peers.
@@ -37,7 +37,6 @@ cases:
   - when: "'hipIpcGetMemHandle' in log.text"
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: ROCm could not share a GPU buffer with another process{{ ' on ' + log.host if known(log.host) else '' }}.
     fix:
       - text: Switch ROCm's way of sharing memory. Some images set this to 1, which newer drivers refuse.
@@ -48,14 +47,12 @@ cases:
   - when: matches(log.text, 'invalid argument|unknown error')
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       CUDA refused to share memory between two GPUs{{ ' on ' + log.host if known(log.host) else '' }}. They lack peer
       access, or the processes are isolated from each other's GPUs.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       Direct transfers between two GPUs{{ ' on ' + log.host if known(log.host) else '' }} were refused. This pair does
       not support peer access.
@@ -66,7 +63,6 @@ cases:
     confidence: likely
     stage: init
     title: Direct GPU-to-GPU access fails
-    explains: [timeout, opaque-error, lost-peer]
     message: "{{ probe.story }}. So peer-to-peer access (P2P) is offered here, but does not work."
     evidence: [probe.proof, probe.baseline.failures]
     why: >-
@@ -84,7 +80,6 @@ cases:
     confidence: likely
     stage: init
     title: GPUs cannot share memory through cuMem
-    explains: [timeout, opaque-error, lost-peer]
     message: "{{ probe.story }}. So CUDA's newer way to share GPU memory (cuMem) does not work here."
     evidence: [probe.proof, probe.baseline.failures]
     why: >-

@@ -3,6 +3,7 @@ id: shm-segment-missing
 title: A shared memory segment vanished or is not shared
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   - 'Error while attaching to shared memory segment'
   - 'unlink shared memory \S+ failed|Call to shm_(?:open|unlink) failed ?: No such file|shmutils\.cc:\d+ (?:\(\w{1,40}\) )?NCCL WARN Call to open failed ?: No such file'
@@ -19,7 +20,6 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       A process{{ ' on ' + log.host if known(log.host) else '' }} could not open a file that its neighbour had made in
       /dev/shm. Something deleted it, the neighbour died, or the two do not share /dev/shm.
@@ -58,7 +58,6 @@ cases:
     confidence: possible
     stage: init
     title: Ranks cannot talk through shared memory
-    explains: [timeout, opaque-error, lost-peer]
     message: "{{ probe.story }}."
     evidence: [probe.proof, probe.baseline.failures]
     why: GPUs without P2P exchange data through host memory, which all ranks of a machine must be able to map.

@@ -3,6 +3,7 @@ id: shm-too-small
 title: /dev/shm is too small or full
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   nccl:
     - 'failed to extend /dev/shm/\S* to (?P<bytes>\d+) bytes'
@@ -30,7 +31,7 @@ cases:
   - when: log.kind == 'small'
     role: risk
     confidence: possible
-    explains: [opaque-error]
+    effect: fails-nccl-call
     message: >-
       /dev/shm has only {{ size(int(log.bytes)) or '64 MiB' }}, which is too little for NCCL and for DataLoader
       workers.
@@ -41,8 +42,7 @@ cases:
     confidence: possible
     evidence:
       - clue.other
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, shm-segment-missing,
-      native-crash, killed-by-signal]
+    explains: [shm-segment-missing]
     message: >-
       NCCL could not set up a segment in /dev/shm{{ ' on ' + log.host if known(log.host) else '' }}, for a reason
       other than space: the folder is missing or read-only, or CUDA refused to pin the memory.
@@ -55,8 +55,7 @@ cases:
   - when: log.kind == 'nccl'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, shm-segment-missing,
-      native-crash, killed-by-signal]
+    explains: [shm-segment-missing]
     message: >-
       NCCL could not get {{ size(int(log.bytes)) if known(log.bytes) else 'room' }} in /dev/shm{{ ' on ' + log.host if
       known(log.host) else '' }}. It is too small, or full.
@@ -64,8 +63,7 @@ cases:
     role: cause
     confidence: likely
     stage: run
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, shm-segment-missing,
-      native-crash, killed-by-signal]
+    explains: [shm-segment-missing]
     message: >-
       The job's processes pass tensors through /dev/shm, and it ran out of room{{ ' on ' + log.host if known(log.host)
       else '' }}.
@@ -73,7 +71,6 @@ cases:
     role: cause
     confidence: possible
     stage: run
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       A process could not map one more shared tensor. /dev/shm is full, or the process holds more tensors from
       DataLoader workers than the kernel lets it map.
@@ -84,8 +81,7 @@ cases:
   - when: log
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, shm-segment-missing,
-      native-crash, killed-by-signal]
+    explains: [shm-segment-missing]
     message: >-
       A process died of a bus error (SIGBUS). In a multi-GPU job that nearly always means that /dev/shm is full; the
       other cause is a mapped file that changed or vanished.
@@ -97,7 +93,8 @@ cases:
     role: cause
     confidence: likely
     stage: init
-    explains: [timeout, opaque-error, lost-peer, native-crash]
+    effect: breaks-link
+    explains: [native-crash]
     message: A rank of the probe died of SIGBUS, and /dev/shm has only {{ size(machine.limits.shm_free) }} free.
     evidence: [probe.baseline.failures]
   - for_each: machine in machines
@@ -162,7 +159,7 @@ cases:
     role: cause
     confidence: certain
     stage: init
-    explains: [timeout, opaque-error, lost-peer, native-crash, shm-segment-missing]
+    explains: [shm-segment-missing]
     message: "{{ probe.story }}. /dev/shm has no room for NCCL's buffers."
     evidence: [probe.proof, probe.baseline.failures]
     fix:

@@ -3,6 +3,7 @@ id: topology-unreadable
 title: NCCL cannot work out the machine's layout
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   sysfs:
     - 'Could not find real path of /sys/class/pci_bus'
@@ -33,7 +34,6 @@ cases:
   - when: log.kind == 'sysfs'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       A GPU's PCI address is missing from /sys{{ ' on ' + log.host if known(log.host) else '' }}, as under WSL and in
       some virtual machines and sandboxes.
@@ -44,7 +44,6 @@ cases:
   - when: log.kind == 'large'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The machine has more PCI devices than this NCCL release has room for.
     fix:
       - text: Upgrade NCCL, whose limits have grown.
@@ -52,12 +51,10 @@ cases:
   - when: log.kind == 'file'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The file named by NCCL_TOPO_FILE or NCCL_GRAPH_FILE is damaged, or is not for this machine and release.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       NCCL's picture of the GPUs, adapters and links{{ ' on ' + log.host if known(log.host) else '' }} does not add
       up. A topology file does not fit, or the machine hides part of its layout.

@@ -3,13 +3,13 @@ id: unified-memory-missing
 title: This virtual GPU has no unified memory
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   - 'init\.cc:\d+ (?:\(commAlloc\) )?NCCL WARN Cuda failure .operation not supported'
 cases:
   - when: log
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       CUDA refused NCCL a memory pool{{ ' on ' + log.host if known(log.host) else '' }}. That happens on virtual GPUs
       that have unified memory (UVM) turned off.

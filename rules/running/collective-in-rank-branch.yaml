@@ -19,7 +19,8 @@ cases:
     when: call.uneven_rounds
     role: cause
     title: The ranks issue a collective unequally often
-    explains: [collective-mismatch, rank-exited-early, timeout, lost-peer, launcher-summary]
+    effect: [ends-process, stalls-rank]
+    explains: [collective-mismatch]
     message: >-
       This loop runs more often on some ranks than on others, and each round issues {{ call.name }}. In the last round,
       the ranks that are left wait for those that have finished.
@@ -30,7 +31,8 @@ cases:
     when: known(call.other_name)
     role: cause
     title: The ranks issue different collectives
-    explains: [collective-mismatch, rank-stalled, timeout, lost-peer, launcher-summary]
+    effect: [ends-process, stalls-rank]
+    explains: [collective-mismatch]
     message: >-
       At this point {{ call.callers }} will issue {{ call.name }}, and the others {{ call.other_name }} ({{
       call.other_at.place }}). Collectives are paired by their order, so the job hangs or computes nonsense.
@@ -39,7 +41,8 @@ cases:
       - text: Issue the same collectives in the same order on every rank. Move them out of the branch.
   - for_each: checked in scripts, call in checked.uneven_collectives
     role: cause
-    explains: [collective-mismatch, rank-stalled, rank-exited-early, timeout, lost-peer, launcher-summary]
+    effect: [ends-process, stalls-rank]
+    explains: [collective-mismatch]
     message: >-
       Only {{ call.callers }} will reach {{ call.name }}{{ ', which communicates with all the ranks' if call.hidden else
       '' }}{{ ', because the others can leave earlier' if call.early_exit else '' }}. It will wait for them until the

@@ -3,6 +3,7 @@ id: collective-mismatch
 title: The ranks issued different collectives
 stage: run
 action: fix-code
+effect: ends-process
 log:
   checked:
     - 'Detected mismatch between collectives on ranks'
@@ -29,7 +30,7 @@ cases:
     blame: mismatch.odd
     affected: mismatch.calls.ranks
     evidence: [mismatch.evidence]
-    explains: [rank-stalled, rank-exited-early]
+    effect: stalls-rank
     message: >-
       The ranks are out of step: {{ join([(ranks(call.ranks) or 'another rank') + ' timed out in ' + call.summary
       for call in mismatch.calls], ', but ') }}. One side issued an extra collective or skipped one.
@@ -40,7 +41,7 @@ cases:
     blame: mismatch.odd
     affected: mismatch.calls.ranks
     evidence: [mismatch.evidence]
-    explains: [rank-stalled, rank-exited-early]
+    effect: stalls-rank
     message: >-
       At collective #{{ mismatch.seq }}{{ (' of group ' + mismatch.group) or '' }},
       {{ join([(ranks(call.ranks) or 'another rank') + ' called ' + call.summary + ((' at ' + call.place.place) or '')
@@ -50,7 +51,7 @@ cases:
     blame: mismatch.odd
     affected: mismatch.calls.ranks
     evidence: [mismatch.evidence]
-    explains: [rank-stalled, rank-exited-early]
+    effect: stalls-rank
     message: >-
       {{ ('At collective #' + str(mismatch.seq)) or 'At the same time' }}, {{ join([(ranks(call.ranks) or 'one process') + ' called ' + call.summary
       for call in mismatch.calls], ', but ') }}. The log does not name their group; if it is one group, they can never
@@ -83,7 +84,7 @@ cases:
     role: cause
     confidence: certain
     blame: hang.odd
-    explains: [rank-stalled, rank-exited-early, rank-exception, native-crash, killed-by-signal, scheduler-cancelled, timeout, lost-peer, opaque-error, launcher-summary]
+    effect: [ends-process, hangs-until-killed]
     message: >-
       As collective #{{ hang.seq }} of their group, {{ join([v.who + ' issued ' + v.op + (' of ' + v.data if v.data else '')
       + (' at ' + v.at.place if v.at else '') for v in hang.variants[:3]], '; ') }}.
@@ -97,7 +98,7 @@ cases:
     role: cause
     title: The ranks wait for each other in different collectives
     affected: hang.waiting
-    explains: [rank-stalled, killed-by-signal, scheduler-cancelled, timeout, lost-peer, opaque-error, launcher-summary]
+    effect: [stalls-rank, hangs-until-killed]
     message: "No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}."
     evidence: [hang.telling_crowds]
     fix:

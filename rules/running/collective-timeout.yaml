@@ -4,6 +4,7 @@ title: A collective timed out
 stage: run
 action: get-evidence
 class: timeout
+effect: ends-process
 log:
   timeout:
     - 'Watchdog caught collective operation timeout'
@@ -44,7 +45,6 @@ cases:
     confidence: likely
     affected: wait.waiting + wait.indirect
     evidence: [wait.evidence]
-    explains: [lost-peer, opaque-error, launcher-summary, rank-exception, native-crash, killed-by-signal, scheduler-cancelled]
     message: >-
       Every rank issued {{ wait.op or 'a collective' }}{{ (' #' + str(wait.seq)) or '' }}{{ (' at ' + wait.place.place) or '' }},
       and it never finished. No rank is missing, so suspect the path between the GPUs{{ ', all the more as this was the very
@@ -59,7 +59,6 @@ cases:
     confidence: likely
     affected: wait.waiting + wait.indirect
     evidence: [wait.evidence]
-    explains: [lost-peer, opaque-error, launcher-summary, rank-exception, native-crash, killed-by-signal, scheduler-cancelled]
     message: >-
       {{ ranks(wait.waiting) or 'Some ranks' }} waited{{ (' ' + str(wait.timeout_seconds) + ' s') or '' }} in
       {{ wait.op or 'a collective' }}{{ (' #' + str(wait.seq)) or '' }}{{ (' at ' + wait.place.place) or '' }}. A rank that times
@@ -89,14 +88,12 @@ cases:
     role: symptom
     confidence: possible
     title: A wait at the store timed out
-    explains: [lost-peer, opaque-error, launcher-summary]
     message: >-
       {{ ranks([hit.rank for hit in logs]) or 'A rank' }} waited at the job's store for a value that another rank
       never wrote. That rank was late or had failed, and the cause is not in this input.
   - when: log.kind == 'stuck'
     role: symptom
     confidence: possible
-    explains: [lost-peer, opaque-error, launcher-summary]
     message: >-
       torch's watchdog on {{ ranks([hit.rank for hit in logs]) or 'a rank' }} was itself blocked{{ (' for ' + log.seconds + ' s') or '' }},
       in a CUDA or NCCL call or by the GIL, and ended the process. That follows from a hang whose cause is not in this input.
@@ -104,7 +101,6 @@ cases:
     role: symptom
     confidence: possible
     affected: "[] if job.waits else log.rank"
-    explains: [lost-peer, opaque-error, launcher-summary]
     message: >-
       {{ ranks([hit.rank for hit in logs]) or 'A rank' }} gave up on a collective. A rank that times out is a victim, and the
       cause is not in this input.
@@ -114,7 +110,7 @@ cases:
     role: symptom
     title: The job hangs, and no watched rank is missing
     affected: hang.waiting
-    explains: [launcher-summary, killed-by-signal, scheduler-cancelled]
+    effect: [fails-job, hangs-until-killed]
     message: >-
       No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}. {{ 'No doctor here watches ' + ranks(hang.unseen) + '.'
       if hang.unseen else 'Every rank has arrived, so either data does not get through, or the calls do not fit together.' }}

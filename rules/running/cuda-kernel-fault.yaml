@@ -3,6 +3,8 @@ id: cuda-kernel-fault
 title: A CUDA kernel crashed
 stage: run
 action: fix-code
+effect: ends-process
+follows: faults-gpu
 log:
   assertion:
     - 'thread: \[[\d,]+\] Assertion .(?P<condition>[^`]{1,150}). failed'
@@ -25,12 +27,13 @@ clues:
 cases:
   - when: log.after_failure and has(job.waits.peer_lost, True)
     role: symptom
+    effect: []
+    follows: ends-process
     message: A kernel failed on {{ ranks(log.rank) or 'a rank' }} after it had lost a peer.
   - when: log.kind == 'assertion'
     role: cause
     confidence: certain
     blame: log.rank
-    explains: [native-crash, rank-exception, rank-stalled, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: >-
       A check inside a kernel failed on {{ ranks([hit.rank for hit in logs]) or 'a rank' }}{{ (': `' + clue.assertion.condition
       + '`') or '' }}. Nearly always an index is out of range: a token id beyond the embedding, or a label beyond the
@@ -38,7 +41,6 @@ cases:
   - when: log.kind == 'address'
     role: cause
     blame: log.rank
-    explains: [native-crash, rank-exception, rank-stalled, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: >-
       A kernel on {{ ranks([hit.rank for hit in logs]) or 'a rank' }} failed with "{{ log.what or 'an illegal address' }}".
       NCCL or its watchdog may be the first to notice, but the faulty kernel ran earlier.
@@ -46,13 +48,13 @@ cases:
     role: cause
     confidence: possible
     blame: log.rank
-    explains: [native-crash, rank-exception]
     message: >-
       A kernel on {{ ranks([hit.rank for hit in logs]) or 'a rank' }} failed without a reason. That is a bad memory access
       in the kernel or, if it keeps to one GPU, failing hardware; the kernel log's Xid line tells which.
   - when: log.kind == 'xid'
     role: cause
     confidence: possible
+    effect: fails-job
     timed: false
     message: >-
       The driver logged Xid {{ log.xid }}: a program's kernel touched memory that it does not own, sent a bad command,

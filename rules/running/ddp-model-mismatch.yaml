@@ -3,6 +3,7 @@ id: ddp-model-mismatch
 title: The ranks built different models
 stage: init
 action: fix-code
+effect: ends-process
 log:
   count:
     - 'DDP expects same model across all ranks, but Rank (?P<one>\d+) has (?P<mine>-?\d+) params, while rank (?P<other>\d+) has inconsistent (?P<theirs>-?\d+)'
@@ -14,6 +15,7 @@ cases:
   - when: log.kind == 'count' and (int(log.theirs) <= 0 or int(log.theirs) > 1000000)
     role: cause
     confidence: possible
+    effect: fails-job
     title: DDP's first collective, which compares the models, failed
     message: >-
       Rank {{ log.one }} has {{ log.mine }} parameters and read "{{ log.theirs }}" for rank {{ log.other }}. No real

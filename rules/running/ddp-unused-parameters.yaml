@@ -3,6 +3,7 @@ id: ddp-unused-parameters
 title: Some parameters got no gradient, and DDP waited for them
 stage: run
 action: fix-code
+effect: ends-process
 log:
   unused:
     - 'Expected to have finished reduction in the prior iteration'

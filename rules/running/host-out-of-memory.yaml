@@ -3,6 +3,7 @@ id: host-out-of-memory
 title: The host ran out of RAM
 stage: run
 action: fix-setup
+effect: [ends-process, hangs-until-killed]
 log:
   killed:
     - '[oO]ut of memory: Kill(?:ed)? process (?P<victim>\d+) \((?P<name>[^)]+)\)'
@@ -28,14 +29,13 @@ cases:
     timed: false
     blame: "[p.rank for p in job.processes if p.pid == int(log.victim)] + [e.rank for e in job.exits if e.signal == 'SIGKILL' and not e.by_launcher]"
     hosts: log.node
-    explains: [killed-by-signal, scheduler-cancelled, rank-stalled, rank-exited-early, rank-exception, native-crash, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: >-
       {{ ('Process ' + log.victim + ' (' + log.name + ')') or 'A process of the job' }} was killed because
       {{ log.node or 'the host' }} or the job's memory limit had no RAM left. This is CPU memory, not GPU memory.
   - when: log.kind == 'refused'
     role: cause
     blame: log.rank
-    explains: [killed-by-signal, rank-stalled, native-crash, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
+    effect: ends-process
     message: >-
       {{ ranks(log.rank) or 'A process' }} asked for more RAM than the host would give{{ (', at ' + log.user_frame.place) or '' }}.
       This is CPU memory, not GPU memory.

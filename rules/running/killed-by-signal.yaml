@@ -3,6 +3,8 @@ id: killed-by-signal
 title: A process was killed from outside
 stage: run
 action: retry
+effect: ends-process
+follows: [ends-process, kills-job, hangs-until-killed]
 log:
   kill:
     - 'is killed by signal: Killed'
@@ -24,7 +26,6 @@ cases:
     hosts: end.host
     evidence: [end]
     timed: false
-    explains: [rank-stalled, rank-exited-early, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: >-
       {{ ranks(end.rank) or ('Local rank ' + str(end.local_rank)) or 'A process' }} was ended by SIGKILL, which its launcher
       did not send. Most often the kernel did, because the host or the container ran out of RAM (not GPU memory).
@@ -32,6 +33,7 @@ cases:
     when: end.signal in ['SIGTERM', 'SIGHUP', 'SIGINT', 'SIGUSR1', 'SIGUSR2', 'SIGQUIT'] and not end.by_launcher and not end.after_failure
     role: cause
     confidence: possible
+    effect: fails-job
     blame: end.rank
     evidence: [end]
     timed: false
@@ -42,6 +44,7 @@ cases:
   - when: log.after_failure or any(p.ending == 'exception' for p in job.processes) or job.waits and not has(job.waits.peer_lost, True) or (log.kind == 'kill' and has(job.exits.by_launcher, True) and startswith(log.text, 'traceback', '  traceback'))
     role: symptom
     confidence: possible
+    effect: []
     title: The remaining processes were told to stop
     action: get-evidence
     message: Processes were stopped by a signal after the job had already failed.
@@ -53,6 +56,7 @@ cases:
       GPU memory).
   - when: log.signal in ['1', 'SIGHUP']
     role: cause
+    effect: fails-job
     action: fix-setup
     message: >-
       The launcher got SIGHUP and stopped its workers. That is sent when its terminal or SSH session closes; torchrun
@@ -63,6 +67,7 @@ cases:
   - when: log
     role: cause
     confidence: possible
+    effect: fails-job
     message: >-
       The job was told to stop from outside ({{ 'Ctrl-C' if log.signal in ['2', 'SIGINT'] else 'SIGTERM' if log.signal in
       ['15', 'Terminated'] else log.signal }}): by a scheduler, a person, or a launcher that cleans up after a failure on
@@ -77,7 +82,6 @@ cases:
     when: rank.signal in ['SIGKILL', 'SIGTERM']
     role: cause
     confidence: certain
-    explains: [timeout, opaque-error, lost-peer]
     blame: rank.rank
     hosts: rank.host
     message: Something else killed the probe's rank {{ rank.rank }} with {{ rank.signal }}, in stage {{ rank.stage }}.
@@ -93,7 +97,6 @@ cases:
     blame: hang.absent
     hosts: hang.absent_hosts
     affected: hang.waiting
-    explains: [timeout, lost-peer, launcher-summary]
     message: "No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}."
     evidence: [hang.telling_crowds]
   - for_each: watch in watches
@@ -103,7 +106,7 @@ cases:
     stage: teardown
     title: "{{ 'The job was interrupted' if watch.signal == 'SIGINT' else 'The job was told to stop' }}"
     action: retry
-    explains: [timeout, lost-peer, launcher-summary]
+    effect: fails-job
     message: >-
       The job got {{ watch.signal }}{{ ' (Ctrl-C)' if watch.signal == 'SIGINT' else '' }} from outside, and ended with
       status {{ watch.exit_status }}.

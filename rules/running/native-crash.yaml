@@ -3,6 +3,8 @@ id: native-crash
 title: A process crashed in compiled code
 stage: run
 action: fix-code
+effect: ends-process
+follows: ends-process
 log:
   signal:
     - 'Fatal Python error: (?P<what>Segmentation fault|Bus error|Illegal instruction|Floating.point exception)'
@@ -34,7 +36,6 @@ cases:
     hosts: end.host
     evidence: [end]
     timed: false
-    explains: [rank-stalled, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: >-
       {{ ranks(end.rank) or ('Local rank ' + str(end.local_rank)) or 'A process' }} was ended by
       {{ end.signal or 'a memory fault' }}: it crashed inside a compiled library, with no Python exception.{{
@@ -44,10 +45,13 @@ cases:
   - when: log.after_failure or (log.kind == 'signal' and job.exits and all(job.exits.after_failure))
     role: symptom
     confidence: possible
+    effect: []
+    follows: [ends-process, fails-job]
     message: "{{ ranks(log.rank) or 'A process' }} crashed while it was going down after an earlier error."
   - when: log.kind == 'exception'
     role: cause
     confidence: possible
+    effect: fails-job
     blame: log.rank
     evidence: [clue.what]
     message: >-
@@ -56,7 +60,6 @@ cases:
   - when: log
     role: cause
     blame: log.rank
-    explains: [rank-stalled, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: >-
       {{ ranks(log.rank) or 'A process' }} crashed inside a compiled library ({{ log.what or 'segmentation fault' }}){{
       (', called from ' + log.user_frame.place) or '' }}.
@@ -66,7 +69,6 @@ cases:
     role: cause
     confidence: possible
     action: fix-setup
-    explains: [timeout, opaque-error, lost-peer]
     blame: rank.rank
     hosts: rank.host
     message: >-

@@ -4,6 +4,7 @@ title: NCCL reported an error
 stage: run
 action: get-evidence
 class: opaque-error
+effect: fails-job
 log:
   result:
     - '(?:NCCL|nccl\w{0,20}) (?:[eE]rror|failure|failed).{0,300}?(?P<result>unhandled (?:cuda|system) error|internal error|invalid usage|invalid argument)'
@@ -32,38 +33,32 @@ cases:
     role: silent
   - when: log.kind == 'cuda'
     role: symptom
-    explains: [launcher-summary, rank-exception, native-crash]
     message: >-
       A CUDA call inside NCCL failed with "{{ log.result }}" on {{ ranks([hit.rank for hit in logs]) or log.host or 'a rank' }}.
       That error has many causes, and this input does not tell them apart.
   - when: log.kind == 'result' and log.result in ['invalid usage', 'ncclInvalidUsage']
     role: symptom
-    explains: [launcher-summary, rank-exception, native-crash]
     message: >-
       NCCL returned "invalid usage" on {{ ranks([hit.rank for hit in logs]) or 'a rank' }}{{ (' at ' +
       log.user_frame.place) or '' }}. The commonest reason is two ranks on one GPU, but NCCL's own WARN line, which
       would tell, is not in this input or is one that no rule knows.
   - when: log.kind == 'result'
     role: symptom
-    explains: [launcher-summary, rank-exception, native-crash]
     message: >-
       NCCL returned {{ ('"' + log.result + '"') or 'an error' }} on {{ ranks([hit.rank for hit in logs]) or 'a rank' }}{{
       (' at ' + log.user_frame.place) or '' }}. That names only a kind of error. The cause is in a WARN line of NCCL's own log,
       which is not in this input or is one that no rule knows.
   - when: log.kind == 'misuse'
     role: symptom
-    explains: [launcher-summary, rank-exception]
     message: >-
       NCCL was given a communicator that was closed or not ready. That follows an earlier error, or the use of a group
       after destroy_process_group.
   - when: log.kind == 'internal'
     role: symptom
-    explains: [launcher-summary, rank-exception]
     message: NCCL's network code failed in a way that has many causes, and this input does not tell them apart.
   - when: log
     role: symptom
     confidence: possible
-    explains: [launcher-summary, rank-exception]
     message: An NCCL operation was abandoned after an earlier error, whose cause is not in this input.
 why: >-
   NCCL hands its caller one of a few result codes, and torch adds a fixed sentence to each. The real reason is printed

@@ -4,6 +4,7 @@ title: Another rank went away
 stage: run
 action: get-evidence
 class: lost-peer
+effect: ends-process
 log:
   peer:
     - 'Connection closed by remote peer(?: (?P<peer>[\w.:-]+)<)?'
@@ -58,7 +59,6 @@ cases:
     role: silent
   - when: log.kind == 'peer' or (log.kind == 'refused' and job.connected)
     role: symptom
-    explains: [opaque-error, launcher-summary, timeout, rank-exception, cuda-kernel-fault, native-crash, killed-by-signal]
     message: >-
       {{ ranks([hit.rank for hit in logs]) or log.host or 'A rank' }} lost the connection to
       {{ first(unique([hit.peer for hit in logs])) or 'a peer' }}. The ranks that report this are victims: the peer had exited
@@ -73,7 +73,6 @@ cases:
   - when: log.kind == 'store'
     role: symptom
     confidence: possible
-    explains: [opaque-error, launcher-summary, rank-exception, killed-by-signal]
     message: >-
       {{ ranks([hit.rank for hit in logs]) or 'A rank' }} lost the connection to the job's store. Its host, which is rank 0 or
       the first launcher, had exited or crashed, and the cause is not in this input.

@@ -4,6 +4,7 @@ title: The probe failed, and no cause was found
 stage: teardown
 action: get-evidence
 class: opaque-error
+effect: fails-job
 cases:
   - when: probe.meeting.problem == 'lost'
     role: symptom
@@ -22,7 +23,7 @@ cases:
     role: symptom
     confidence: certain
     title: A host stopped answering during the probe
-    explains: [lost-peer, timeout, opaque-error, rank-exception]
+    effect: ends-process
     blame: probe.baseline.silent.rank
     hosts: probe.baseline.silent.host
     message: The doctor on {{ unique(probe.baseline.silent.host) }} joined, but never reported its ranks.
@@ -69,7 +70,7 @@ cases:
     confidence: certain
     title: The probe failed in stage {{ probe.baseline.stage }}
     affected: probe.baseline.failures.rank
-    explains: [rank-exception, opaque-error]
+    effect: [fails-job, fails-nccl-call]
     message: "The probe's {{ first(probe.baseline.failures).evidence.text }}"
     evidence: [probe.baseline.failures]
     fix:

@@ -3,6 +3,7 @@ id: rank-exception
 title: The job's own code raised an exception
 stage: run
 action: fix-code
+effect: ends-process
 fallback: true
 exceptions: true
 clues:
@@ -14,6 +15,8 @@ cases:
   - when: log and has(log.frames.file, '<nccl-doctor probe>')
     role: symptom
     confidence: possible
+    effect: []
+    follows: [ends-process, fails-job]
     title: A rank of the probe raised an exception
     action: get-evidence
     message: "{{ ranks(log.rank) or 'A rank' }} raised {{ split(log.text, '\\n')[0][:240] }}"
@@ -39,13 +42,15 @@ cases:
   - when: log.after_failure
     role: symptom
     confidence: possible
+    effect: []
+    follows: [ends-process, fails-job]
     title: An exception was raised after the job had already failed
     action: get-evidence
     message: "{{ ranks(log.rank) or 'A process' }} raised {{ log.exception or 'an exception' }} while it was going down."
   - when: log.aside == 'thread' and not job.finished
     role: risk
     title: A background thread ended with an exception
-    explains: [timeout]
+    effect: hangs-job
     message: >-
       A thread of {{ ranks(log.rank) or 'one process' }} raised {{ split(log.text, '\n')[0][:200] }}. The process lives on, and
       hangs if it waits for that thread.
@@ -56,6 +61,8 @@ cases:
     message: "{{ ranks(log.rank) or 'A process' }} printed {{ split(log.text, '\\n')[0][:200] }}"
   - when: endswith(log.exception, 'KeyboardInterrupt')
     role: symptom
+    effect: []
+    follows: [ends-process, fails-job]
     title: The job was interrupted with Ctrl-C
     action: get-evidence
     message: >-
@@ -67,6 +74,8 @@ cases:
   - when: matches(log.exception, 'Dist\w*Error|Rendezvous') or (log.exception == 'RuntimeError' and matches(log.text, 'gloo|c10d|Socket Timeout'))
     role: cause
     confidence: possible
+    effect: fails-job
+    follows: ends-process
     title: torch.distributed raised an error that no rule knows
     action: get-evidence
     message: >-
@@ -81,7 +90,7 @@ cases:
   - when: log
     role: cause
     blame: log.rank
-    explains: [rank-stalled, rank-exited-early, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
+    follows: ends-process
     message: >-
       {{ ranks([hit.rank for hit in logs if hit.text == log.text]) or ('Local rank ' + str(log.local_rank)) or 'A process' }}
       raised {{ split(log.text, '\n')[0][:240] }}{{ (' (at ' + log.user_frame.place + ', in ' + log.user_frame.function + ')')
@@ -99,7 +108,8 @@ cases:
     blame: hang.absent
     hosts: hang.absent_hosts
     affected: hang.waiting
-    explains: [rank-stalled, rank-exited-early, killed-by-signal, scheduler-cancelled, timeout, lost-peer, launcher-summary]
+    effect: [ends-process, hangs-until-killed]
+    follows: ends-process
     message: >-
       {{ ranks(hang.absent) }} raised {{ hang.absent_error.type }}: {{ hang.absent_error.text }} (at {{
       hang.absent_error.at.place or 'an unknown line' }}). Now {{ hang.whereabouts }}.
@@ -113,7 +123,7 @@ cases:
     when: process.error.is_own and not any([process.error.type in m.text for m in job.messages] or [False])
     role: cause
     blame: process.rank
-    explains: [rank-stalled, timeout, lost-peer, launcher-summary]
+    follows: ends-process
     message: "{{ ranks(process.rank) or 'The job' }} raised {{ process.error.type }}: {{ process.error.text }} (at {{ process.error.at.place or 'an unknown line' }})."
     evidence: [process.error.at]
     fix:

@@ -3,6 +3,8 @@ id: rank-exited-early
 title: A rank finished while the others still needed it
 stage: run
 action: fix-code
+effect: stalls-rank
+follows: [ends-process, kills-job, stalls-rank]
 log:
   - 'Detected at least one rank that exhausted inputs'
 cases:
@@ -28,7 +30,7 @@ cases:
     blame: hang.absent
     hosts: hang.absent_hosts
     affected: hang.waiting
-    explains: [rank-stalled, ranks-missing, killed-by-signal, scheduler-cancelled, timeout, lost-peer, opaque-error, launcher-summary]
+    effect: [stalls-rank, blocks-rendezvous, hangs-until-killed]
     message: "{{ ranks(hang.absent) }} finished without an error, and too soon: {{ hang.whereabouts }}."
     evidence: [hang.telling_crowds]
 why: >-

@@ -3,6 +3,8 @@ id: rank-stalled
 title: A rank never reached the collective
 stage: run
 action: fix-code
+effect: hangs-job
+follows: [ends-process, kills-job, stalls-rank]
 log:
   barrier:
     - 'Ranks? (?P<absent>[\d, ]+) failed to pass monitoredBarrier in (?P<milliseconds>\d+) ms'
@@ -111,7 +113,6 @@ cases:
     confidence: certain
     action: retry
     title: A rank was stopped from outside
-    explains: [timeout, opaque-error, lost-peer]
     blame: probe.baseline.stopped.rank
     hosts: probe.baseline.stopped.host
     affected: "[rank.rank for rank in probe.baseline.ranks if rank.outcome == 'hung']"
@@ -128,7 +129,6 @@ cases:
     stage: init
     action: fix-setup
     title: A rank never got as far as the others
-    explains: [timeout, opaque-error, lost-peer]
     blame: probe.baseline.laggards.rank
     hosts: probe.baseline.laggards.host
     affected: probe.baseline.ranks.rank
@@ -185,7 +185,7 @@ cases:
     blame: hang.absent
     hosts: hang.absent_hosts
     affected: hang.waiting
-    explains: [ranks-missing, killed-by-signal, scheduler-cancelled, timeout, lost-peer, opaque-error, launcher-summary]
+    effect: [hangs-job, blocks-rendezvous, hangs-until-killed]
     message: "No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}."
     evidence: [hang.telling_crowds]
     fix:
@@ -203,7 +203,7 @@ cases:
     blame: hang.absent
     hosts: hang.absent_hosts
     affected: hang.waiting
-    explains: [ranks-missing, killed-by-signal, scheduler-cancelled, timeout, lost-peer, opaque-error, launcher-summary]
+    effect: [hangs-job, blocks-rendezvous, hangs-until-killed]
     message: >-
       {{ 'At every look in' if hang.kind == 'snapshot' else 'No collective for' }} {{ hang.seconds }} s: {{ hang.whereabouts }}.
     evidence: [hang.telling_crowds]
@@ -222,7 +222,6 @@ cases:
     confidence: possible
     blame: hang.unseen
     affected: hang.waiting
-    explains: [timeout, launcher-summary]
     message: >-
       No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}. Only {{ ranks(hang.unseen) }} is not seen waiting,
       as no doctor here watches it.
@@ -236,7 +235,7 @@ cases:
     blame: hang.absent
     hosts: hang.absent_hosts
     affected: hang.waiting
-    explains: [timeout]
+    effect: hangs-job
     message: "When the job ended, it had issued no collective for {{ hang.seconds }} s: {{ hang.whereabouts }}."
     evidence: [hang.telling_crowds]
     fix:

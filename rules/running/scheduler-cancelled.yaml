@@ -3,6 +3,8 @@ id: scheduler-cancelled
 title: The scheduler ended the job
 stage: run
 action: retry
+effect: kills-job
+follows: hangs-until-killed
 log:
   time:
     - 'CANCELLED AT \S+ DUE TO TIME LIMIT'
@@ -27,11 +29,12 @@ clues:
 cases:
   - when: log.kind in ['time', 'preempted', 'node'] and job.waits and log.after_failure and not has(job.waits.peer_lost, True)
     role: symptom
+    effect: []
+    follows: [ends-process, hangs-until-killed]
     message: The scheduler ended the job, which had already been hanging.
   - when: log.kind == 'time'
     role: cause
     confidence: certain
-    explains: [killed-by-signal, rank-stalled, rank-exited-early, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: >-
       The job reached its time limit and was stopped. The errors after that are only the ranks going down. If its output had
       stopped long before, it was hanging.
@@ -42,13 +45,11 @@ cases:
   - when: log.kind == 'preempted'
     role: cause
     confidence: certain
-    explains: [killed-by-signal, rank-stalled, rank-exited-early, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: The job was preempted or requeued. Nothing is wrong with its code or with NCCL.
   - when: log.kind == 'node'
     role: cause
     hosts: log.node
     action: exclude-host
-    explains: [killed-by-signal, rank-stalled, rank-exited-early, ib-retry-exceeded, peer-unreachable, master-unreachable, ranks-missing]
     message: The scheduler lost {{ log.node or "one of the job's nodes" }} and ended the job.
     fix:
       - text: Submit the job again without that node, and tell the cluster's administrators. This shows the node and the reason.
@@ -57,12 +58,15 @@ cases:
   - when: log.after_failure or (log.kind == 'step' and (clue.task_failed or job.exits or any(m.exception and not m.after_failure for m in job.messages)))
     role: symptom
     confidence: possible
+    effect: []
+    follows: [ends-process, hangs-until-killed]
     title: Slurm stopped the remaining tasks
     action: get-evidence
     message: Slurm cancelled the step after one of its tasks had failed.
   - when: log
     role: cause
     confidence: possible
+    effect: fails-job
     explains: [killed-by-signal]
     message: >-
       The job was cancelled with no reason given, as by `scancel`. If you cancelled it because it hung, this input does not

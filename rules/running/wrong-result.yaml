@@ -3,6 +3,7 @@ id: wrong-result
 title: The all_reduce gave a wrong sum
 stage: run
 action: exclude-host
+effect: fails-job
 log:
   - 'Out of bounds values : (?P<count>\d+) FAILED'
 cases:
@@ -19,7 +20,6 @@ cases:
   - when: probe.baseline.outcome == 'wrong'
     role: cause
     confidence: certain
-    explains: [timeout, opaque-error, lost-peer]
     hosts: "[host for odd in probe.odd_ones if odd.problem == 'wrong' for host in odd.hosts]"
     affected: probe.baseline.failures.rank
     message: >-
@@ -30,7 +30,6 @@ cases:
     when: odd.problem == 'wrong'
     role: cause
     confidence: certain
-    explains: [timeout, opaque-error, lost-peer]
     hosts: odd.hosts
     message: >-
       {{ 'The pair of' if odd.kind == 'link' else 'Every pair with' }} {{ odd.label }} gave wrong sums, while other pairs

@@ -3,6 +3,7 @@ id: invalid-nccl-setting
 title: A setting has a value that NCCL cannot use
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   token:
     - 'Unrecognized (?:element|prefix) token .?(?P<token>[^"\s]+)'
@@ -25,7 +26,6 @@ cases:
   - when: log.kind == 'token'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       NCCL_ALGO or NCCL_PROTO holds {{ '"' + log.token + '", which NCCL does not know' if known(log.token) else 'a
       list that NCCL cannot read' }}.
@@ -38,7 +38,6 @@ cases:
   - when: log.kind == 'algorithm'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       NCCL has no way left to run one of the job's collectives. Usually NCCL_ALGO or NCCL_PROTO rules them all out;
       Tree, for one, can do only all_reduce.
@@ -50,7 +49,6 @@ cases:
   - when: log.kind == 'named'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: "{{ log.name or log.other or 'NCCL_COMM_ID' }} has a value that is refused. An empty value counts as one."
   - when: log.kind == 'capped'
     role: risk
@@ -258,7 +256,6 @@ cases:
     confidence: likely
     stage: init
     title: The value of {{ change.name }} breaks the all_reduce
-    explains: [timeout, opaque-error, lost-peer]
     message: "{{ probe.story }}."
     evidence: ["[s for s in settings if s.name == change.name]", probe.proof]
     why: The variable overrides a choice that NCCL makes by itself, with a value that it rejects or that does not fit here.

@@ -62,7 +62,7 @@ cases:
     role: cause
     confidence: certain
     action: fix-code
-    explains: [duplicate-gpu]
+    effect: shares-gpu
     message: >-
       Nothing reads "{{ change.setting.name }}", so no rank is limited to its own GPU. The variable is called
       CUDA_VISIBLE_DEVICES.
@@ -75,7 +75,7 @@ cases:
     role: cause
     confidence: certain
     action: fix-code
-    explains: [gpu-busy]
+    effect: crowds-gpu
     message: >-
       Nothing reads "{{ change.setting.name }}", so every GPU stays visible. The variable is called
       CUDA_VISIBLE_DEVICES.

@@ -3,6 +3,7 @@ id: node-config-drift
 title: The machines of this job are not set up alike
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   adapters:
     - 'Detected mixed local (?:Coll)?Net device counts across ranks(?: \(min (?P<least>\d{1,3}), max (?P<most>\d{1,3})\))?'
@@ -18,14 +19,13 @@ cases:
   - when: log.kind == 'adapters' and (matches(log.text, 'NCCL INFO') or log.survived)
     role: risk
     confidence: likely
-    explains: [opaque-error, timeout]
+    effect: [hangs-job, fails-nccl-call]
     message: >-
       The ranks see different numbers of network adapters. One may be down or missing on a machine, which then slows
       all the others.
   - when: log.kind == 'adapters'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The ranks see different numbers of network adapters{{ ', from ' + log.least + ' to ' + log.most if
       known(log.least) else '' }}. One is down or missing on some machine.
@@ -37,7 +37,6 @@ cases:
     role: cause
     confidence: likely
     stage: launch
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: A node runs another release of Ray or Python than the cluster's head.
   - when: len(unique([len(host.ib_devices) for host in hosts if len(host.ib_devices) > 0])) > 1
     role: risk
@@ -52,7 +51,7 @@ cases:
     role: risk
     confidence: possible
     evidence: [clue.plugin, clue.no_plugin]
-    explains: [opaque-error, timeout]
+    effect: [hangs-job, fails-nccl-call]
     message: >-
       {{ clue.plugin.host }} loads a network plugin, and {{ clue.no_plugin.host }} has none. The two may not
       understand each other.
@@ -66,7 +65,8 @@ cases:
     confidence: possible
     evidence:
       - setting.evidence
-    explains: [opaque-error, timeout, collective-mismatch]
+    effect: [hangs-job, fails-nccl-call]
+    explains: [collective-mismatch]
     message: >-
       {{ setting.name }} has different values within this job. All ranks must agree on it, or they cut their messages
       differently.

@@ -3,6 +3,7 @@ id: driver-library-mismatch
 title: The driver's library and kernel module differ
 stage: launch
 action: fix-setup
+effect: [ends-process, hides-gpu]
 log:
   versions:
     - '[Dd]river/library version mismatch|LibRmVersionMismatch|LIB_RM_VERSION_MISMATCH|RM has detected an NVML/RM version mismatch'
@@ -29,7 +30,7 @@ cases:
   - when: log.kind == 'stub'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible, driver-too-old]
+    explains: [driver-too-old]
     message: >-
       The job loaded the toolkit's stub of libcuda, which is meant only for linking, in place of the driver's own.
     fix:
@@ -38,7 +39,7 @@ cases:
   - when: log.kind == 'compat'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible, driver-too-old]
+    explains: [driver-too-old]
     message: >-
       The libcuda that the job loaded{{ ' on ' + log.host if known(log.host) else '' }} does not belong to the running
       driver. The driver was updated without a restart, or the image brings a cuda-compat library that does not fit.
@@ -49,7 +50,7 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible, driver-too-old]
+    explains: [driver-too-old]
     message: >-
       The driver's libraries{{ ' on ' + log.host if known(log.host) else '' }} are of another version than the kernel
       module that is running. Usually the driver was updated and the machine not restarted.
@@ -61,7 +62,8 @@ cases:
     stage: init
     title: A stub hides the real CUDA driver
     hosts: machine.host if len(machines) > 1 else None
-    explains: [no-gpu-visible, driver-too-old]
+    effect: hides-gpu
+    explains: [driver-too-old]
     message: >-
       The job would load {{ machine.driver.library or 'a libcuda' }}, which is a stub for linking and can run nothing.
     evidence:
@@ -78,7 +80,8 @@ cases:
     stage: init
     title: A compatibility library does not fit this driver
     hosts: machine.host if len(machines) > 1 else None
-    explains: [no-gpu-visible, driver-too-old]
+    effect: hides-gpu
+    explains: [driver-too-old]
     message: >-
       The job would load {{ machine.driver.library or 'a libcuda' }}, which does not work with this GPU and driver
       (CUDA error {{ machine.driver.cuda_error }}).
@@ -96,7 +99,8 @@ cases:
     stage: init
     title: The driver's libraries and its kernel module differ
     hosts: machine.host if len(machines) > 1 else None
-    explains: [no-gpu-visible, driver-too-old]
+    effect: hides-gpu
+    explains: [driver-too-old]
     message: >-
       The kernel runs {{ 'driver ' + machine.driver.version if machine.driver.version else 'one driver' }}, but the
       libraries on disk belong to {{ machine.driver.library_version if machine.driver.library_version !=

@@ -3,6 +3,7 @@ id: driver-too-old
 title: The NVIDIA driver is too old for this build
 stage: launch
 action: fix-setup
+effect: [ends-process, hides-gpu]
 log:
   torch:
     - 'NVIDIA driver on your system is too old(?: \(found version (?P<found>\d{4,5}))?'
@@ -26,21 +27,18 @@ cases:
   - when: known(log.found)
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
     message: >-
       The driver{{ ' on ' + log.host if known(log.host) else '' }} goes up to CUDA {{ int(int(log.found) / 1000) }}.{{
       int(int(log.found) % 1000 / 10) }}, and this torch was built for a newer CUDA.
   - when: log.kind == 'feature'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
     message: >-
       The job uses code that needs a newer driver than the one installed{{ ' on ' + log.host if known(log.host) else
       '' }}.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible]
     message: >-
       The driver{{ ' on ' + log.host if known(log.host) else '' }} is older than the CUDA that torch or NCCL was built
       with. CUDA says the same when there is no driver at all.
@@ -54,7 +52,7 @@ cases:
     stage: init
     title: The driver is too old for this torch
     hosts: machine.host if len(machines) > 1 else None
-    explains: [no-gpu-visible]
+    effect: hides-gpu
     message: >-
       torch {{ machine.stack.torch_version }} needs CUDA {{ version(machine.stack.torch_cuda)[0] }}, but the driver{{
       ' ' + machine.driver.version if machine.driver.version else '' }} runs only up to CUDA {{

@@ -3,6 +3,7 @@ id: gpu-arch-unsupported
 title: This build has no code for this GPU
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   kernel:
     - 'no kernel image is available|NoKernelImageForDevice|CUDA_ERROR_NO_BINARY_FOR_GPU|hipErrorNoBinaryForGpu'
@@ -24,28 +25,25 @@ cases:
   - when: log.kind == 'fp8'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The job reduces fp8 tensors, which NCCL can do only on Hopper GPUs and later.
     fix:
       - text: Convert the tensors to bf16 before the collective.
   - when: log.kind == 'warning'
     role: risk
     confidence: likely
-    explains: [opaque-error]
+    effect: fails-nccl-call
     message: >-
       This torch was not built for the GPU{{ ' (' + log.arch + ')' if known(log.arch) else '' }}. Its first kernel may
       fail.
   - when: log.kind == 'kernel' or clue.warned
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       torch, NCCL or an extension was not compiled for this GPU{{ ' (' + clue.warned.arch + ')' if clue.warned else ''
       }}.
   - when: log
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       CUDA could not find a kernel that it was asked to run. Usually the library was not compiled for this GPU, or for
       another CUDA release than the rest.

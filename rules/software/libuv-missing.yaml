@@ -3,13 +3,13 @@ id: libuv-missing
 title: This build of torch has no libuv
 stage: rendezvous
 action: fix-setup
+effect: ends-process
 log:
   - 'use_libuv was requested but|buil[dt] without libuv'
 cases:
   - when: log
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: torch tried to start its rendezvous store on libuv, which this build lacks.
   # `scan`
   - for_each: machine in machines

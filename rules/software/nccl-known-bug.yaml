@@ -3,6 +3,7 @@ id: nccl-known-bug
 title: This NCCL release has a known fault
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   fusion:
     - 'Could not find NET with id 0\b'
@@ -16,7 +17,7 @@ cases:
   - when: log.kind == 'fusion' and startswith(job.nccl_version, '2.26.')
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, topology-unreadable]
+    explains: [topology-unreadable]
     message: >-
       NCCL {{ job.nccl_version }} falls back to an adapter that no longer exists once it has fused a machine's ports.
       Users who met this report that 2.27 (torch 2.8) works.
@@ -32,21 +33,20 @@ cases:
       log.kind == 'split' and startswith(job.nccl_version, '2.19.', '2.20.') and len(unique(hosts.nccl_version)) <= 1
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, nccl-version-mismatch]
+    explains: [nccl-version-mismatch]
     message: >-
       NCCL {{ job.nccl_version }} mixed up two of its own start-up messages. This is reported for 2.19 and 2.20 with
       groups that take different numbers of GPUs from each machine.
   - when: log.kind == 'blackwell' and 'NCCL INFO' not in log.text
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       This NCCL asks for more on-chip memory than the GPU has, so its kernels cannot start. For the RTX 50 series,
       2.26.2 mends that.
   - when: log.kind == 'blackwell' and not job.finished
     role: risk
     confidence: likely
-    explains: [opaque-error, cuda-kernel-fault]
+    effect: [faults-gpu, fails-nccl-call]
     message: >-
       This NCCL asks for more on-chip memory than the GPU has, so its kernels cannot start. For the RTX 50 series,
       2.26.2 mends that.

@@ -3,6 +3,7 @@ id: nccl-library-mismatch
 title: The wrong NCCL library is loaded, or none
 stage: launch
 action: fix-setup
+effect: ends-process
 log:
   symbol:
     - 'undefined symbol:? (?P<symbol>p?nccl\w+)'
@@ -24,14 +25,12 @@ cases:
   - when: log.kind == 'symbol'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The libnccl that was loaded is not the release that the program was built for{{ ': it lacks ' + log.symbol if
       known(log.symbol) else '' }}.
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The job needs libnccl.so.2, and no usable copy was found.
   # `scan`
   - for_each: machine in machines if machine.stack.has_nccl

@@ -3,6 +3,7 @@ id: nccl-not-built
 title: This build of torch has no NCCL
 stage: launch
 action: fix-setup
+effect: ends-process
 log:
   backend:
     - 'Distributed package doesn.{1,6}t have NCCL|t have NCCL built.in'
@@ -22,7 +23,7 @@ cases:
   - when: log.kind == 'distributed'
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, process-group-not-initialized]
+    explains: [process-group-not-initialized]
     message: This torch lacks all or part of torch.distributed, and so NCCL.
     fix:
       - text: Install a current build of torch. On Jetson, use NVIDIA's container or build with USE_DISTRIBUTED=1.
@@ -30,7 +31,7 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, process-group-not-initialized]
+    explains: [process-group-not-initialized]
     message: The job asks for the nccl backend, and this torch was built without it.
   # `scan`
   - for_each: machine in machines

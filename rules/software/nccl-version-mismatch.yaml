@@ -3,6 +3,7 @@ id: nccl-version-mismatch
 title: The ranks load different NCCL releases
 stage: init
 action: fix-setup
+effect: ends-process
 log:
   checked:
     - 'Mismatched NCCL version detected(?: ?: ?rank (?P<one>\d{1,7}) version (?P<first>\d{4,5}) rank (?P<other>\d{1,7}) version (?P<second>\d{4,5}))?'
@@ -17,7 +18,7 @@ cases:
       job.finished
     role: risk
     confidence: possible
-    explains: [opaque-error]
+    effect: fails-nccl-call
     message: >-
       This log shows more than one NCCL release: {{ unique(logs.release) }}. Ranks of one group must all use the same.
   - when: log.kind == 'banner'
@@ -25,7 +26,6 @@ cases:
   - when: log.kind == 'checked'
     role: cause
     confidence: certain
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       The ranks run different NCCL releases{{ ': rank ' + log.one + ' has ' + log.first + ' and rank ' + log.other + '
       has ' + log.second if known(log.one) else '' }}.
@@ -34,12 +34,10 @@ cases:
     confidence: likely
     evidence:
       - hosts.version_line
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: The machines run NCCL {{ unique(hosts.nccl_version) }}, and cannot read each other's start-up messages.
   - when: log
     role: cause
     confidence: possible
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable]
     message: >-
       A rank could not make sense of a peer's start-up message. Most often the two run different NCCL releases; it
       also happens when they create their groups in a different order.
@@ -48,7 +46,7 @@ cases:
     confidence: likely
     evidence:
       - hosts.version_line
-    explains: [opaque-error, timeout, lost-peer, peer-unreachable]
+    effect: [breaks-link, blocks-connections]
     message: 'The machines run different NCCL releases: {{ unique(hosts.nccl_version) }}.'
   # `scan`
   - for_each: difference in differences

@@ -3,6 +3,7 @@ id: torch-cpu-only
 title: This build of torch has no CUDA
 stage: launch
 action: fix-setup
+effect: [ends-process, hides-gpu]
 log:
   - 'Torch not compiled with CUDA enabled|PyTorch is not linked with support for cuda devices|Cannot initialize CUDA without ATen_cuda'
   - 'torch._C. has no attribute ._cuda_(?:setDevice|getDevice|init|resetPeak|getDeviceCount)'
@@ -13,7 +14,7 @@ cases:
   - when: log
     role: cause
     confidence: likely
-    explains: [rank-exception, master-unreachable, ranks-missing, peer-unreachable, no-gpu-visible, nccl-not-built]
+    explains: [nccl-not-built]
     message: The job tried to use a GPU, but the torch that it imported was built for the CPU only.
   # `scan`
   - for_each: machine in machines if machine.stack.torch_build == 'cpu' and (machine.os or '') != 'macOS'

@@ -4,8 +4,9 @@ from nccl_doctor.facts.diagnosis import Finding
 from nccl_doctor.facts.evidence import Evidence
 
 
-def draft(name, role, *explains, file="job.log", moot=None, **fields):
-    return Draft(Finding(name, role, evidence=(Evidence(file),), **fields), None, frozenset(explains), moot)
+def draft(name, role, *explains, file="job.log", if_stopped_earlier=None, **fields):
+    finding = Finding(name, role, evidence=(Evidence(file),), **fields)
+    return Draft(finding, explains=frozenset(explains), if_stopped_earlier=if_stopped_earlier)
 
 
 def settled(*drafts):
@@ -43,7 +44,8 @@ def test_an_unrelated_mistake_in_a_script_never_leads():
 
 def test_a_risk_is_noise_when_the_job_stopped_before_any_traffic():
     for stage, role in (("init", "noise"), ("run", "risk")):
-        assert settled(draft("a", "cause", stage=stage), draft("ib", "risk", moot="Harmless."))[1] == ("ib", role, None)
+        risk = draft("ib", "risk", if_stopped_earlier="Harmless.")
+        assert settled(draft("a", "cause", stage=stage), risk)[1] == ("ib", role, None)
 
 
 def test_one_cause_from_two_sources_is_one_finding_that_leads_with_the_script():
