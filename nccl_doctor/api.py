@@ -36,7 +36,7 @@ class Diagnosis(diagnosis.Diagnosis):
         return render(self, "html", redact=redact, verbose=verbose)
 
     def show(self, *, verbose: bool = False) -> None:
-        """Print the report, in colour on a terminal."""
+        """Prints the report, in colour on a terminal."""
         print(self.to_text(width=terminal_width(sys.stdout), color=wants_color(sys.stdout), verbose=verbose), end="")
 
     def __repr__(self) -> str:
@@ -54,7 +54,7 @@ def scan(
     rules: PathName | Iterable[PathName] = (),
     ignore: str | Iterable[str] = (),
 ) -> Diagnosis:
-    """As `nccl-doctor scan`, with the CUDA state of this very process. It never initialises CUDA or imports torch."""
+    """Scans this machine and this process's CUDA state. It never initialises CUDA or imports torch."""
     from nccl_doctor.sources.watch.this_process import scan_with_this_process
 
     for name, count in (("nproc", nproc), ("nnodes", nnodes)):
@@ -68,7 +68,7 @@ def scan(
 def parse(
     paths: PathName | Iterable[PathName], *, rules: PathName | Iterable[PathName] = (), ignore: str | Iterable[str] = ()
 ) -> Diagnosis:
-    """As `nccl-doctor parse`: logs, dumps, saved reports, scripts, archives and folders."""
+    """Diagnoses logs, dumps, saved reports, scripts, archives and folders."""
     from nccl_doctor.commands.parse import read_facts
 
     rule_set = load_rules(_names(rules), ignore=_names(ignore))

@@ -23,19 +23,19 @@ def clip(text: str, most: int) -> str:
 
 
 def counted(number: int, one: str, several: str | None = None) -> str:
-    """Such as `1 GPU` or `2 GPUs`."""
+    """Writes a count, such as `1 GPU` or `2 GPUs`."""
     return f"{number:,} {one if number == 1 else several or one + 's'}"
 
 
 def listed(items: Sequence[str], most: int = MAX_LISTED) -> str:
-    """Such as `a, b and c`, or `a, b and 7 more`."""
+    """Writes a list, such as `a, b and c`, or `a, b and 7 more`."""
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def spans(numbers: Iterable[int], most: int = MAX_LISTED) -> str:
-    """Such as `0, 1 and 3` or `0-676 and 678-1023`."""
+    """Writes numbers as ranges, such as `0, 1 and 3` or `0-676 and 678-1023`."""
     runs: list[list[int]] = []
     for number in sorted(set(numbers)):
         if runs and number == runs[-1][-1] + 1:
@@ -50,12 +50,12 @@ def spans(numbers: Iterable[int], most: int = MAX_LISTED) -> str:
 
 
 def rank_names(ranks: Sequence[int], most: int = MAX_LISTED) -> str:
-    """Such as `rank 2` or `ranks 0, 1 and 3`."""
+    """Names ranks, such as `rank 2` or `ranks 0, 1 and 3`."""
     return f"{'rank' if len(ranks) == 1 else 'ranks'} {spans(ranks, most)}"
 
 
 def byte_size(amount: float) -> str:
-    """Such as `64 MiB`."""
+    """Writes a size, such as `64 MiB`."""
     for unit in ("bytes", "KiB", "MiB", "GiB"):
         if abs(amount) < 1024:
             return f"{round(amount, 1):g} {unit}"
@@ -64,7 +64,7 @@ def byte_size(amount: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    """Such as `45s`, `10m05s` or `2h30m`."""
+    """Writes a duration, such as `45s`, `10m05s` or `2h30m`."""
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     if hours:

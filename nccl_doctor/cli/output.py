@@ -10,16 +10,16 @@ from collections.abc import Sequence
 from nccl_doctor.facts.diagnosis import Diagnosis
 from nccl_doctor.report.delivery import ReportOptions, deliver
 
-FORMATS = ("text", "markdown", "json")
 FORMAT_OF_SUFFIX = {".md": "markdown", ".json": "json", ".sarif": "sarif", ".html": "html"}
 
 
 def add_report_options(parser: argparse.ArgumentParser, extra_formats: Sequence[str] = ()) -> None:
     add = parser.add_argument_group("report options").add_argument
-    add("--format", choices=(*FORMATS, *extra_formats), help="default: text, or what the ending of --output implies")
+    formats = ("text", "markdown", "json", *extra_formats)
+    add("--format", choices=formats, help="default: text, or what the ending of --output implies")
     add("-o", "--output", metavar="FILE", help="write the report to FILE; %%h stands for the host name")
     add("--rules", action="append", default=[], metavar="DIR", help="also use the rules in DIR")
-    add("--ignore", action="append", default=[], metavar="ID", help="leave out the rule with this id")
+    add("--ignore", action="append", default=[], metavar="ID", help="leave out this rule, or this ID/PART")
     add("--strict", action="store_true", help="exit with 1 on a warning or an inconclusive result too")
     add(
         "--redact",

@@ -9,13 +9,13 @@ from nccl_doctor.facts.diagnosis import Diagnosis, Fix
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.report import blocks
 from nccl_doctor.report.blocks import Block, Cell, Section, as_cell
-from nccl_doctor.report.limits import EVERYTHING, Limits
+from nccl_doctor.report.limits import EVERYTHING, ReportLimits
 from nccl_doctor.report.outline import outline
 from nccl_doctor.report.render import Style
 from nccl_doctor.report.snippet import snippet
 
 # Inline, because Jupyter drops <style> from a notebook that is not trusted.
-TONES = {
+STYLES = {
     "good": "color:#2e9e4f",
     "warn": "color:#b8800a",
     "bad": "color:#e0413a;font-weight:bold",
@@ -28,7 +28,7 @@ NO_MATHS = "tex2jax_ignore mathjax_ignore"  # Or Jupyter would typeset what stan
 
 
 def write(diagnosis: Diagnosis, style: Style) -> str:
-    sections = outline(diagnosis, EVERYTHING if style.verbose else Limits(details=True))
+    sections = outline(diagnosis, EVERYTHING if style.verbose else ReportLimits(details=True))
     body = "\n".join(map(_section, sections))
     fragment = f'<div class="nccl-doctor {NO_MATHS}" style="max-width:60em">\n{body}\n</div>\n'
     return fragment.encode("ascii", "xmlcharrefreplace").decode()  # A fragment cannot declare its encoding.
@@ -69,7 +69,7 @@ def _block(block: Block) -> str:
 
 def _text(value: str | Cell) -> str:
     cell = as_cell(value)
-    return f'<span style="{TONES[cell.tone]}">{escape(cell.text)}</span>' if cell.tone in TONES else escape(cell.text)
+    return f'<span style="{STYLES[cell.tone]}">{escape(cell.text)}</span>' if cell.tone in STYLES else escape(cell.text)
 
 
 def _pre(lines: Iterable[Sequence[str | Cell]], wraps: bool = False) -> str:

@@ -15,7 +15,7 @@ from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.report import blocks
 from nccl_doctor.report.blocks import Block, Cell, Section, as_cell
 from nccl_doctor.report.layout import plain
-from nccl_doctor.report.limits import EVERYTHING, Limits
+from nccl_doctor.report.limits import EVERYTHING, ReportLimits
 from nccl_doctor.report.outline import outline
 from nccl_doctor.report.render import Style
 from nccl_doctor.report.snippet import snippet
@@ -23,10 +23,10 @@ from nccl_doctor.version import __version__
 
 MAX_BYTES = 29_000  # In bytes, so that it holds however a site counts characters.
 SHRINKING_LIMITS = (
-    Limits(findings=12, quotes=10, quoted_lines=14, rows=100, characters=2400, details=True),
-    Limits(findings=6, quotes=5, quoted_lines=8, rows=40, characters=1200, details=True),
-    Limits(findings=3, quotes=3, quoted_lines=4, rows=16, characters=900, details=True),
-    Limits(findings=1, quotes=2, quoted_lines=2, rows=6, characters=450, details=True),
+    ReportLimits(findings=12, quotes=10, quoted_lines=14, rows=100, characters=2400, details=True),
+    ReportLimits(findings=6, quotes=5, quoted_lines=8, rows=40, characters=1200, details=True),
+    ReportLimits(findings=3, quotes=3, quoted_lines=4, rows=16, characters=900, details=True),
+    ReportLimits(findings=1, quotes=2, quoted_lines=2, rows=6, characters=450, details=True),
 )
 LEFT_OUT = "Parts were left out to fit a post. `--format json` has everything."
 WORD = re.compile(r"(?:`[^`]{1,300}`|\S)+")

@@ -64,7 +64,7 @@ def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
         "message": _message("\n".join([finding.message or finding.title or finding.id, *advice])),
         "locations": places[:1],
         "relatedLocations": [{"id": number, **place} for number, place in enumerate(places[1:], 1)],
-        "properties": {"role": finding.role, "confidence": finding.confidence},
+        "properties": {"role": finding.role, "confidence": finding.confidence, "name": finding.name},
     }
 
 

@@ -10,7 +10,7 @@ from nccl_doctor.report import blocks
 from nccl_doctor.report.blocks import Block, Cell, Section, as_cell
 from nccl_doctor.report.findings import blame
 from nccl_doctor.report.layout import Line, columns, plain, table_lines, wrap
-from nccl_doctor.report.limits import EVERYTHING, Limits
+from nccl_doctor.report.limits import EVERYTHING, ReportLimits
 from nccl_doctor.report.outline import outline
 from nccl_doctor.report.render import Style
 from nccl_doctor.report.snippet import snippet
@@ -22,7 +22,7 @@ STYLES = {"strong": "bold", "code": "cyan", "good": "green", "warn": "yellow", "
 
 def write(diagnosis: Diagnosis, style: Style) -> str:
     width = max(style.width, 30)
-    sections = outline(diagnosis, EVERYTHING if style.verbose else Limits())
+    sections = outline(diagnosis, EVERYTHING if style.verbose else ReportLimits())
     lines = [line for section in _fix_on_first_screen(sections, width) for line in _section(section, width)][1:]
     if len(lines) > FIRST_SCREEN:
         lines += [[], *_reminder(diagnosis, sections[0], width)]
@@ -62,7 +62,7 @@ def _reminder(diagnosis: Diagnosis, opening: Section, width: int) -> list[Line]:
         lines.append([Cell("The next steps are at the top.", "dim")])
     if first:
         fix = "The fix is at the top. " if first.fixes else ""
-        lines.append([Cell(f"{fix}More: nccl-doctor explain {' '.join(visible(first.id).split())}", "dim")])
+        lines.append([Cell(f"{fix}More: nccl-doctor explain {' '.join(visible(first.name).split())}", "dim")])
     return lines
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from nccl_doctor.facts.diagnosis import Fix
 from nccl_doctor.facts.evidence import Evidence
 
 Tone = Literal["plain", "good", "warn", "bad", "dim", "strong", "code"]
+PICTURE_WIDTH = 76
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +29,7 @@ class Pairs:
 @dataclass(frozen=True, slots=True)
 class Table:
     header: tuple[str, ...]
-    rows: tuple[tuple[str | Cell, ...], ...]
+    rows: Sequence[tuple[str | Cell, ...]]
     one_line: bool = False
     """A terminal shortens cells that do not fit, where it would wrap them."""
     bare: bool = False
@@ -41,7 +43,7 @@ class Bullets:
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """Lines of fixed-width ASCII, at most 76 columns wide, that are never wrapped."""
+    """Lines of fixed-width ASCII, at most PICTURE_WIDTH columns wide, that are never wrapped."""
 
     lines: tuple[tuple[str | Cell, ...], ...]
 
@@ -90,6 +92,11 @@ def is_empty(block: Block) -> bool:
         case Pairs(items) | Table(_, items) | Bullets(items) | Steps(items) | Quotes(items):
             return not items
     return block == ""
+
+
+def known_pairs(rows: Mapping[str, str | None]) -> Pairs:
+    """Makes pairs of the labels that have a value."""
+    return Pairs(tuple((label, text) for label, text in rows.items() if text))
 
 
 def as_cell(value: str | Cell) -> Cell:

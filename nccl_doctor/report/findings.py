@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Finding, JobVerdict, Role
 from nccl_doctor.facts.job import Job
-from nccl_doctor.report.blocks import Block, Cell, Heading, Pairs, Quotes, Section, Steps, Table, Tone
-from nccl_doctor.report.limits import Limits
+from nccl_doctor.report.blocks import Block, Cell, Heading, Pairs, Quotes, Section, Steps, Table, Tone, known_pairs
+from nccl_doctor.report.limits import ReportLimits
 from nccl_doctor.words import MAX_LISTED, counted, duration, listed, rank_names
 
-TONES: dict[Role, Tone] = {"cause": "bad", "symptom": "bad", "fallout": "dim", "risk": "warn", "noise": "dim"}
+ROLE_TONES: dict[Role, Tone] = {"cause": "bad", "symptom": "bad", "fallout": "dim", "risk": "warn", "noise": "dim"}
 CAUSES = {"certain": "the cause, for certain", "likely": "the likely cause", "possible": "a possible cause"}
 ROLES = {"symptom": "a symptom; its cause is not in this input", "risk": "a risk"}
 MAX_TIMELINE = 7 * 24 * 3600  # Stamps that lie further apart come from different clocks.
@@ -22,7 +22,7 @@ def job_of(finding: Finding, facts: Facts) -> Job | None:
 
 
 def blame(finding: Finding | JobVerdict, most: int = MAX_LISTED) -> str:
-    """Such as `rank 2 on node0`."""
+    """Names whom a finding blames, such as `rank 2 on node0`."""
     ranks = rank_names(finding.ranks, most) if finding.ranks else ""
     return " on ".join(filter(None, [ranks, listed(finding.hosts, min(most, 4))]))
 
@@ -31,17 +31,17 @@ def in_full(finding: Finding, label: Cell, facts: Facts, others: Sequence[Findin
     """Lays out the headline. What must be on the first screen comes first; a script shows its faulty line there."""
     rows: list[tuple[str, str | Cell]] = []
     if guilty := blame(finding):
-        rows.append(("Blame", Cell(guilty, TONES[finding.role])))
+        rows.append(("Blame", Cell(guilty, ROLE_TONES[finding.role])))
     job = job_of(finding, facts)
     named = job.launcher_blames if job and finding.ranks else ()
     if named and not set(named) & set(finding.ranks):
         rows.append(("", f'torchrun\'s "Root Cause" names {rank_names(named, 3)}, but the evidence points here.'))
     standing = CAUSES[finding.confidence] if finding.role == "cause" else ROLES.get(finding.role, finding.role)
-    rows.append(("Finding", f"{finding.id}: {standing}"))
+    rows.append(("Finding", f"{finding.name}: {standing}"))
     if facts.probe and facts.probe.ok:
         rows.append(("Probe", Cell(f"the live all_reduce passed, with {facts.probe.backend}", "good")))
     if others:
-        kinds = listed(list(dict.fromkeys(other.id for other in others)), 4)
+        kinds = listed(list(dict.fromkeys(other.name for other in others)), 4)
         rows.append(("Also", f"{len(others):,} more below: {kinds}"))
     source, log = (finding.evidence, ()) if finding.source == "script" else ((), finding.evidence)
     return [
@@ -57,9 +57,9 @@ def in_brief(finding: Finding, with_why: bool, unfolded: bool) -> Section:
     kind = f"{finding.confidence} cause" if is_doubtful else finding.role
     is_source = finding.source == "script"
     blocks = (
-        Heading(Cell(kind.capitalize(), TONES[finding.role]), finding.title, finding.id),
+        Heading(Cell(kind.capitalize(), ROLE_TONES[finding.role]), finding.title, finding.name),
         finding.message,
-        Pairs(tuple((label, text) for label, text in (("Job", finding.job), ("Blame", blame(finding))) if text)),
+        known_pairs({"Job": finding.job, "Blame": blame(finding)}),
         Quotes(finding.evidence if unfolded or is_source else finding.evidence[:1], is_source),
         Steps(finding.fixes if unfolded else finding.fixes[:1], "Fix"),
         f"Why: {finding.why}" if finding.why and with_why and unfolded else "",
@@ -68,16 +68,16 @@ def in_brief(finding: Finding, with_why: bool, unfolded: bool) -> Section:
 
 
 def as_remark(finding: Finding) -> tuple[Block, ...]:
-    text = f"{finding.title} ({finding.id}, {counted(finding.count, 'time')}). {finding.message}"
+    text = f"{finding.title} ({finding.name}, {counted(finding.count, 'time')}). {finding.message}"
     return text, Quotes(finding.evidence, finding.source == "script")
 
 
 def as_row(finding: Finding) -> tuple[str | Cell, ...]:
     where = finding.job or (finding.evidence[0].place if finding.evidence else "")
-    return Cell(finding.role, TONES[finding.role]), finding.id, where
+    return Cell(finding.role, ROLE_TONES[finding.role]), finding.name, where
 
 
-def timeline(findings: Sequence[Finding], limits: Limits) -> Section:
+def timeline(findings: Sequence[Finding], limits: ReportLimits) -> Section:
     """Lists what explains fallout, and then the fallout by the clock, one line each."""
     fallout = [finding for finding in findings[1:] if finding.role == "fallout"]
     if not fallout:
@@ -92,7 +92,7 @@ def timeline(findings: Sequence[Finding], limits: Limits) -> Section:
         when = f"+{duration(event.time - min(times))}" if is_timed and event.time is not None else ""
         who = event.ranks if event.role != "fallout" else event.affected_ranks
         count = f"{event.count:,}x" if event.role == "fallout" else ""
-        role = Cell(event.role, TONES[event.role])
+        role = Cell(event.role, ROLE_TONES[event.role])
         rows.append((Cell(when, "dim"), role, count, event.title, Cell(_few(who), "dim")))
     remarks = [block for finding in fallout for block in as_remark(finding)] if limits.unfolded else []
     table = Table(("Time", "Role", "Count", "What", "Who"), tuple(rows), one_line=True, bare=True)

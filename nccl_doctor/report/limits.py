@@ -17,7 +17,7 @@ ALL = sys.maxsize
 ENDING = 200  # Lines that end alike for this many characters say the same.
 
 
-class Limits(NamedTuple):
+class ReportLimits(NamedTuple):
     findings: int = 20
     """Beyond the headline; the others get one line each."""
     quotes: int = 6
@@ -29,10 +29,10 @@ class Limits(NamedTuple):
     unfolded: bool = False
 
 
-EVERYTHING = Limits(ALL, ALL, ALL, ALL, 30_000, details=True, unfolded=True)
+EVERYTHING = ReportLimits(ALL, ALL, ALL, ALL, 30_000, details=True, unfolded=True)
 
 
-def shorten(section: Section, limits: Limits) -> Section:
+def shorten(section: Section, limits: ReportLimits) -> Section:
     """Cuts a section down to the limits, and drops its empty blocks."""
     filled = [block for block in section.blocks if not blocks.is_empty(block)]
     parts: list[Block] = []
@@ -46,7 +46,7 @@ def shorten(section: Section, limits: Limits) -> Section:
     return replace(section, title=clip(section.title, 200), blocks=tuple(parts))
 
 
-def _shorten(block: Block, limits: Limits) -> tuple[Block, int]:
+def _shorten(block: Block, limits: ReportLimits) -> tuple[Block, int]:
     def cell(value: str | Cell, most: int = limits.characters // 3) -> Cell:
         return Cell(clip(as_cell(value).text, most), as_cell(value).tone)
 
@@ -93,7 +93,7 @@ def _without_repeats(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
     return tuple(kept)
 
 
-def _quote(evidence: Evidence, limits: Limits) -> Evidence:
+def _quote(evidence: Evidence, limits: ReportLimits) -> Evidence:
     lines = [line.rstrip() for line in evidence.text.split("\n") if line.strip()]
     if len(lines) > limits.quoted_lines + 1:
         head = limits.quoted_lines // 2

@@ -9,17 +9,17 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Diagnosis, Finding
 from nccl_doctor.report import findings
 from nccl_doctor.report.blocks import Block, Bullets, Cell, Heading, Quotes, Section, Steps, Table
-from nccl_doctor.report.limits import Limits, shorten
+from nccl_doctor.report.limits import ReportLimits, shorten
 from nccl_doctor.report.sections.grid import grid
 from nccl_doctor.report.sections.job import job_summary, shared_gpus
-from nccl_doctor.report.sections.overview import TONES, overview
+from nccl_doctor.report.sections.overview import overview, verdict_label
 from nccl_doctor.report.strings import map_strings
 from nccl_doctor.words import counted, listed, visible
 
 FOLDED = ("fallout", "noise")
 
 
-def outline(diagnosis: Diagnosis, limits: Limits) -> list[Section]:
+def outline(diagnosis: Diagnosis, limits: ReportLimits) -> list[Section]:
     """Lists the report's sections, the verdict first. All text is within the limits, and free of control characters."""
     facts, first = diagnosis.facts, diagnosis.headline
     if len(diagnosis.jobs) > 1:
@@ -48,9 +48,8 @@ def outline(diagnosis: Diagnosis, limits: Limits) -> list[Section]:
     return [map_strings(section, lambda text, _: visible(text)) for section in shown if section.blocks]
 
 
-def _opening(diagnosis: Diagnosis, others: list[Finding], limits: Limits) -> list[Section]:
-    label = Cell(diagnosis.verdict.upper(), TONES[diagnosis.verdict])
-    facts, first = diagnosis.facts, diagnosis.headline
+def _opening(diagnosis: Diagnosis, others: list[Finding], limits: ReportLimits) -> list[Section]:
+    facts, first, label = diagnosis.facts, diagnosis.headline, verdict_label(diagnosis)
     if first is None:
         return [Section("", _no_finding(diagnosis, label))]
     sections = findings.in_full(first, label, facts, others)
@@ -62,7 +61,7 @@ def _opening(diagnosis: Diagnosis, others: list[Finding], limits: Limits) -> lis
     return [*sections, findings.timeline(diagnosis.findings, limits)]
 
 
-def _one_of_each(diagnosis: Diagnosis, limits: Limits) -> list[Finding]:
+def _one_of_each(diagnosis: Diagnosis, limits: ReportLimits) -> list[Finding]:
     """Picks one finding of each kind from several jobs, since the overview names the others."""
     unfolded = [finding for finding in diagnosis.findings if finding.role not in FOLDED]
     if limits.unfolded:
@@ -71,11 +70,11 @@ def _one_of_each(diagnosis: Diagnosis, limits: Limits) -> list[Finding]:
     kinds: dict[str, Finding] = {}
     for finding in unfolded:
         if finding.job is None or (finding.job, finding.id) in headlines:
-            kinds.setdefault(finding.id, finding)
+            kinds.setdefault(finding.name, finding)
     return list(kinds.values())
 
 
-def _further(others: list[Finding], explained: set[str], limits: Limits) -> list[Section]:
+def _further(others: list[Finding], explained: set[str], limits: ReportLimits) -> list[Section]:
     sections = []
     for finding in others[: limits.findings]:
         sections.append(findings.in_brief(finding, with_why=finding.why not in explained, unfolded=limits.unfolded))
@@ -108,7 +107,7 @@ def _subjects(facts: Facts) -> str:
     return listed([part for part in parts if part], 5)
 
 
-def _harmless(diagnosis: Diagnosis, limits: Limits) -> Section:
+def _harmless(diagnosis: Diagnosis, limits: ReportLimits) -> Section:
     noise = [finding for finding in diagnosis.findings if finding.role == "noise"]
     one_job_failed = diagnosis.verdict == "failure" and len(diagnosis.jobs) < 2 and diagnosis.facts.jobs
     title = "Harmless: not why this job failed" if one_job_failed else "Harmless"
@@ -116,7 +115,7 @@ def _harmless(diagnosis: Diagnosis, limits: Limits) -> Section:
         return Section(title, tuple(block for finding in noise for block in findings.as_remark(finding)))
     counts: Counter[tuple[str, str]] = Counter()
     for finding in noise:
-        counts[finding.title, finding.id] += finding.count
+        counts[finding.title, finding.name] += finding.count
     rows = tuple((f"{count:,}x", title, Cell(rule, "dim")) for (title, rule), count in counts.items())
     return Section(title, (Table(("Count", "What", "Finding"), rows, one_line=True, bare=True),))
 

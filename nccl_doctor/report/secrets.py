@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-MASK = "***"
+STARS = "***"
 
 # The ending of a name that holds a secret. `tokens`, `tokenizer` and `pad_token_id` do not end so.
 _NAME = (
@@ -43,9 +43,9 @@ _NOT_SECRET = (
 
 
 def mask_secrets(text: str, label: str = "") -> str:
-    """`label` names the field or variable that holds the text."""
+    """Replaces the secrets in a text with stars. `label` names the field or variable that holds the text."""
     if label.isupper() and re.search(f"(?i){_NAME}$", label) and text and not re.match(_NOT_SECRET, text):
-        return MASK
+        return STARS
     lowered = text.lower()
     if _HINT.search(lowered):
         for hint, pattern in _PATTERNS:
@@ -58,7 +58,7 @@ def _mask(found: re.Match[str]) -> str:
     group = "secret" if found["secret"] else "bare"
     if "sign" in found.re.groupindex and not _is_assignment(found):
         return found[0]
-    return found.string[found.start() : found.start(group)] + MASK + found.string[found.end(group) : found.end()]
+    return found.string[found.start() : found.start(group)] + STARS + found.string[found.end(group) : found.end()]
 
 
 def _is_assignment(found: re.Match[str]) -> bool:

@@ -11,11 +11,12 @@ from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 from nccl_doctor.facts.codec import hints, saved_fields
 from nccl_doctor.facts.diagnosis import Finding, JobVerdict
 from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.facts.job import Host
 
 Record = TypeVar("Record")
 NOT_TEXT = frozenset({int, float, bool, type(None)})
 # Names that the rules give. Programs match on them, and they hold nothing from the input.
-PUBLIC_NAMES = {(Finding, "id"), (Finding, "explained_by"), (Finding, "refs"), (JobVerdict, "id")}
+PUBLIC_NAMES = {(Finding, "id"), (Finding, "part"), (Finding, "explained_by"), (Finding, "refs"), (JobVerdict, "id")}
 
 Rewrite = Callable[[str, str], str]
 """Takes the text and its label: the name of the field, key or variable that holds it."""
@@ -48,7 +49,7 @@ def _map(value: Any, label: str, rewrite: Rewrite) -> Any:
 
 def _label(record: Any, field: str) -> str:
     """Says what a field holds: a host's `name` is a host, and a variable's `value` goes by the variable's name."""
-    if field == "name" and type(record).__name__ == "Host":
+    if field == "name" and isinstance(record, Host):
         return "host"
     return str(getattr(record, "name", field)) if field == "value" else field
 

@@ -148,3 +148,20 @@ def test_the_overview_has_one_line_a_job_whatever_its_name():
     lines = [line for line in render(Diagnosis("failure", jobs=jobs), "text").splitlines() if ".out" in line]
     assert [re.search(r"slurm-(\d+)", line)[1] for line in lines] == [str(number) for number in range(150)]
     assert all("rank-stalled" in line and "rank 3 on n1" in line and len(line) <= 80 for line in lines)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "html", "sarif"])
+@pytest.mark.parametrize("verbose", [False, True])
+def test_a_part_is_shown_by_the_name_that_explain_takes(form, verbose):
+    roles = {"first": "cause", "second": "risk", "third": "noise"}
+    findings = tuple(Finding("some-rule", role, title="Title", part=part) for part, role in roles.items())
+    text = render(Diagnosis("failure", findings=findings), form, redact_words=["first"], verbose=verbose)
+    assert all(f"some-rule/{part}" in text for part in roles)
+
+
+def test_the_reminder_and_the_table_of_jobs_name_the_part():
+    diagnosis = with_headline(stall(), part="in-loader")
+    assert render(diagnosis, "text").endswith("nccl-doctor explain rank-stalled/in-loader\n")
+    jobs = (JobVerdict("a", "failure", "some-rule"), JobVerdict("b", "clean"))
+    several = Diagnosis("failure", findings=(Finding("some-rule", "cause", job="a", part="first"),), jobs=jobs)
+    assert re.search(r"a +failure +some-rule/first", render(several, "text"))

@@ -42,9 +42,9 @@ class Reporter:
         running = tuple(replace(process, left=None) for process in watch.processes)
         mistakes = Facts(watches=(replace(watch, processes=running, standstill=None, overcome=(), exit_status=None),))
         for finding in diagnose(mistakes, self._rules).findings:
-            if finding.role in ("cause", "risk") and finding.id not in self._announced:
-                self._announced.add(finding.id)
-                say(f"{mask_secrets(finding.message)} [{finding.id}]")
+            if finding.role in ("cause", "risk") and finding.name not in self._announced:
+                self._announced.add(finding.name)
+                say(f"{mask_secrets(finding.message)} [{finding.name}]")
 
     def hang(self, own: Facts, seconds: int) -> None:
         diagnosis, limit = self._diagnose(own), self._session.kill_after

@@ -71,11 +71,11 @@ def _ipv4(text: str) -> Iterator[tuple[re.Match[str], IPv4Address]]:
             address = IPv4Address(found[0])
         except ValueError:
             continue
-        if not _says_nothing(address):
+        if not _is_generic(address):
             yield found, address
 
 
-def _says_nothing(address: IPv4Address) -> bool:
+def _is_generic(address: IPv4Address) -> bool:
     return address.packed[0] in (0, 127, 255) or str(address) in WELL_KNOWN
 
 
@@ -92,7 +92,7 @@ def _is_version(found: re.Match[str], address: IPv4Address) -> bool:
 
 
 def _ipv4_name(address: IPv4Address, pseudonyms: Pseudonyms) -> str:
-    """Such as `private-A.1.2`: the letter stands for the /16, and the first number for the /24."""
+    """Makes a pseudonym such as `private-A.1.2`: the letter stands for the /16, and the first number for the /24."""
     usual = "private" if address.is_private else "public"
     kind = next((name for network, name in KINDS.items() if address in network), usual)
     octets = address.packed
@@ -109,7 +109,7 @@ def _ipv6_span(found: re.Match[str], pseudonyms: Pseudonyms) -> Iterator[Span]:
         groups = [group for group in text.split(":") if group]
         is_real = len(groups) > 2 or (len(groups) == 2 and re.match(r"(?i)([23]...|f[cd]..|fe[89ab].):", text))
         end = found.start() + len(text)
-        if (mapped := address.ipv4_mapped) and not _says_nothing(mapped):  # RoCE GIDs have this form.
+        if (mapped := address.ipv4_mapped) and not _is_generic(mapped):  # RoCE GIDs have this form.
             yield Span(found.start(), end, partial(_mapped_name, mapped, pseudonyms))
         elif is_real and not mapped and int(address) > 1:
             yield Span(found.start(), end, partial(_ipv6_name, address, pseudonyms))
@@ -121,7 +121,7 @@ def _mapped_name(address: IPv4Address, pseudonyms: Pseudonyms) -> str:
 
 
 def _ipv6_name(address: IPv6Address, pseudonyms: Pseudonyms) -> str:
-    """Such as `ipv6-link-local-A.1`: the letter stands for the /64."""
+    """Makes a pseudonym such as `ipv6-link-local-A.1`: the letter stands for the /64."""
     kind = "link-local" if address.is_link_local else "private" if address.is_private else "public"
     subnet = address.packed[:8]
     return f"{pseudonyms.name(f'ipv6-{kind}', subnet)}.{pseudonyms.number(subnet, address)}"

@@ -17,7 +17,7 @@ from nccl_doctor.report.redact.names import Names
 from nccl_doctor.report.redact.pseudonyms import Pseudonyms, Span
 from nccl_doctor.report.strings import map_strings
 
-MAX_MESSAGES = 5000  # Only for names that the report itself never shows in a known position.
+MAX_MESSAGES = 5000  # Only for names that the report itself never shows in a known place.
 
 
 def hide_names(diagnosis: Diagnosis, words: Sequence[str] = (), only_words: bool = False) -> Diagnosis:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from nccl_doctor.report.redact.positions import FILE_NAME, Kind, can_be_name, find_positions, is_ordinary
+from nccl_doctor.report.redact.places import FILE_NAME, Kind, can_be_name, find_places, is_ordinary
 from nccl_doctor.report.redact.pseudonyms import Pseudonyms, Span
 
 FIELD = re.compile(
@@ -52,30 +52,30 @@ class Names:
         if field and not re.search(r"[/\\<]", text):  # A host whose name is unknown goes by the path of its log.
             for name in re.findall(r"[^\W_](?:[\w.-]*[^\W_])?", re.sub(r"\[.*?\]", "", text)):
                 self.add("host" if field["host"] else "user", name)
-        for position, found in find_positions(text):
+        for place, found in find_places(text):
             name = found["name"]
-            if position.is_sure:
+            if place.is_sure:
                 is_placeholder = name.isupper() and is_ordinary(name.rpartition("_")[2])
                 if not is_placeholder:
-                    self.add(position.kind, name)
+                    self.add(place.kind, name)
             elif re.search(r"\d", name) and name[0].isalpha() and not is_ordinary(name):
-                self.add(position.kind, name)
+                self.add(place.kind, name)
 
     def find(self, text: str, label: str) -> Iterator[Span]:
         field = FIELD.fullmatch(label)
         if field and _key(text) in self._kinds:
             yield Span(0, len(text), partial(self._pseudonym, "host" if field["host"] else "user", text))
-        for position, found in find_positions(text):
+        for place, found in find_places(text):
             name = found["name"]
-            if _key(name) in self._kinds and (position.is_sure or not is_ordinary(name)):
-                yield Span(*found.span("name"), partial(self._pseudonym, position.kind, name))
+            if _key(name) in self._kinds and (place.is_sure or not is_ordinary(name)):
+                yield Span(*found.span("name"), partial(self._pseudonym, place.kind, name))
         for found in HOST_LIST.finditer(text):
             if field or found["prefix"].rstrip("0123456789") in self._list_prefixes:
                 yield Span(*found.span(), partial(self._pseudonyms.name, "host-list", found[0]))
         yield from self._anywhere(text)
 
     def _anywhere(self, text: str) -> Iterator[Span]:
-        """Tries each run of words, so `gpu-7` is found in `nccl_gpu-7_12.log` and not in `gpu-70`."""
+        """Finds known names in any run of words, so `gpu-7` is found in `nccl_gpu-7_12.log` and not in `gpu-70`."""
         parts = [found.span() for found in PART.finditer(text)]
         for index, (start, _) in enumerate(parts):
             for _, end in reversed(parts[index : index + self._max_parts]):

@@ -24,7 +24,7 @@ class Pseudonyms:
         return given.setdefault(original, len(given) + 1)
 
     def name(self, family: str, original: Hashable) -> str:
-        """`host-A` to `host-Z`, then `host-AA`: letters, since real hosts are called `host1`."""
+        """Returns `host-A` to `host-Z`, then `host-AA`. It uses letters, since real hosts are called `host1`."""
         number, letters = self.number(family, original), ""
         while number:
             number, digit = divmod(number - 1, 26)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from itertools import chain
 
 from nccl_doctor.facts.job import GpuUse, Host, Job
-from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table
+from nccl_doctor.report.blocks import PICTURE_WIDTH, Block, Cell, Picture, Section, Table, known_pairs
 from nccl_doctor.words import clip, counted, listed, rank_names, spans
 
 BOX, BOXES_IN_A_ROW, MAX_BOXES, MAX_HOSTS = 21, 3, 9, 2
@@ -18,7 +18,7 @@ def shared_gpus(job: Job) -> list[Section]:
     for host in hosts[:MAX_HOSTS]:
         gpus = [gpu for gpu in job.gpus if gpu.host == host]
         shown = sorted(gpus, key=lambda gpu: (len(gpu.ranks) < 2, gpu.bus_id))[:MAX_BOXES]
-        lines: list[tuple[str | Cell, ...]] = [(Cell(clip(f"on {host}", 76), "dim"),)] if host else []
+        lines: list[tuple[str | Cell, ...]] = [(Cell(clip(f"on {host}", PICTURE_WIDTH), "dim"),)] if host else []
         for start in range(0, len(shown), BOXES_IN_A_ROW):
             boxes = [_box(gpu) for gpu in shown[start : start + BOXES_IN_A_ROW]]
             lines += [tuple(chain(*((part, " ") for part in parts)))[:-1] for parts in zip(*boxes, strict=True)]
@@ -42,16 +42,16 @@ def job_summary(job: Job) -> list[Section]:
     nets = _distinct(*(host.net for host in job.hosts))
     interfaces = _distinct(*(host.interface for host in job.hosts))
     network = [listed(nets), f"bootstrap on {listed(interfaces)}" if interfaces else ""]
-    rows = [
-        ("Size", _size(job)),
-        ("Versions", _versions(job)),
-        ("Network", "; ".join(filter(None, network))),
-        ("Transports", ", ".join(job.transports)),
-        ("Attempt", _attempt(job)),
-    ]
+    rows = {
+        "Size": _size(job),
+        "Versions": _versions(job),
+        "Network": "; ".join(filter(None, network)),
+        "Transports": ", ".join(job.transports),
+        "Attempt": _attempt(job),
+    }
     has_details = any(host.net or host.interface or host.nccl_version for host in job.hosts)
     return [
-        Section("The job", (Pairs(tuple((label, text) for label, text in rows if text)),)),
+        Section("The job", (known_pairs(rows),)),
         Section("Hosts", (_hosts(job.hosts if has_details else ()),), detail=True),
         Section("Settings that NCCL read", (_settings(job),), detail=True),
         Section("How the processes ended", (_exits(job),), detail=True),
@@ -64,7 +64,9 @@ def _distinct(*values: str | None) -> list[str]:
 
 def _attempt(job: Job) -> str:
     which = f"restart {job.attempt}" if job.attempt else "the first"
-    return f"{which}; a restart followed" if job.restarted else which if job.attempt else ""
+    if job.restarted:
+        return f"{which}; a restart followed"
+    return which if job.attempt else ""
 
 
 def _size(job: Job) -> str:
@@ -103,7 +105,7 @@ def _hosts(hosts: tuple[Host, ...]) -> Table:
         bootstrap = " ".join(_distinct(interface, group[0].address if len(group) == 1 else None))
         ranks = spans((rank for host in group for rank in host.ranks), 3)
         rows.append((listed([host.name for host in group], 2), ranks, bootstrap, net or "", version or ""))
-    return Table(("Host", "Ranks", "Bootstrap", "Network", "NCCL"), tuple(rows))
+    return Table(("Host", "Ranks", "Bootstrap", "Network", "NCCL"), rows)
 
 
 def _settings(job: Job) -> Table:
@@ -111,7 +113,7 @@ def _settings(job: Job) -> Table:
     for setting in sorted(job.settings, key=lambda setting: setting.name):
         everywhere = len(setting.hosts) == len(job.hosts) > 1
         rows.append((setting.name, setting.value, "all" if everywhere else listed(setting.hosts, 2)))
-    return Table(("Variable", "Value", "Hosts"), tuple(rows))
+    return Table(("Variable", "Value", "Hosts"), rows)
 
 
 def _exits(job: Job) -> Table:
@@ -124,4 +126,4 @@ def _exits(job: Job) -> Table:
             how += ", which the launcher names first"
         alike[how].append(end.rank)
     rows = [(spans(rank for rank in ranks if rank is not None) or "unknown", how) for how, ranks in alike.items()]
-    return Table(("Ranks", "Ending"), tuple(rows))
+    return Table(("Ranks", "Ending"), rows)

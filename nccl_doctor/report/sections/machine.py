@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Gpu, Machine
 from nccl_doctor.model.comparison import differences
 from nccl_doctor.model.machine import ready_ports, routable_gid
-from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table, Tone
+from nccl_doctor.report.blocks import PICTURE_WIDTH, Block, Cell, Pairs, Picture, Section, Table, known_pairs
 from nccl_doctor.words import byte_size, counted, listed, spans
 
-_PICTURE_WIDTH = 76
 _LINK_MEANINGS = {
     "NV": "NV# that many NVLinks",
     "PIX": "PIX one PCIe switch",
@@ -50,31 +48,28 @@ def sections(facts: Facts) -> list[Section]:
 def _machine(machine: Machine, title: str, detail: bool) -> list[Section]:
     tuning = tuple(s for s in machine.settings if s.owner not in ("launcher", "other"))
     others = tuple(s for s in machine.settings if s.owner in ("launcher", "other"))
-    found = [
+    xids = Table(("Message",), [(xid.text,) for xid in machine.xids or ()])
+    return [
         Section(title, (_summary(machine),), detail),
-        Section("GPUs", _gpus(machine), detail),
+        Section("GPUs", (_gpus(machine),), detail),
         Section("Links between GPUs", _topology(machine.gpus), detail),
-        Section("Settings", _settings(tuning), detail),
-        Section("Launcher, plugin and library variables", _settings(others), detail=True),
-        Section("Network interfaces", _interfaces(machine), detail=True),
-        Section("RDMA ports", _rdma(machine), detail=True),
-        Section("Software and system", _paths(machine), detail=True),
-        Section("Xid errors", _table(("Message",), [(xid.text,) for xid in machine.xids or ()]), detail=True),
+        Section("Settings", (_settings(tuning),), detail),
+        Section("Launcher, plugin and library variables", (_settings(others),), detail=True),
+        Section("Network interfaces", (_interfaces(machine),), detail=True),
+        Section("RDMA ports", (_rdma(machine),), detail=True),
+        Section("Software and system", (_paths(machine),), detail=True),
+        Section("Xid errors", (xids,), detail=True),
     ]
-    return [section for section in found if section.blocks]
 
 
 def _comparison(facts: Facts) -> Section:
     rows = [(difference.subject, difference.text) for difference in differences(facts)]
-    alike = ("They agree in their software, GPUs, adapters and settings.",)
-    return Section(f"{counted(len(facts.machines), 'machine')} compared", _table(("What", "Values"), rows) or alike)
-
-
-def _table(header: tuple[str, ...], rows: Sequence[tuple[str | Cell, ...]]) -> tuple[Block, ...]:
-    return (Table(header, tuple(rows)),) if rows else ()
+    body = Table(("What", "Values"), rows) if rows else "They agree in their software, GPUs, adapters and settings."
+    return Section(f"{counted(len(facts.machines), 'machine')} compared", (body,))
 
 
 def _phrases(*parts: object) -> str:
+    """Joins the parts that are text. Callers write `fact and "text"`, so a part may be a false or unknown fact."""
     return ", ".join(part for part in parts if part and isinstance(part, str))
 
 
@@ -107,7 +102,7 @@ def _summary(machine: Machine) -> Pairs:
             limits.open_files is not None and f"{limits.open_files:,} files",
         ),
     }
-    return Pairs(tuple((label, text) for label, text in rows.items() if text))
+    return known_pairs(rows)
 
 
 def _job(machine: Machine) -> str:
@@ -148,7 +143,7 @@ def _rdma_count(machine: Machine) -> str:
     return f"{len(ready)} of {counted(len(machine.rdma), 'port')} ready{detail}"
 
 
-def _gpus(machine: Machine) -> tuple[Block, ...]:
+def _gpus(machine: Machine) -> Table:
     rows = [
         (
             str(gpu.index),
@@ -161,7 +156,7 @@ def _gpus(machine: Machine) -> tuple[Block, ...]:
         )
         for gpu in machine.gpus
     ]
-    return _table(("GPU", "Job's", "Model", "Bus", "Used", "PCIe", "Notes"), rows)
+    return Table(("GPU", "Job's", "Model", "Bus", "Used", "PCIe", "Notes"), rows)
 
 
 def _gpu_notes(gpu: Gpu) -> str:
@@ -180,7 +175,7 @@ def _topology(gpus: tuple[Gpu, ...]) -> tuple[Block, ...]:
         return ()
     rows = [[_link(link, allowed) for link, allowed in zip(gpu.links, gpu.p2p, strict=True)] for gpu in gpus]
     width = max(len(cell.text) for row in rows for cell in row) + 2
-    per_picture = max((_PICTURE_WIDTH - 6) // width, 1)
+    per_picture = max((PICTURE_WIDTH - 6) // width, 1)
     pictures = []
     for start in range(0, len(gpus), per_picture):
         columns = slice(start, start + per_picture)
@@ -198,13 +193,16 @@ def _topology(gpus: tuple[Gpu, ...]) -> tuple[Block, ...]:
 
 
 def _link(link: str, p2p: bool | None) -> Cell:
-    tone: Tone = "warn" if p2p is False else "good" if link.startswith("NV") else "dim" if link == "X" else "plain"
-    return Cell(link[:6] + ("*" if p2p is False else ""), tone)
+    if p2p is False:
+        return Cell(f"{link[:6]}*", "warn")
+    if link.startswith("NV"):
+        return Cell(link[:6], "good")
+    return Cell(link[:6], "dim" if link == "X" else "plain")
 
 
-def _settings(settings: tuple[Setting, ...]) -> tuple[Block, ...]:
+def _settings(settings: tuple[Setting, ...]) -> Table:
     rows = [(setting.text, Cell(_setting_notes(setting), "dim")) for setting in settings]
-    return (Table(("Variable", "Notes"), tuple(rows), bare=True),) if rows else ()
+    return Table(("Variable", "Notes"), rows, bare=True)
 
 
 def _setting_notes(setting: Setting) -> str:
@@ -216,7 +214,7 @@ def _setting_notes(setting: Setting) -> str:
     )
 
 
-def _interfaces(machine: Machine) -> tuple[Block, ...]:
+def _interfaces(machine: Machine) -> Table:
     rows = [
         (
             interface.name,
@@ -231,10 +229,10 @@ def _interfaces(machine: Machine) -> tuple[Block, ...]:
         )
         for interface in machine.network.interfaces or ()
     ]
-    return _table(("Name", "Addresses", "Notes"), rows)
+    return Table(("Name", "Addresses", "Notes"), rows)
 
 
-def _rdma(machine: Machine) -> tuple[Block, ...]:
+def _rdma(machine: Machine) -> Table:
     rows = [
         (
             port.label,
@@ -249,10 +247,10 @@ def _rdma(machine: Machine) -> tuple[Block, ...]:
         )
         for port in machine.rdma
     ]
-    return _table(("Port", "Link", "State", "Rate", "Notes"), rows)
+    return Table(("Port", "Link", "State", "Rate", "Notes"), rows)
 
 
-def _paths(machine: Machine) -> tuple[Block, ...]:
+def _paths(machine: Machine) -> Pairs:
     rows = {
         "Python": machine.stack.python,
         "torch": machine.stack.torch_path,
@@ -262,5 +260,4 @@ def _paths(machine: Machine) -> tuple[Block, ...]:
         "Kernel": machine.kernel,
         "CPU": machine.cpu,
     }
-    known = tuple((label, text) for label, text in rows.items() if text)
-    return (Pairs(known),) if known else ()
+    return known_pairs(rows)

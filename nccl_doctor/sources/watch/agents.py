@@ -50,7 +50,7 @@ class Agents:
         """It grows whenever an agent reports something other than progress."""
 
     def poll(self) -> set[int]:
-        """Read what has changed, and return the pids that have made progress."""
+        """Reads what has changed, and returns the pids that have made progress."""
         moved = set()
         for path in self._folder.glob("*.state"):
             with contextlib.suppress(OSError, EOFError, ValueError):
@@ -153,7 +153,7 @@ class Agents:
         return records.position(state, rank, agent.dumped or state.get("stack"), silence <= SILENT_SECONDS)
 
     def request_details(self) -> None:
-        """Ask every rank for its latest collectives and its Flight Recorder dump."""
+        """Asks every rank for its latest collectives and its Flight Recorder dump."""
         self._request += 1
         with contextlib.suppress(OSError):
             (self._folder / "request").write_text(str(self._request))

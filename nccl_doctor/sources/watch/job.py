@@ -77,7 +77,7 @@ class JobProcess:
         self._signals.put(number)
 
     def wait(self) -> int:
-        """Pass signals on until the job ends; returns its status as a shell gives it."""
+        """Passes signals on until the job ends, and returns its status as a shell gives it."""
         threading.Thread(target=self._reap, daemon=True).start()
         while not (self.ended.is_set() and self._signals.empty()):
             with contextlib.suppress(queue.Empty):

@@ -39,7 +39,7 @@ def tasks() -> list[Task]:
 
 
 def family(roots: Iterable[int], among: Iterable[Task]) -> list[Task]:
-    """The processes `roots` and their descendants, parents first."""
+    """Returns the processes `roots` and their descendants, parents first."""
     wanted = set(roots)
     found: list[Task] = []
     children: dict[int, list[Task]] = defaultdict(list)

@@ -71,7 +71,7 @@ def _text(frame: Frame, folder: str | None) -> str | None:
 
 
 def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
-    """What the outermost call into torch.distributed waits for, and its name."""
+    """Returns what the outermost call into torch.distributed waits for, and that call's name."""
     for file, _, function, _ in stack or ():
         if file.endswith("distributed_c10d.py"):
             if function == "destroy_process_group":
@@ -88,6 +88,6 @@ def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
 
 
 def read_dump(text: str) -> RawStack:
-    """The main thread's stack from faulthandler's output, where it comes last."""
+    """Reads the main thread's stack from faulthandler's output, where it comes last."""
     last_thread = re.split(r"(?m)^(?:Current t|T)hread .*$", text)[-1]
     return [(file, int(line), function, None) for file, line, function in _DUMPED_FRAME.findall(last_thread)][::-1]

@@ -16,7 +16,7 @@ _RELAY = Path(__file__).with_name("relay.py")
 
 
 class Streams:
-    """Standard input and the controlling terminal stay as they are, and with them job control."""
+    """The job's two outputs. Standard input and the controlling terminal stay as they are, so job control works."""
 
     def __init__(self, log: Path) -> None:
         self.for_job: dict[int, int] = {}
@@ -66,7 +66,7 @@ class Streams:
                     os.close(terminal)
 
     def drain(self, give_up: Callable[[], bool]) -> None:
-        """Wait until all that the job wrote has been passed on."""
+        """Waits until all that the job wrote has been passed on."""
         os.close(self._announce_end)
         while not select.select([self._drained], [], [], 0.2)[0] and not give_up():
             pass

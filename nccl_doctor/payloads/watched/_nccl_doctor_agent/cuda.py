@@ -19,7 +19,7 @@ _settings = record.environment()
 
 
 def check_driver(stack: record.Stack | None, exact: bool = False) -> bool:
-    """Note the driver if it has started since the last look, as the work of the line in `stack`."""
+    """Returns whether the driver has started. The first time, it records `stack` as the line that started it."""
     if "driver" not in state:
         visible = driver.visible_gpus()
         if visible is None:

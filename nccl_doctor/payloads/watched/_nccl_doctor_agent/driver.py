@@ -30,7 +30,7 @@ def _loaded() -> Any:
 
 
 def visible_gpus() -> int | None:
-    """None exactly while the driver is not initialised, which is while a new CUDA_VISIBLE_DEVICES would count."""
+    """Counts the visible GPUs. Returns None until the driver has started, while a new mask would still count."""
     library = _loaded()
     if library is None:
         return None
@@ -42,7 +42,7 @@ def visible_gpus() -> int | None:
 
 
 def devices() -> list[tuple[str, bool]]:
-    """For each of CUDA's indices: the GPU's UUID, and whether this process holds a context on it."""
+    """Lists, for each of CUDA's indices, the GPU's UUID, and whether this process holds a context on it."""
     found = []
     for index in range(visible_gpus() or 0):
         ctypes = sys.modules["ctypes"]

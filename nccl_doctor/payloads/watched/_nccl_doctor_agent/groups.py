@@ -21,7 +21,7 @@ _RECORDERS = {"nccl": "_dump_nccl_trace", "gloo": "_dump_fr_trace"}
 
 
 def _backends() -> Iterator[tuple[Any, str, Any]]:
-    """Each group with each of its backends, by name."""
+    """Yields each group with each of its backends, by name."""
     world = getattr(sys.modules.get(C10D), "_world", None)
     if world is None or "joined" not in state:  # A forked child must not touch its parent's groups.
         return
@@ -80,7 +80,7 @@ def _read(kind: str, entries: bool, stacks: bool = False) -> dict[str, Any]:
 
 
 def queues() -> dict[str, tuple[int, int]]:
-    """For each group, the last work that was queued and the last that ended. This asks nothing of CUDA."""
+    """Returns each group's last work that was queued and the last that ended. This asks nothing of CUDA."""
     return {
         f"{kind} {group}": (int(status["last_enqueued_collective"]), int(status["last_completed_collective"]))
         for kind in state.get("backends", ())
@@ -89,7 +89,7 @@ def queues() -> dict[str, tuple[int, int]]:
 
 
 def calls(stacks: bool) -> list[dict[str, Any]]:
-    """From the Flight Recorder: the latest collectives, and those around the oldest that has not ended."""
+    """Reads from the Flight Recorder the latest collectives, and those around the oldest that has not ended."""
     found = []
     for kind in state.get("backends", ()):
         entries = _read(kind, True, stacks).get("entries", [])

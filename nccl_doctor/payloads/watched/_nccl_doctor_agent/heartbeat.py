@@ -45,7 +45,7 @@ class Heartbeat:
             start_new_thread(self._run, ())  # Unknown to `threading`, so nothing lists or joins it.
 
     def settle(self) -> None:
-        """Return once the thread is out of torch's code, where an ending interpreter would abort it."""
+        """Returns once the thread is out of torch's code, where an ending interpreter would abort it."""
         if self.busy.acquire(timeout=5):
             self.busy.release()
 
@@ -70,7 +70,7 @@ class Heartbeat:
             sleep(SAMPLE_SECONDS if sampling else EAGER_SECONDS if eager else SECONDS)
 
     def _prepare_signals(self) -> None:
-        """Signals stay with the job's threads. SIGURG, sent to this one, writes stacks without needing the GIL."""
+        """Blocks signals in this thread, except SIGURG, which writes all stacks without needing the GIL."""
         signals = sys.modules["_signal"]
         signals.pthread_sigmask(signals.SIG_SETMASK, signals.valid_signals() - {signals.SIGURG})
         if signals.getsignal(signals.SIGURG) == signals.SIG_DFL:
@@ -140,7 +140,8 @@ class Heartbeat:
         # A mark on the frame tells a new call from the old one. Keeping the frame would keep its tensors alive.
         if call is not None and call.f_trace_lines:
             call.f_trace_lines = False
-            self.extra_progress += self._marked == self._counted
+            if self._marked == self._counted:
+                self.extra_progress += 1
             self._marked = self._counted
         if "joined" in state and not self.closing:
             queues = groups.queues()

@@ -37,7 +37,7 @@ def environment() -> dict[str, str]:
 
 
 def begin() -> None:
-    """Start the record of a new process."""
+    """Starts the record of a new process."""
     state.clear()
     state.update(pid=os.getpid(), parent=os.getppid(), started=time.time(), environment=environment(), revision=0)
 
@@ -84,7 +84,7 @@ def add_event(kind: str, event: dict[str, Any]) -> None:
 
 
 def stack(frame: FrameType | None = None) -> Stack:
-    """Outermost first, without our own frames. The last field names the module whose top level runs."""
+    """Returns the stack, outermost first and without our frames. A module's top level also has the module's name."""
     frames: Stack = []
     frame = frame or sys._getframe()
     while frame is not None and len(frames) < MAX_FRAMES:

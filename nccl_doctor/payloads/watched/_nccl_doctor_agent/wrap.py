@@ -1,4 +1,4 @@
-"""The two ways in: around a function, and after an import."""
+"""Hooks that run around a function, or after an import."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def wrap(
     owner: Any, name: str, before: Callable[..., Any] | None = None, after: Callable[..., Any] | None = None
 ) -> None:
-    """Call `before(arguments, options)` and `after(arguments, error)` around `owner.name`, if there is one."""
+    """Calls `before(arguments, options)` and `after(arguments, error)` around `owner.name`, if there is one."""
     original = getattr(owner, name, None)
     if original is None:
         return

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 Kind = Literal["host", "user"]
 
 
-class Position(NamedTuple):
+class Place(NamedTuple):
     kind: Kind
     hint: str
     """Lower-case text without which the pattern cannot match."""
@@ -24,51 +24,51 @@ class Position(NamedTuple):
 NAME = r"(?<![^\W_])(?P<name>[^\W_](?:[\w.-]{0,251}[^\W_])?)(?![^\W_])"
 START = r"(?<![\w.-])"
 SET_TO = r"""["']?\]? {0,12}[=:] ?["']?"""
-POSITIONS = (
-    Position("host", ":", START + r"{}:\d+:\d+ (?:\[-?\d+\]|NCCL )", may_be_number=True),
-    Position("host", "[", r"\[{}:\d+ *(?::\d+:\d+\]|\] (?:\*\*\*|\[ ?\d))"),
-    Position("host", "[", r"\[{}:\d{4,7}\]", False),
-    Position("host", "pid", r"\[{}:pid=\d+\]"),
-    Position("host", "<", START + r"{}<\d{4,5}>"),
-    Position("host", "]:", r"\[{}\]:\d{2,5}\b"),
-    Position("host", "://", r"://(?:[^\s/@]{1,200}@)?{}"),
-    Position("host", ", ", r"""(?:connect to|addresses of|address|store at|server on) \(["']?{}["']?, \d+\)"""),
-    Position("host", "host", r"(?im:(?:^|[(,'\"]) {0,8}(?:local |remote |peer )?host)" + SET_TO + r"{}(?! [a-z]+ )"),
-    Position("host", "host", r"(?i:host(?:name|id)?)=[\"']?{}"),
-    Position("host", "name", r"(?i:host_?name|node_?name)" + SET_TO + r"{}(?! [a-z]+ )"),
-    Position("host", "master", r"(?i:master[_-]?(?:addr|ip)(?:ess)?)" + SET_TO + "{}"),
-    Position("host", "endpoint", r"rdzv[_-]endpoint" + SET_TO + "{}"),
-    Position("host", "--", r"--(?:master[_-]addr|rdzv[_-]endpoint|main_process_ip|nodelist|exclude|host)[ =]{}"),
-    Position("host", "nodelist", r"(?i:nodelist)" + SET_TO + "{}"),
-    Position("host", "node '", r"[Nn]ode '{}_\d+_\d+'"),
-    Position("host", "srun: ", r"srun: (?:error: )?{}: tasks? \d"),
-    Position("host", "slurmstepd-", r"slurmstepd-{}:"),
-    Position("host", " on ", r" (?:ON|on node) {} (?:CANCELLED|FAILED|exited)"),
-    Position("host", "resolve host", r"resolve host(?:name)?:? '?{}(?::|'|$)"),
-    Position("host", ":", r"\d\d:\d\d:\d\d(?:[.+Z][\d:+]{0,14})? {} (?:kernel|[\w.-]{1,40}\[\d+\]): "),
-    Position("host", "pod/", r"\bpod/{}"),
-    Position("host", "ip-", r"(?<![^\W_])(?=ip(?:-\d{1,3}){4})(?P<name>ip[\d-]{8,16})(?<!-)"),
-    Position("host", "", r"(?i:\b(?:host(?:name)?|node|machine|peer|connect(?:ing|ion)? (?:to|from)):?) '?{}", False),
-    Position("host", ":", START + r"(?<!/){}:\d{4,5}(?![\w:])", False),
-    Position(
+PLACES = (
+    Place("host", ":", START + r"{}:\d+:\d+ (?:\[-?\d+\]|NCCL )", may_be_number=True),
+    Place("host", "[", r"\[{}:\d+ *(?::\d+:\d+\]|\] (?:\*\*\*|\[ ?\d))"),
+    Place("host", "[", r"\[{}:\d{4,7}\]", False),
+    Place("host", "pid", r"\[{}:pid=\d+\]"),
+    Place("host", "<", START + r"{}<\d{4,5}>"),
+    Place("host", "]:", r"\[{}\]:\d{2,5}\b"),
+    Place("host", "://", r"://(?:[^\s/@]{1,200}@)?{}"),
+    Place("host", ", ", r"""(?:connect to|addresses of|address|store at|server on) \(["']?{}["']?, \d+\)"""),
+    Place("host", "host", r"(?im:(?:^|[(,'\"]) {0,8}(?:local |remote |peer )?host)" + SET_TO + r"{}(?! [a-z]+ )"),
+    Place("host", "host", r"(?i:host(?:name|id)?)=[\"']?{}"),
+    Place("host", "name", r"(?i:host_?name|node_?name)" + SET_TO + r"{}(?! [a-z]+ )"),
+    Place("host", "master", r"(?i:master[_-]?(?:addr|ip)(?:ess)?)" + SET_TO + "{}"),
+    Place("host", "endpoint", r"rdzv[_-]endpoint" + SET_TO + "{}"),
+    Place("host", "--", r"--(?:master[_-]addr|rdzv[_-]endpoint|main_process_ip|nodelist|exclude|host)[ =]{}"),
+    Place("host", "nodelist", r"(?i:nodelist)" + SET_TO + "{}"),
+    Place("host", "node '", r"[Nn]ode '{}_\d+_\d+'"),
+    Place("host", "srun: ", r"srun: (?:error: )?{}: tasks? \d"),
+    Place("host", "slurmstepd-", r"slurmstepd-{}:"),
+    Place("host", " on ", r" (?:ON|on node) {} (?:CANCELLED|FAILED|exited)"),
+    Place("host", "resolve host", r"resolve host(?:name)?:? '?{}(?::|'|$)"),
+    Place("host", ":", r"\d\d:\d\d:\d\d(?:[.+Z][\d:+]{0,14})? {} (?:kernel|[\w.-]{1,40}\[\d+\]): "),
+    Place("host", "pod/", r"\bpod/{}"),
+    Place("host", "ip-", r"(?<![^\W_])(?=ip(?:-\d{1,3}){4})(?P<name>ip[\d-]{8,16})(?<!-)"),
+    Place("host", "", r"(?i:\b(?:host(?:name)?|node|machine|peer|connect(?:ing|ion)? (?:to|from)):?) '?{}", False),
+    Place("host", ":", START + r"(?<!/){}:\d{4,5}(?![\w:])", False),
+    Place(
         "host",
         ".",
         START + r"(?=[a-z\d.-]{1,200}\.(?:internal|lan|localdomain|local|svc|edu|gov|com|org|(?:ac|edu|co)\.[a-z]{2})"
         r"(?![\w(]|\.\w))(?!torch\.|self\.|threading\.){}",
     ),
-    Position("host", "@", r"(?<=\w)@(?=[A-Za-z]){}"),
-    Position("user", "@", START + r"{}@(?:[A-Za-z](?!LIBC|XXABI|lt\b)|(?:\d+\.){3}\d)"),
-    Position("user", "home", r"/\w{0,8}home(?:s|dirs?|\d{1,2})?/(?:(?:[a-z]|\d+|users)/(?=\w))?{}"),
-    Position("user", "home", r"/home\d?/(?P<name>\d{4,12})\b", may_be_number=True),
-    Position("user", "/u", r"(?<!/home)(?<!/scratch)/(?:[Uu]sers?|u)/(?:[a-z]/(?=\w))?{}"),
-    Position(
+    Place("host", "@", r"(?<=\w)@(?=[A-Za-z]){}"),
+    Place("user", "@", START + r"{}@(?:[A-Za-z](?!LIBC|XXABI|lt\b)|(?:\d+\.){3}\d)"),
+    Place("user", "home", r"/\w{0,8}home(?:s|dirs?|\d{1,2})?/(?:(?:[a-z]|\d+|users)/(?=\w))?{}"),
+    Place("user", "home", r"/home\d?/(?P<name>\d{4,12})\b", may_be_number=True),
+    Place("user", "/u", r"(?<!/home)(?<!/scratch)/(?:[Uu]sers?|u)/(?:[a-z]/(?=\w))?{}"),
+    Place(
         "user", "users", r"(?i:[a-z]:(?:\\{1,2}|/)users)(?:\\{1,2}|/)(?P<name>\w[\w. -]{0,40}(?=[\\/])|\w[\w.-]{0,40})"
     ),
-    Position("user", "/scratch", r"/scratch\d?/{}/"),
-    Position("user", "~", r"(?<![\w~])~{}/"),
-    Position("user", "pytest-of-", "pytest-of-{}"),
-    Position("user", "torchinductor_", "torchinductor_{}"),
-    Position("user", "=", r"\b(?:(?:SLURM_JOB_|SUDO_)?USER(?:NAME)?|LOGNAME|UserId|user(?:name)?)=[\"']?{}"),
+    Place("user", "/scratch", r"/scratch\d?/{}/"),
+    Place("user", "~", r"(?<![\w~])~{}/"),
+    Place("user", "pytest-of-", "pytest-of-{}"),
+    Place("user", "torchinductor_", "torchinductor_{}"),
+    Place("user", "=", r"\b(?:(?:SLURM_JOB_|SUDO_)?USER(?:NAME)?|LOGNAME|UserId|user(?:name)?)=[\"']?{}"),
 )
 FILE_NAME = re.compile(
     r"(?i).*\.(?:c|cc|cpp|cu|cuh|h|hpp|py|pyx|go|rs|sh|so|log|out|err|txt|json|ya?ml|conf|pt|gz|xz|zst|tar|zip)"
@@ -105,14 +105,14 @@ def can_be_name(name: str) -> bool:
 
 
 @cache
-def _compiled(position: Position) -> re.Pattern[str]:
-    return re.compile(position.pattern.replace("{}", NAME))
+def _compiled(place: Place) -> re.Pattern[str]:
+    return re.compile(place.pattern.replace("{}", NAME))
 
 
-def find_positions(text: str) -> Iterator[tuple[Position, re.Match[str]]]:
+def find_places(text: str) -> Iterator[tuple[Place, re.Match[str]]]:
     lowered = text.lower()
-    for position in POSITIONS:
-        if position.hint in lowered:
-            for found in _compiled(position).finditer(text):
-                if can_be_name(found["name"]) and (position.may_be_number or not found["name"].isdigit()):
-                    yield position, found
+    for place in PLACES:
+        if place.hint in lowered:
+            for found in _compiled(place).finditer(text):
+                if can_be_name(found["name"]) and (place.may_be_number or not found["name"].isdigit()):
+                    yield place, found
