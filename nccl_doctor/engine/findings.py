@@ -14,7 +14,7 @@ from nccl_doctor.engine.expression import evaluate
 from nccl_doctor.engine.fields import derived_fields, read_field
 from nccl_doctor.engine.functions import as_list, rank_numbers
 from nccl_doctor.engine.match import Match
-from nccl_doctor.engine.rule import Case
+from nccl_doctor.engine.rule import Case, Text
 from nccl_doctor.engine.template import PLACEHOLDER, UNKNOWN, fill, fill_command
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Confidence, Finding, Fix, Role
@@ -166,16 +166,22 @@ def _draft(group: list[Match]) -> Draft:
     )
 
 
-def _message_if_explained(case: Case) -> str:
+def _message_if_explained(case: Case) -> Text:
     """Returns the template for fallout. A message's first sentence says what was seen, and the rest guesses why."""
-    if case.if_explained:
-        return case.if_explained
-    without_values = PLACEHOLDER.sub(lambda found: "_" * len(found[0]), case.message)
+    return case.if_explained or _first_sentence(case.message)
+
+
+def _first_sentence(text: Text) -> Text:
+    if isinstance(text, list):
+        return _first_sentence(text[0]) if text else ""
+    if isinstance(text, dict):
+        return {**text, "text": _first_sentence(text["text"]), "else": _first_sentence(text["else"])}
+    without_values = PLACEHOLDER.sub(lambda found: "_" * len(found[0]), text)
     end = _SENTENCE_END.search(without_values)
-    return case.message[: end.end()] if end else case.message
+    return text[: end.end()] if end else text
 
 
-def _message(matches: Sequence[Match], template: Callable[[Case], str]) -> tuple[str, list[Match]]:
+def _message(matches: Sequence[Match], template: Callable[[Case], Text]) -> tuple[str, list[Match]]:
     """Returns a sentence for each different subject (two misspelt variables, say), and the matches that got one."""
     sentences: dict[str, Match] = {}
     for match in matches:
