@@ -22,6 +22,7 @@ from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import ShapeError, from_data
 from nccl_doctor.facts.diagnosis import Diagnosis, Role
+from nccl_doctor.model.fold import fold
 from nccl_doctor.sources.logs.named import NamedStream
 from nccl_doctor.sources.logs.sniff import is_script
 
@@ -66,7 +67,7 @@ def run_examples(rule: Rule, rule_sets: Sequence[RuleSet], files: Sequence[str])
 
 def _try(example: _Example, rule: Rule, rules: RuleSet, used: set[int]) -> list[str]:
     """Returns what is wrong with the example, and adds the `id()` of the patterns and cases that it uses to `used`."""
-    facts = _facts(example.table, example.place, example.texts, rules)
+    facts = fold(_facts(example.table, example.place, example.texts, rules))
     try:
         matches = match_all(facts, rules)
         diagnosis = conclude(matches, facts, rules)

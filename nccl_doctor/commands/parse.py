@@ -1,117 +1,14 @@
-"""Whatever the user names -> facts: logs, dumps, saved reports and scripts together."""
+"""`parse`: reads whatever the user names."""
 
 from __future__ import annotations
 
-import json
-import os
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable
 
 from nccl_doctor.engine.rule import RuleSet
-from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.codec import ShapeError, from_data
-from nccl_doctor.facts.diagnosis import SCHEMA_VERSION, Diagnosis
-from nccl_doctor.facts.evidence import NotChecked
-from nccl_doctor.facts.log import Document
-from nccl_doctor.model import lines, ras
-from nccl_doctor.model.build import build_jobs
-from nccl_doctor.model.collectives import Captures
-from nccl_doctor.sources.dumps.recorder import DumpError, is_dump, read_dump
+from nccl_doctor.sources.inputs import read_input_facts
 from nccl_doctor.sources.logs.named import Input
-from nccl_doctor.sources.logs.progress import Progress
-from nccl_doctor.sources.logs.read import read_inputs
-
-MAX_RECORDS = 20_000
 
 
 def read_facts(inputs: Iterable[Input], rules: RuleSet, show_progress: bool = False) -> Facts:
-    reading = read_inputs(inputs, (*rules.literals, *lines.LITERALS), lines.STRUCTURAL, show_progress=show_progress)
-    captures, saved, skipped = Captures(), [], list(reading.not_checked)
-    with Progress("Reading dumps and reports", len(reading.documents), enabled=show_progress) as bar:
-        for document in reading.documents:
-            try:
-                saved += _open(document, captures)
-            except DumpError as error:
-                skipped.append(NotChecked(document.name, f"The file {error}."))
-            bar.advance()
-    if not (reading.logs or reading.scripts or captures.files or saved):
-        reasons = "".join(f"\n  {item.what}: {item.why}" for item in skipped[:10])
-        raise DoctorError(f"There is nothing to read.{reasons}")
-    watched = len({os.path.dirname(name) for name, facts in saved if facts.watches}) == 1
-    jobs = build_jobs(reading.logs, captures, one_job=watched)
-    if saved or reading.scripts:  # A README beside scans or scripts is no job.
-        jobs = tuple(job for job in jobs if job.messages or job.processes or job.waits)
-    found = [Facts(jobs=jobs, not_checked=tuple(skipped)), *_keep_jobs_apart(saved, bool(jobs))]
-    if reading.scripts:
-        from nccl_doctor.sources.scripts.read import read_scripts
-
-        found.append(read_scripts(reading.scripts))
-    return _merged(found)
-
-
-def _decode(document: Document) -> Any:
-    if document.kind == "pickle":
-        from nccl_doctor.sources.dumps.pickles import unpickle
-
-        return unpickle(document.data)
-    try:
-        return json.loads(ras.mend_json(document.data))
-    except RecursionError:
-        raise DumpError("is JSON that is nested deeper than any report or dump") from None
-    except ValueError as error:
-        raise DumpError(f"is damaged or cut-off JSON ({str(error)[:100]})") from None
-
-
-def _open(document: Document, captures: Captures) -> list[tuple[str, Facts]]:
-    data = _decode(document)
-    if document.kind == "pickle" or is_dump(data):
-        captures.dumps.append(read_dump(document.name, data))
-    elif ras.is_status(data):
-        captures.snapshots.append(ras.read_json(document.name, data))
-    elif isinstance(data, dict) and {"schema", "facts"} <= data.keys():
-        return [(document.name, _saved_facts(data))]
-    else:
-        raise DumpError("is JSON, but no saved report, Flight Recorder dump or RAS status")
-    return []
-
-
-def _saved_facts(report: dict[str, Any]) -> Facts:
-    if report["schema"] != SCHEMA_VERSION:
-        raise DumpError(
-            f"is a report in a format that this release, which reads schema {SCHEMA_VERSION}, does not know"
-        )
-    listed = report["facts"].values() if isinstance(report["facts"], dict) else ()
-    if any(isinstance(records, list) and len(records) > MAX_RECORDS for records in listed):
-        raise DumpError(f"is a report with more machines, jobs or scripts than the limit of {MAX_RECORDS:,}")
-    try:
-        facts = from_data(Facts, report["facts"], where="facts")
-        if not facts.jobs:
-            return facts
-        kept = {key: report[key] for key in ("findings", "unexplained") if key in report}
-        earlier = from_data(Diagnosis, {"verdict": "clean", **kept}, where="report")
-    except ShapeError as error:
-        raise DumpError(f"is a saved report, but {error}") from None
-    from_logs = tuple(finding for finding in earlier.findings if finding.source == "log")
-    return replace(facts, saved_findings=from_logs, saved_unexplained=earlier.unexplained)
-
-
-def _keep_jobs_apart(saved: Sequence[tuple[str, Facts]], has_logs: bool) -> Iterable[Facts]:
-    """Logs are better evidence than a report made of them; reports on several jobs are named after their files."""
-    several = sum(bool(facts.jobs) for _, facts in saved) > 1
-    for file, facts in saved:
-        if has_logs:
-            yield replace(facts, jobs=(), saved_findings=(), saved_unexplained=())
-        elif several:
-            jobs = tuple(replace(job, name=job.name or file) for job in facts.jobs)
-            findings = tuple(replace(finding, job=finding.job or file) for finding in facts.saved_findings)
-            yield replace(facts, jobs=jobs, saved_findings=findings)
-        else:
-            yield facts
-
-
-def _merged(found: Sequence[Facts]) -> Facts:
-    """In halves, so that a thousand snapshots are not copied a thousand times."""
-    half = len(found) // 2
-    return _merged(found[:half]) + _merged(found[half:]) if half else found[0]
+    return read_input_facts(inputs, rules.literals, show_progress)

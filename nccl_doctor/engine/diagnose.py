@@ -14,11 +14,13 @@ from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Action, Diagnosis, Finding, JobVerdict, SuspectHost, Verdict
 from nccl_doctor.facts.evidence import Evidence, NotChecked
+from nccl_doctor.model.fold import fold
 
 MAX_UNEXPLAINED = 100
 
 
 def diagnose(facts: Facts, rules: RuleSet) -> Diagnosis:
+    facts = fold(facts)
     faults: list[NotChecked] = []
     return _with_faults(conclude(match_all(facts, rules, faults), facts, rules), faults)
 

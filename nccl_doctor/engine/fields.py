@@ -14,13 +14,14 @@ from typing import Any
 # By the module of the record, so that a command imports only the analysis of the facts that it has.
 _DERIVED_IN: dict[str, tuple[str, ...]] = {
     "nccl_doctor.domain.variables.values": ("nccl_doctor.model.machine",),
-    "nccl_doctor.facts.bundle": ("nccl_doctor.model.comparison",),
+    "nccl_doctor.facts.bundle": ("nccl_doctor.model.comparison", "nccl_doctor.compat.hangs"),
+    "nccl_doctor.facts.hang": ("nccl_doctor.model.hang_words",),
     "nccl_doctor.facts.job": (),
     "nccl_doctor.facts.log": (),
     "nccl_doctor.facts.machine": ("nccl_doctor.model.machine",),
     "nccl_doctor.facts.probe": (),
     "nccl_doctor.facts.script": (),
-    "nccl_doctor.facts.watch": (),
+    "nccl_doctor.facts.watch": ("nccl_doctor.model.watch_fields",),
 }
 
 

@@ -70,7 +70,7 @@ def draft_findings(matches: Iterable[Match], facts: Facts) -> list[Draft]:
         faulty_line = next(evidence_of(match), Evidence()) if match.case.source == "script" else Evidence()
         if not (faulty_line.file and _is_waived(match.rule.id, faulty_line, facts)):
             job = match.job and (match.job.name, match.job.attempt)
-            groups[match.rule.id, job, match.case.source, faulty_line.file, faulty_line.line].append(match)
+            groups[match.rule.id, job, match.source, faulty_line.file, faulty_line.line].append(match)
     return [_draft(group) for group in groups.values()]
 
 
@@ -146,7 +146,7 @@ def _draft(group: list[Match]) -> Draft:
         refs=rule.refs_for(case.part),
         stage=case.stage or rule.stage,
         action="none" if case.role == "noise" else case.action or rule.action,
-        source=case.source,
+        source=best.source,
         time=min(as_list(times), default=None) if case.timed else None,
     )
     effects = {effect for match in alike for effect in match.case.effects}

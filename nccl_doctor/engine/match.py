@@ -11,7 +11,9 @@ from nccl_doctor.engine.hits import Hit, Matcher, RuleHits
 from nccl_doctor.engine.rule import Case, Rule, RuleSet
 from nccl_doctor.engine.template import with_values
 from nccl_doctor.facts.bundle import Facts
+from nccl_doctor.facts.diagnosis import Source
 from nccl_doctor.facts.evidence import NotChecked
+from nccl_doctor.facts.hang import Hang
 from nccl_doctor.facts.job import Job
 
 MAX_CHAIN = 20
@@ -27,6 +29,13 @@ class Match:
     job: Job | None
     """None when the subject is no part of a log."""
     hit: Hit | None = None
+    hang: Hang | None = None
+    """The subject, if it is a hang."""
+
+    @property
+    def source(self) -> Source:
+        """A case about a hang serves all sources, and takes that of the hang."""
+        return self.hang.source if self.hang and self.case.source == "log" else self.case.source
 
 
 def match_all(facts: Facts, rules: RuleSet, faults: list[NotChecked] | None = None) -> list[Match]:
@@ -37,10 +46,11 @@ def match_all(facts: Facts, rules: RuleSet, faults: list[NotChecked] | None = No
     # Beside the logs of one job, other sources' cases see its last attempt.
     shared, shared_hits = base, [RuleHits()] * len(rules.rules)
     one_job = len({job.name for job in facts.jobs}) == 1
+    saved = {finding.job for finding in facts.saved_findings}
     for job in facts.jobs:
         scope, hits = {**base, "job": job}, matcher.find(job.messages)
-        if not facts.saved_findings:
-            matches += _match_job(job, rules.rules, hits, scope)
+        has_saved_findings = job.from_report and job.name in saved
+        matches += [m for m in _match_job(job, rules.rules, hits, scope) if m.source != "log" or not has_saved_findings]
         if one_job:
             shared, shared_hits = scope, hits
     sources = {"machine": facts.machines, "script": facts.scripts, "probe": facts.probe, "watch": facts.watches}
@@ -107,7 +117,8 @@ class _Trial:
             for case in cases:
                 scope = with_values(case.let, self._scope_of(case, subject))
                 if _holds(case, scope):
-                    yield Match(self._rule, case, scope, self._job)
+                    hang = next((item for item in subject.values() if isinstance(item, Hang)), None)
+                    yield Match(self._rule, case, scope, self._job, hang=hang)
                     break
 
     def _match_messages(self, cases: Sequence[Case]) -> Iterator[Match]:

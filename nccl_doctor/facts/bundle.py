@@ -14,7 +14,6 @@ if TYPE_CHECKING:  # A command pays only for the records that it uses; `codec.hi
     from nccl_doctor.facts.probe import Probe
     from nccl_doctor.facts.script import Script
     from nccl_doctor.facts.watch import Watch
-    from nccl_doctor.facts.watch_hangs import Hang
 
 
 @dataclass(frozen=True)
@@ -30,13 +29,6 @@ class Facts:
     saved_findings: tuple[Finding, ...] = field(default=(), metadata={"saved": False})
     """What a saved report found in logs. It holds no messages to judge again, so these are carried over."""
     saved_unexplained: tuple[Evidence, ...] = field(default=(), metadata={"saved": False})
-
-    @property
-    def hangs(self) -> tuple[Hang, ...]:
-        """Who waited for whom in a watched job, over all its hosts."""
-        from nccl_doctor.facts.watch_hangs import find_hangs
-
-        return find_hangs(self.watches)
 
     def __add__(self, other: Facts) -> Facts:
         return Facts(

@@ -53,6 +53,45 @@ class Frame:
         return name if self.line is None else f"{name}:{self.line}"
 
 
+@dataclass(frozen=True, slots=True)
+class SourceLine:
+    """The innermost line of the job's own code in a stack."""
+
+    file: str = ""
+    line: int | None = None
+    function: str = ""
+    text: str | None = None
+    module: str | None = None
+    """The module that the job's code was importing at the time, with the line that imports it."""
+    imported_at: Evidence | None = None
+    exact: bool = True
+    """False if the line was found by sampling."""
+
+    @property
+    def place(self) -> str:
+        return Frame(self.file, self.line).place
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.file, self.line, self.text or f"in {self.function}")
+
+
+@dataclass(frozen=True, slots=True)
+class RaisedError:
+    """The exception that ended the process."""
+
+    type: str = ""
+    text: str = ""
+    at: SourceLine | None = None
+    time: float = 0.0
+    from_peers: bool = False
+    """It came out of a collective or a rendezvous."""
+
+    @property
+    def is_own(self) -> bool:
+        return not self.from_peers and self.type not in ("KeyboardInterrupt", "SignalException")
+
+
 def user_frame(frames: tuple[Frame, ...]) -> Frame | None:
     """The innermost frame of the user's own code, in a stack that is listed outermost first."""
     return next((frame for frame in reversed(frames) if not frame.is_library), None)

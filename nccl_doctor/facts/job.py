@@ -1,15 +1,25 @@
-"""The model of one attempt of one job, built from all its logs and dumps together."""
+"""The model of one attempt of one job, built from all sources together."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import Literal
 
-from nccl_doctor.facts.evidence import Evidence, Frame
+from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.facts.hang import Hang, Mismatch
 from nccl_doctor.facts.log import Message
 
 Progress = Literal["unknown", "bootstrap", "init", "running", "finished"]
 Ending = Literal["unknown", "finished", "exception", "aborted", "signal", "stopped"]
+
+
+@dataclass(slots=True)
+class Event:
+    """One thing that happened to a process."""
+
+    kind: Literal["progress", "error", "wait", "stop", "end"]
+    """`wait`: it timed out or lost a peer. `stop`: its launcher or scheduler told it to. `end`: it shut down."""
+    message: Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +37,8 @@ class Process:
     ending: Ending = "unknown"
     """`stopped`: by its launcher, after another rank failed."""
     waiting: bool = False
+    events: tuple[Event, ...] = field(default=(), compare=False, metadata={"saved": False})
+    """In the order in which it printed them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,69 +100,6 @@ class Exit:
 
 
 @dataclass(frozen=True, slots=True)
-class Wait:
-    """Ranks that wait in a collective, and the ranks at the end of the chain, which wait for nobody."""
-
-    waiting: tuple[int, ...] = ()
-    op: str | None = None
-    seq: int | None = None
-    group: str | None = None
-    absent: tuple[int, ...] = ()
-    absent_are_alive: bool = False
-    """The absent ranks themselves reported, during the wait, that they had not issued it."""
-    absent_finished: bool = False
-    """The absent ranks shut down cleanly."""
-    absent_died: bool = False
-    """The absent ranks crashed or were killed."""
-    all_others_wait: bool = False
-    """Every other member of the group is seen waiting."""
-    everyone_waits: bool = False
-    """No member is absent."""
-    snapshot: bool = False
-    """Seen at one moment only, with no timeout: a busy job can look the same."""
-    peer_lost: bool = False
-    """The wait ended in a broken connection, not in a timeout."""
-    may_wait_elsewhere: bool = False
-    """The job has other groups, and the input cannot show whether the absent ranks wait in one."""
-    indirect: tuple[int, ...] = ()
-    """Ranks that wait in other groups, for ranks that wait here."""
-    unseen: tuple[int, ...] = ()
-    """Members of which the input shows nothing."""
-    place: Frame | None = None
-    """Where the waiting ranks issued it."""
-    absent_last_op: str | None = None
-    absent_place: Frame | None = None
-    """Where an absent rank was last seen."""
-    timeout_seconds: int | None = None
-    evidence: tuple[Evidence, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    """What some ranks issued at one position in a group's sequence of collectives."""
-
-    ranks: tuple[int, ...] = ()
-    summary: str = ""
-    """Such as `all_reduce of 4,096 elements`."""
-    place: Frame | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Mismatch:
-    differs_in: Literal["operation", "size", "type", "count"] = "operation"
-    """`count`: the ranks wait at different positions in the sequence."""
-    proven: bool = False
-    """The calls are known to belong to one group."""
-    seq: int | None = None
-    group: str | None = None
-    calls: tuple[Call, ...] = ()
-    """The commonest first."""
-    odd: tuple[int, ...] = ()
-    """The ranks that differ from a clear majority."""
-    evidence: tuple[Evidence, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Job:
     name: str | None = None
     """Set when the input holds several jobs."""
@@ -173,7 +122,12 @@ class Job:
     """The CUDA release that NCCL was built with."""
     torch_version: str | None = None
     exits: tuple[Exit, ...] = ()
-    waits: tuple[Wait, ...] = ()
+    hang: Hang | None = None
+    """The one that the job is in, or ended in, from all sources together."""
+    pauses: tuple[Hang, ...] = ()
+    """Hangs that the job got past."""
+    waits: tuple[Hang, ...] = ()
+    """The hang as logs, dumps and RAS alone show it, without their `mismatches`."""
     mismatches: tuple[Mismatch, ...] = ()
     connected: bool = False
     """Some rank made a communicator."""
@@ -181,7 +135,18 @@ class Job:
     """Every rank that is seen got to a clean end."""
     restarted: bool = False
     """A later attempt follows this one."""
+    earlier_run: bool = False
+    """The launcher gave up, and the same file goes on with a new run."""
+    from_report: bool = field(default=False, metadata={"saved": False})
+    """It comes from a saved report, which holds findings in place of messages."""
+    watched: tuple[Hang, ...] = field(default=(), metadata={"saved": False})
+    """Its hangs as the watches alone show them."""
     messages: tuple[Message, ...] = field(default=(), metadata={"saved": False})
+
+    @property
+    def hangs(self) -> tuple[Hang, ...]:
+        """`hang` as a list, for a rule's `for_each`."""
+        return (self.hang,) if self.hang else ()
 
     @property
     def shared_gpus(self) -> tuple[GpuUse, ...]:

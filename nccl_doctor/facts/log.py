@@ -52,7 +52,11 @@ class Message:
     count: int = 1
     """How many like messages of this process this one stands for."""
     survived: bool = False
-    """The process made or closed a communicator afterwards. The model of the job fills this in, and the next two."""
+    """The process made or closed a communicator afterwards, or trained on. The model fills in this and the rest."""
+    before_progress: bool = False
+    """The job visibly kept training afterwards."""
+    after_end: bool = False
+    """The job had already reached its end."""
     after_failure: bool = False
     """The process had already timed out, lost a peer or been told to stop."""
     aside: Literal["ignored", "thread"] | None = None

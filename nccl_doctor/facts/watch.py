@@ -2,41 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
 from nccl_doctor.domain.mask import Mask
 from nccl_doctor.domain.variables.values import Setting
-from nccl_doctor.facts.evidence import Evidence, Frame
+from nccl_doctor.facts.evidence import Frame, RaisedError, SourceLine
+from nccl_doctor.facts.hang import Activity, Outcome
 
 MASK = "CUDA_VISIBLE_DEVICES"
-
-Activity = Literal["collective", "rendezvous", "busy", "frozen", "leaving", "exited", "gone"]
-Outcome = Literal["open", "recovered", "restarted", "killed"]
-
-
-@dataclass(frozen=True, slots=True)
-class SourceLine:
-    """The innermost line of the job's own code in a stack."""
-
-    file: str = ""
-    line: int | None = None
-    function: str = ""
-    text: str | None = None
-    module: str | None = None
-    """The module that the job's code was importing at the time, with the line that imports it."""
-    imported_at: Evidence | None = None
-    exact: bool = True
-    """False if the line was found by sampling."""
-
-    @property
-    def place(self) -> str:
-        return Frame(self.file, self.line).place
-
-    @property
-    def evidence(self) -> Evidence:
-        return Evidence(self.file, self.line, self.text or f"in {self.function}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,22 +34,6 @@ class DeviceSelection:
     at: SourceLine | None = None
     mask: Mask | None = None
     """The one in force."""
-
-
-@dataclass(frozen=True, slots=True)
-class RaisedError:
-    """The exception that ended the process."""
-
-    type: str = ""
-    text: str = ""
-    at: SourceLine | None = None
-    time: float = 0.0
-    from_peers: bool = False
-    """It came out of a collective or a rendezvous."""
-
-    @property
-    def is_own(self) -> bool:
-        return not self.from_peers and self.type not in ("KeyboardInterrupt", "SignalException")
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +154,6 @@ class Position:
     rank: int | None = None
     pid: int = 0
     activity: Activity = "busy"
-    """`leaving`: in `destroy_process_group`. `frozen`: stopped by a signal or a debugger. `gone`: killed."""
     op: str | None = None
     group: str | None = None
     seq: int | None = None
@@ -229,20 +186,6 @@ class Standstill:
 
 
 @dataclass(frozen=True, slots=True)
-class SharedGpu:
-    """A GPU that several ranks work on."""
-
-    uuid: str = ""
-    processes: tuple[WatchedProcess, ...] = ()
-
-    @property
-    def nccl_clash(self) -> bool:
-        """NCCL refuses this, unless NCCL_HOSTID makes it take the ranks for different machines."""
-        host_ids = [process.nccl_host_id for process in self.processes if "nccl" in process.backends]
-        return len(set(host_ids)) < len(host_ids)
-
-
-@dataclass(frozen=True, slots=True)
 class Watch:
     host: str = ""
     exit_status: int | None = None
@@ -271,30 +214,6 @@ class Watch:
         ranked = sorted((p for p in self.processes if p.rank is not None), key=lambda process: process.started)
         latest = {p.rank or 0: p for p in ranked if p.meeting == ranked[-1].meeting}
         return tuple(latest[rank] for rank in sorted(latest))
-
-    @property
-    def shared_gpus(self) -> tuple[SharedGpu, ...]:
-        """Until its first collective, a rank may yet select another."""
-        users = defaultdict(list)
-        settled = self.exit_status == 0 or any(
-            any(group.count for group in p.groups) or (p.error and p.error.from_peers) for p in self.ranks
-        )
-        for process in self.ranks:
-            if process.uuid and settled:
-                users[process.uuid].append(process)
-        return tuple(SharedGpu(uuid, tuple(sharing)) for uuid, sharing in users.items() if len(sharing) > 1)
-
-    @property
-    def late_masks(self) -> tuple[WatchedProcess, ...]:
-        """The processes whose mask CUDA ignored. A launcher that sets one for its children is not among them."""
-        found = []
-        for process in self.processes:
-            if change := process.ignored_mask:
-                heirs = (p for p in self.processes if p.started > process.started and p.forked_at is None)
-                passed_on = any(heir.start_mask == change.setting.value for heir in heirs)
-                if process.joined or process.selected or not passed_on:
-                    found.append(process)
-        return tuple(sorted(found, key=lambda process: process.rank or 0))
 
     @property
     def healthy(self) -> bool:

@@ -1,69 +1,116 @@
-"""Cuts one file at the points where its job was started again."""
+"""Cuts one file where its job was started again: by the launcher, or as a new run that appended to the file."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.log import LogFile, Message
-from nccl_doctor.model import lines
 from nccl_doctor.model.transcript import Found, Transcript
 
 LOG_DIR = re.compile(r"attempt_(?P<attempt>\d{1,4})[/\\](?P<local>\d{1,4})[/\\][^/\\]+$")
+NEW_RUN_SECONDS = 120
+"""The launchers of one job's hosts start, and give up, within this time of each other."""
 
 
 @dataclass
-class Part:
+class Segment:
     """What one file holds of one attempt."""
 
     file: str
     attempt: int
-    said: Transcript
+    transcript: Transcript
     traces: list[Message] = field(default_factory=list)
+    progress: list[Message] = field(default_factory=list)
+
+    @property
+    def ends_run(self) -> bool:
+        """The launcher gave up, so whatever follows in the file is a new run."""
+        return self.transcript.has(lines.SUMMARY_START, lines.SUMMARY_CODE)
 
 
 @dataclass
 class _Seen:
+    """What the current attempt has shown so far."""
+
     pids: set[int] = field(default_factory=set)
     places: set[tuple[int, int]] = field(default_factory=set)
     """Ranks, each with the size of its communicator."""
     named_ranks: set[int] = field(default_factory=set)
     failed_locals: set[int] = field(default_factory=set)
     agents: set[tuple[str | None, int]] = field(default_factory=set)
+    failed_pids: set[int] = field(default_factory=set)
+    failed_at: float | None = None
+    failed_position: int = -1
+    """Of the latest line on which a launcher reported a failure that was new."""
+    in_last_entry: bool = False
+    """Within the root cause, which is the last entry of a launcher's table."""
     summarised: bool = False
+    summarised_ranks: set[int] = field(default_factory=set)
+    summary_ends: list[int] = field(default_factory=list)
+    """The position after each launcher's table."""
     end: int | None = None
     """The position after the launcher's last word on a failure."""
 
 
-def split_attempts(log: LogFile) -> list[Part]:
-    said = Transcript.of(log.messages)
+def split_attempts(log: LogFile) -> list[Segment]:
+    transcript = Transcript.of(log.messages)
     in_log_dir = LOG_DIR.search(log.name)
-    cuts = [] if in_log_dir or not said.has(lines.FAILED, lines.TOLD_TO_STOP, lines.RESTARTING) else list(_cuts(said))
+    can_restart = transcript.has(lines.FAILED, lines.TOLD_TO_STOP, lines.RESTARTING, lines.SUMMARY_CODE)
+    cuts = list(_cuts(transcript)) if can_restart and not in_log_dir else []
     if not cuts:
-        return [Part(log.name, int(in_log_dir["attempt"]) if in_log_dir else 0, said, list(log.traces))]
+        attempt = int(in_log_dir["attempt"]) if in_log_dir else 0
+        return [Segment(log.name, attempt, transcript, list(log.traces), list(log.progress))]
     spans = zip([0, *cuts], [*cuts, None], strict=True)
-    parts = [Part(log.name, attempt, said.cut(start, end)) for attempt, (start, end) in enumerate(spans)]
+    segments = [Segment(log.name, attempt, transcript.cut(start, end)) for attempt, (start, end) in enumerate(spans)]
+    last_lines = [transcript.messages[cut - 1].line for cut in cuts]
     for trace in log.traces:
-        earlier = (part for part in parts[:-1] if trace.line <= part.said.messages[-1].line)
-        next(earlier, parts[-1]).traces.append(trace)
-    return parts
+        segments[bisect_left(last_lines, trace.line)].traces.append(trace)
+    for progress in log.progress:
+        segments[bisect_left(last_lines, progress.line)].progress.append(progress)
+    return segments
 
 
-def _cuts(said: Transcript) -> Iterator[int]:
-    seen = _Seen()
-    for position, (message, found) in enumerate(said):
+def _cuts(transcript: Transcript) -> Iterator[int]:
+    rows = list(transcript)
+    seen, position = _Seen(), 0
+    while position < len(rows):
+        message, found = rows[position]
+        cut = None
         if lines.RESTARTING in found and (seen.pids or seen.named_ranks):
-            yield position + 1
-            seen = _Seen()
-            continue
-        if seen.end is not None and _begins_anew(message, found, seen):
-            yield seen.end
-            seen = _Seen()
-        _note(message, found, position, seen)
+            cut = position + 1
+        elif seen.summary_ends and _begins_run(message, found, seen):
+            cut = seen.summary_ends[-1]
+        elif seen.end is not None and _begins_attempt(message, found, seen):
+            cut = seen.end
+        if cut is None:
+            _note(message, found, position, seen)
+            position += 1
+        else:
+            yield cut
+            seen, position = _Seen(), cut
 
 
-def _begins_anew(message: Message, found: Found, seen: _Seen) -> bool:
+def _begins_run(message: Message, found: Found, seen: _Seen) -> bool:
+    """Tells whether a line after a launcher's table belongs to a new run, and not to another host of this one."""
+    later = None if message.time is None or seen.failed_at is None else message.time - seen.failed_at
+    if lines.LAUNCHER_START in found:
+        # The files of several hosts may have been joined, but then this host started before the failure.
+        return later is not None and later >= 0
+    if listed := found.get(lines.SUMMARY_RANK):
+        return int(listed["rank"]) in seen.summarised_ranks and not _repeats_table(seen)
+    return message.rank in seen.summarised_ranks and later is not None and later > NEW_RUN_SECONDS
+
+
+def _repeats_table(seen: _Seen) -> bool:
+    """Tells whether no launcher has reported a new failure since the last table, as when two streams hold it."""
+    return seen.failed_position < seen.summary_ends[-1]
+
+
+def _begins_attempt(message: Message, found: Found, seen: _Seen) -> bool:
     if lines.FAILED in found:
         # An agent that gives up prints a summary; one that reports a second failure has restarted its workers.
         return (message.task, message.pid) in seen.agents and not seen.summarised
@@ -83,13 +130,26 @@ def _note(message: Message, found: Found, position: int, seen: _Seen) -> None:
         seen.pids.add(message.pid)
         if init := found.get(lines.INIT):
             seen.places.add((int(init["rank"]), int(init["size"])))
-    seen.pids.update(int(found[line]["pid"]) for line in (lines.FAILED, lines.STOPPING) if line in found)
+    if stopping := found.get(lines.STOPPING):
+        seen.pids.add(int(stopping["pid"]))
+    if listed := found.get(lines.SUMMARY_RANK):
+        seen.summarised_ranks.add(int(listed["rank"]))
+    if lines.ROOT_CAUSE in found:
+        seen.in_last_entry = True
     if failed := found.get(lines.FAILED):
+        if int(failed["pid"]) not in seen.failed_pids:
+            seen.failed_position = position
+        seen.failed_pids.add(int(failed["pid"]))
+        seen.pids.add(int(failed["pid"]))
         seen.failed_locals.add(int(failed["local"]))
+        seen.failed_at = seen.failed_at if seen.summary_ends else message.time
         if message.pid is not None:
             seen.agents.add((message.task, message.pid))
         seen.end = position + 1
     elif lines.SUMMARY_START in found or lines.SUMMARY_CODE in found:
         seen.summarised, seen.end = True, position + 1
+        if seen.in_last_entry and lines.SUMMARY_CODE in found:
+            seen.in_last_entry = False
+            seen.summary_ends.append(position + 1)
     elif lines.TOLD_TO_STOP in found:
         seen.end = position + 1

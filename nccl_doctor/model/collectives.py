@@ -1,4 +1,4 @@
-"""Weighs the kinds of evidence on a job's collectives against each other."""
+"""Finds the hang and the mismatches that a job's logs, dumps and RAS statuses show together."""
 
 from __future__ import annotations
 
@@ -7,27 +7,32 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from nccl_doctor.facts.job import Ending, Job, Process, Wait
-from nccl_doctor.model import lines, ras
-from nccl_doctor.model.attempts import Part
-from nccl_doctor.model.identity import Roster
-from nccl_doctor.model.ledger import WORLD, Ledger
+from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.domain.operations import WORLD
+from nccl_doctor.facts.dumps import Dump, RasStatus
+from nccl_doctor.facts.job import Ending, Job, Process
+from nccl_doctor.model import ras
+from nccl_doctor.model.attempts import Segment
+from nccl_doctor.model.fold import best_hang, with_waiting
+from nccl_doctor.model.history import History
+from nccl_doctor.model.identity import RankTable
 from nccl_doctor.model.mismatches import find_drift, find_mismatches
 from nccl_doctor.model.traces import read_traces
 from nccl_doctor.model.transcript import Transcript
-from nccl_doctor.model.waits import Crew, find_wait
+from nccl_doctor.model.wait_graph import World, find_hang
 from nccl_doctor.model.watchdog import read_desync_report, read_fingerprints, read_watchdog
-from nccl_doctor.sources.dumps.recorder import Dump, enter_dump
 
 
 @dataclass
 class Captures:
+    """The dumps and RAS statuses among the inputs."""
+
     dumps: list[Dump] = field(default_factory=list)
-    snapshots: list[ras.Snapshot] = field(default_factory=list)
+    statuses: list[RasStatus] = field(default_factory=list)
 
     @property
     def files(self) -> list[str]:
-        return [dump.file for dump in self.dumps] + [snapshot.file for snapshot in self.snapshots]
+        return [dump.file for dump in self.dumps] + [status.file for status in self.statuses]
 
     @property
     def repeats_a_rank(self) -> bool:
@@ -39,69 +44,52 @@ class Captures:
         folders: dict[str, Captures] = defaultdict(Captures)
         for dump in self.dumps:
             folders[os.path.dirname(dump.file)].dumps.append(dump)
-        for snapshot in self.snapshots:
-            folders[os.path.dirname(snapshot.file)].snapshots.append(snapshot)
+        for status in self.statuses:
+            folders[os.path.dirname(status.file)].statuses.append(status)
         return folders
 
 
-def examine(job: Job, said: Transcript, parts: Sequence[Part], roster: Roster, captures: Captures) -> Job:
-    """Adds the waits and the mismatches."""
-    torch = Ledger(sees_all_groups=False)
+def with_hang(
+    job: Job, transcript: Transcript, segments: Sequence[Segment], table: RankTable, captures: Captures
+) -> Job:
+    """Adds who waits for whom. Each source numbers collectives in its own way, and so has its own history."""
+    torch = History(sees_all_groups=False)
     for dump in captures.dumps:
-        enter_dump(dump, torch)
-    read_watchdog(said, torch)
-    status = ras.enter_snapshots([*captures.snapshots, *(s for part in parts for s in ras.read_text(part.said))])
-    ledgers = [read_fingerprints(said), torch, read_desync_report(said)]
+        torch.add_dump(dump)
+    read_watchdog(transcript, torch)
+    printed = [status for segment in segments for status in ras.read_text(segment.transcript)]
+    statuses = ras.ras_history([*captures.statuses, *printed])
+    histories = [read_fingerprints(transcript), torch, read_desync_report(transcript)]
     if not job.finished:
-        ledgers += [status, read_traces([trace for part in parts for trace in part.traces], roster)]
-    recorded = torch.members.get(WORLD) or status.members.get(WORLD) or ()
+        histories += [statuses, read_traces([trace for segment in segments for trace in segment.traces], table)]
+    recorded = torch.members.get(WORLD) or statuses.members.get(WORLD) or ()
     job = replace(job, world_size=job.world_size or len(recorded) or None)
-    crew = _crew(job, said, parts)
-    wait = _best([wait for ledger in ledgers if (wait := find_wait(ledger, crew))])
-    mismatches = next(filter(None, (tuple(find_mismatches(ledger)) for ledger in ledgers)), ())
-    if wait and not (mismatches or wait.absent or wait.peer_lost):
+    world = _world(job, transcript, segments)
+    hang = best_hang([hang for history in histories if (hang := find_hang(history, world))])
+    mismatches = next(filter(None, (tuple(find_mismatches(history)) for history in histories)), ())
+    if hang and not (mismatches or hang.absent or hang.peer_lost or hang.circular):
         mismatches = tuple(find_drift(torch))
+    known = {rank for history in histories for rank in history.alive if rank >= 0} | world.endings.keys()
+    unlisted = known.difference(process.rank for process in job.processes)
+    processes = [*job.processes, *(Process(rank, ending=world.endings.get(rank, "unknown")) for rank in unlisted)]
     return replace(
         job,
-        waits=(wait,) if wait else (),
+        waits=(hang,) if hang else (),
         mismatches=mismatches,
         connected=job.connected or any(seq > 1 for reached in torch.issued.values() for seq in reached.values()),
-        finished=job.finished and wait is None,
-        processes=_with_waits(job.processes, wait, {rank for ledger in ledgers for rank in ledger.alive}, crew),
+        finished=job.finished and hang is None,
+        processes=with_waiting(processes, hang),
     )
 
 
-def _best(waits: Sequence[Wait]) -> Wait | None:
-    """The wait that settles most, with what the others add if they agree."""
-    if not waits:
-        return None
-    timed_out = [wait for wait in waits if not wait.snapshot]
-    # A moment's counts cannot overrule a timeout in which every rank had issued the collective.
-    candidates = timed_out if any(wait.everyone_waits for wait in timed_out) else waits
-    best = max(candidates, key=lambda w: (bool(w.absent), w.absent_are_alive and not w.snapshot, not w.snapshot))
-    for other in waits:
-        if other is not best and (other.absent == best.absent or not other.absent):
-            best = replace(
-                best,
-                waiting=best.waiting or other.waiting,
-                op=best.op or other.op,
-                snapshot=best.snapshot and (other.snapshot or not other.absent),
-                peer_lost=best.peer_lost or other.peer_lost,
-                place=best.place or other.place,
-                timeout_seconds=best.timeout_seconds or other.timeout_seconds,
-                absent_last_op=best.absent_last_op or other.absent_last_op,
-                evidence=tuple(dict.fromkeys((*best.evidence, *other.evidence[:1]))),
-            )
-    return best
-
-
-def _crew(job: Job, said: Transcript, parts: Sequence[Part]) -> Crew:
+def _world(job: Job, transcript: Transcript, segments: Sequence[Segment]) -> World:
+    """How many ranks there are and how they ended, with what torchrun's account of its workers adds."""
     endings: dict[int, Ending] = {p.rank: p.ending for p in job.processes if p.rank is not None}
     size = job.world_size or 0
-    launched = [part for part in parts if part.said.has(lines.FAILED)]
+    launched = [segment for segment in segments if segment.transcript.has(lines.FAILED)]
     if len(launched) == 1 and all(end.rank in (None, end.local_rank) for end in job.exits):
         # One torchrun, on the first host. It accounts for each worker that had not already exited with status 0.
-        launcher = launched[0].said
+        launcher = launched[0].transcript
         stopped = {int(found["pid"]) for found in launcher.matches(lines.STOPPING)}
         running = len(stopped | {end.pid for end in job.exits if end.pid})
         highest = max(endings, default=0)
@@ -113,14 +101,5 @@ def _crew(job: Job, said: Transcript, parts: Sequence[Part]) -> Crew:
             if len(endings) == running and len(gone) == 1 and sum(e.blamed_by_launcher for e in job.exits) == 1:
                 endings[gone[0]] = "finished"
     closing = (lines.CLOSED, lines.PYTHON_ENDED)
-    last_lines = {m.rank: m.evidence for line in closing for m, _ in said.find(line) if m.rank is not None}
-    return Crew(range(size), endings, last_lines)
-
-
-def _with_waits(processes: Sequence[Process], wait: Wait | None, alive: set[int], crew: Crew) -> tuple[Process, ...]:
-    waiting = {*wait.waiting, *wait.indirect} if wait else set()
-    seen = {process.rank for process in processes}
-    unlisted = sorted(rank for rank in (waiting | alive | crew.endings.keys()) - seen if rank is not None and rank >= 0)
-    everyone = [*processes, *(Process(rank, ending=crew.endings.get(rank, "unknown")) for rank in unlisted)]
-    marked = [replace(process, waiting=True) if process.rank in waiting else process for process in everyone]
-    return tuple(sorted(marked, key=lambda process: (process.rank is None, process.rank or 0)))
+    last_lines = {m.rank: m.evidence for line in closing for m, _ in transcript.find(line) if m.rank is not None}
+    return World(range(size), endings, last_lines)

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.domain.log_lines import number
 from nccl_doctor.facts.job import Exit
 from nccl_doctor.facts.log import Message
-from nccl_doctor.model import lines
-from nccl_doctor.model.lines import number
 from nccl_doctor.model.transcript import Transcript
 
 # Linux's numbers: the machine that reads a log is not the one that wrote it.
@@ -23,23 +23,23 @@ def _signal(code: int | None) -> str | None:
     return f"SIG{_SIGNALS[-code]}" if -code in _SIGNALS else f"signal {-code}"
 
 
-def read_exits(said: Transcript) -> list[Exit]:
-    """From one file, because only there does a pid name one process."""
-    stopped = {int(found["pid"]) for found in said.matches(lines.STOPPING) if "Killing sub" not in found[0]}
+def read_exits(transcript: Transcript) -> list[Exit]:
+    """Reads the exits in one file. Only within a file does a pid name one process."""
+    stopped = {int(found["pid"]) for found in transcript.matches(lines.STOPPING) if "Killing sub" not in found[0]}
     exits: dict[object, Exit] = {}
-    for end in _summary(said):
+    for end in _summary(transcript):
         exits.setdefault((end.pid, end.rank), end)
     summarised = {end.pid for end in exits.values()}
-    for message, found in said.find(lines.FAILED):
+    for message, found in transcript.find(lines.FAILED):
         if int(found["pid"]) not in summarised:
             exits[found["pid"], message.task] = replace(_exit(message, found), blamed_by_launcher=True)
     by_torchrun = bool(exits)
     for line in lines.OTHER_EXITS:
-        for message, found in said.find(line):
+        for message, found in transcript.find(line):
             end = _exit(message, found)
             if not (by_torchrun and end.rank is None and end.pid is None):
                 exits.setdefault(found[0], end)
-    first_lines = {int(found["pid"]): message.evidence for message, found in said.find(lines.FAILED)}
+    first_lines = {int(found["pid"]): message.evidence for message, found in transcript.find(lines.FAILED)}
     return [
         replace(end, by_launcher=_is_clean_up(end, stopped), evidence=first_lines.get(end.pid or 0, end.evidence))
         for end in exits.values()
@@ -67,10 +67,12 @@ def _exit(message: Message, found: re.Match[str]) -> Exit:
     )
 
 
-def _summary(said: Transcript) -> Iterator[Exit]:
-    """torchrun's table. The tables of several hosts may interleave, so each stream has its own entry."""
+def _summary(transcript: Transcript) -> Iterator[Exit]:
+    """Reads torchrun's table. The tables of several hosts may interleave, so each stream has its own entry."""
     entries: dict[str | None, Exit] = {}
-    for message, found in said.with_any(lines.ROOT_CAUSE, lines.SUMMARY_HOST, lines.SUMMARY_RANK, lines.SUMMARY_CODE):
+    for message, found in transcript.with_any(
+        lines.ROOT_CAUSE, lines.SUMMARY_HOST, lines.SUMMARY_RANK, lines.SUMMARY_CODE
+    ):
         entry = Exit(blamed_by_launcher=True) if lines.ROOT_CAUSE in found else entries.pop(message.task, Exit())
         if host := found.get(lines.SUMMARY_HOST):
             entry = replace(entry, host=None if host["host"] == "localhost" else host["host"])

@@ -8,29 +8,29 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from nccl_doctor.model import lines
-from nccl_doctor.model.attempts import LOG_DIR, Part
+from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.model.attempts import LOG_DIR, Segment
 
 _SCHEDULER_FILE = re.compile(
     r"slurm[-_.](\d+(?:_\d+)?)|\.[oe](\d{3,})$|(?<![\d.])(\d{4,}(?:_\d+)?)(?:[-_.]\w{1,12})?\.(?:out|err)(?:\.\w{2,4})?$"
 )
 
 
-@dataclass
-class Group:
-    parts: list[Part] = field(default_factory=list)
+@dataclass(eq=False)
+class JobFiles:
+    segments: list[Segment] = field(default_factory=list)
     links: set[Hashable] = field(default_factory=set)
     """What only files of one job can share: a communicator's id, the scheduler's job id."""
     claims: dict[Hashable, Hashable] = field(default_factory=dict)
     """What has one value in a job, such as the pid of rank 0."""
     pids: set[int] = field(default_factory=set)
 
-    def contradicts(self, other: Group) -> bool:
+    def contradicts(self, other: JobFiles) -> bool:
         small, large = sorted((self.claims, other.claims), key=len)
         return any(large.get(key, value) != value for key, value in small.items())
 
-    def absorb(self, other: Group) -> None:
-        self.parts += other.parts
+    def absorb(self, other: JobFiles) -> None:
+        self.segments += other.segments
         self.links |= other.links
         self.pids |= other.pids
         for key, value in other.claims.items():
@@ -38,26 +38,28 @@ class Group:
 
     @property
     def folder(self) -> str:
-        return os.path.dirname(self.parts[0].file)
+        return os.path.dirname(self.segments[0].file)
 
     @property
     def name(self) -> str:
-        files = sorted({part.file for part in self.parts})
+        files = sorted({segment.file for segment in self.segments})
         return files[0] if len(files) == 1 else f"{files[0]} (+{len(files) - 1})"
 
     @property
     def is_debug_output(self) -> bool:
         """NCCL_DEBUG_FILE's files: NCCL's own lines, and no launcher's."""
-        return "job" not in self.claims and all("NCCL" in m.text for part in self.parts for m in part.said.messages)
+        return "job" not in self.claims and all(
+            "NCCL" in m.text for segment in self.segments for m in segment.transcript.messages
+        )
 
 
-def group_jobs(files: Sequence[list[Part]], one_job: bool = False) -> list[Group]:
+def group_jobs(files: Sequence[list[Segment]], one_job: bool = False) -> list[JobFiles]:
     if len(files) <= 1:
-        return [Group(parts) for parts in files]
+        return [JobFiles(segments) for segments in files]
     groups = _linked(map(_describe, files))
     debug = [group for group in groups if group.claims and group.is_debug_output]
-    set_aside = set(map(id, debug))
-    launched = [group for group in groups if id(group) not in set_aside]
+    set_aside = set(debug)
+    launched = [group for group in groups if group not in set_aside]
     jobs = [_union(launched)] if one_job and launched else _join_compatible(launched)
     if len(jobs) != 1:
         return _join_compatible(groups)
@@ -65,81 +67,82 @@ def group_jobs(files: Sequence[list[Part]], one_job: bool = False) -> list[Group
     return jobs
 
 
-def _describe(parts: list[Part]) -> Group:
-    group = Group(parts)
-    name = parts[0].file
+def _describe(segments: list[Segment]) -> JobFiles:
+    group = JobFiles(segments)
+    name = segments[0].file
     if numbered := _SCHEDULER_FILE.search(os.path.basename(name)):
         group.claims["job"] = numbered[numbered.lastindex or 0]
         group.links.add(("job", group.claims["job"]))
     if in_log_dir := LOG_DIR.search(name):
         group.links.add(("run", name[: in_log_dir.start()]))
-    for part in parts:
-        _claim(group, part, None if part.attempt else group.claims)
+    for segment in segments:
+        _claim(group, segment, None if segment.attempt else group.claims)
     return group
 
 
-def _claim(group: Group, part: Part, claims: dict[Hashable, Hashable] | None) -> None:
-    """Only a first attempt makes claims, since a restart gives every rank a new pid."""
+def _claim(group: JobFiles, segment: Segment, claims: dict[Hashable, Hashable] | None) -> None:
+    """Notes a segment's links and claims. Only a first attempt makes claims: a restart brings new pids."""
     claims = {} if claims is None else claims
-    inits = list(part.said.find(lines.INIT))
+    inits = list(segment.transcript.find(lines.INIT))
     largest = max((int(init["size"]) for _, init in inits), default=0)
     for message, init in inits:
         if init["id"] and init["id"].strip("0x"):
             group.links.add(("comm", init["id"]))
         if message.pid is not None and int(init["size"]) == largest > 1:
             claims.setdefault(int(init["rank"]), message.pid)
-    group.pids.update(message.pid for message in part.said.messages if message.pid is not None)
-    ranks = (int(found["rank"]) for found in part.said.matches(lines.SUMMARY_RANK))
+    group.pids.update(message.pid for message in segment.transcript.messages if message.pid is not None)
+    ranks = (int(found["rank"]) for found in segment.transcript.matches(lines.SUMMARY_RANK))
     # Containers give every run the same pids, so a rank's exit status and the time of the failure count too.
-    failed_at = next((message.time for message, _ in part.said.find(lines.FAILED)), None)
-    for rank, end in zip(ranks, part.said.matches(lines.SUMMARY_CODE), strict=False):
+    failed_at = next((message.time for message, _ in segment.transcript.find(lines.FAILED)), None)
+    for rank, end in zip(ranks, segment.transcript.matches(lines.SUMMARY_CODE), strict=False):
         claims.setdefault(rank, int(end["pid"]))
         claims.setdefault(("status", rank), end["code"])
         if failed_at is not None:
             claims.setdefault(("time", rank), failed_at)
     for line in (lines.FAILED, lines.STOPPING):
-        group.pids.update(int(found["pid"]) for found in part.said.matches(line))
+        group.pids.update(int(found["pid"]) for found in segment.transcript.matches(line))
 
 
-def _linked(groups: Iterable[Group]) -> list[Group]:
-    owners: dict[Hashable, Group] = {}
-    kept: dict[int, Group] = {}
+def _linked(groups: Iterable[JobFiles]) -> list[JobFiles]:
+    """Joins the groups that share a link."""
+    owners: dict[Hashable, JobFiles] = {}
+    kept: dict[JobFiles, None] = {}
     for group in groups:
-        related = {id(owners[link]): owners[link] for link in group.links if link in owners}
-        target, *others = [*related.values(), group]
+        related = dict.fromkeys(owners[link] for link in group.links if link in owners)
+        target, *others = [*related, group]
         for other in others:
             target.absorb(other)
-            kept.pop(id(other), None)
+            kept.pop(other, None)
         for other in others or [target]:
             owners.update(dict.fromkeys(other.links, target))
-        kept[id(target)] = target
-    return list(kept.values())
+        kept[target] = None
+    return list(kept)
 
 
-def _union(groups: Sequence[Group]) -> Group:
-    union = Group()
+def _union(groups: Sequence[JobFiles]) -> JobFiles:
+    union = JobFiles()
     for group in groups:
         union.absorb(group)
     return union
 
 
-def _agree(groups: Sequence[Group]) -> bool:
+def _agree(groups: Sequence[JobFiles]) -> bool:
     claims: dict[Hashable, Hashable] = {}
     return all(claims.setdefault(key, value) == value for group in groups for key, value in group.claims.items())
 
 
-def _join_compatible(groups: Sequence[Group]) -> list[Group]:
+def _join_compatible(groups: Sequence[JobFiles]) -> list[JobFiles]:
     if _agree(groups):
         return [_union(groups)] if groups else []
-    folders: dict[str, list[Group]] = defaultdict(list)
+    folders: dict[str, list[JobFiles]] = defaultdict(list)
     for group in groups:
         folders[group.folder].append(group)
-    jobs: dict[str, list[Group]] = {}
+    jobs: dict[str, list[JobFiles]] = {}
     for folder, members in sorted(folders.items()):
         above = jobs.get(nearest_folder(folder, jobs), [])
         for job in [_union(members)] if _agree(members) else members:
             # torchrun's --log-dir, beside the launcher's own output.
-            if len(above) == 1 and job.pids & above[0].pids and LOG_DIR.search(job.parts[0].file):
+            if len(above) == 1 and job.pids & above[0].pids and LOG_DIR.search(job.segments[0].file):
                 above[0].absorb(job)
             else:
                 jobs.setdefault(folder, []).append(job)
@@ -153,18 +156,18 @@ def nearest_folder(folder: str, among: Container[str]) -> str:
     return folder
 
 
-def _add_as_attempts(job: Group, debug: Sequence[Group]) -> None:
-    """A restart leaves a second set of debug files, whose ranks have later pids."""
-    attempt, current = 0, Group()
+def _add_as_attempts(job: JobFiles, debug: Sequence[JobFiles]) -> None:
+    """Adds debug files to the job. A restart leaves a second set of them, whose ranks have later pids."""
+    attempt, current = 0, JobFiles()
     for group in sorted(debug, key=lambda group: min(group.pids, default=0)):
         if current.contradicts(group) and not _lazy_subgroup(current, group):
-            attempt, current = attempt + 1, Group()
+            attempt, current = attempt + 1, JobFiles()
         current.absorb(group)
-        for part in group.parts:
-            part.attempt = attempt
+        for segment in group.segments:
+            segment.attempt = attempt
     job.absorb(_union(debug))
 
 
-def _lazy_subgroup(current: Group, group: Group) -> bool:
-    """Subgroups also repeat rank numbers, but their pids lie among those of the others."""
+def _lazy_subgroup(current: JobFiles, group: JobFiles) -> bool:
+    """Tells a subgroup from a restart: it too repeats rank numbers, but its pids lie among the others."""
     return min(group.pids, default=0) <= max(current.pids, default=0)

@@ -8,10 +8,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.job import Exit
 from nccl_doctor.facts.log import Message
-from nccl_doctor.model import lines
-from nccl_doctor.model.attempts import LOG_DIR, Part
+from nccl_doctor.model.attempts import LOG_DIR, Segment
 from nccl_doctor.model.exits import read_exits
 
 Value = TypeVar("Value")
@@ -27,14 +27,14 @@ def sole(values: Iterable[Value | None]) -> Value | None:
 
 
 def is_fatal(message: Message) -> bool:
-    """An exception that ended a worker: not a launcher's own, and not one that was only logged."""
-    if not message.exception or message.aside or message.level == "warning":
+    """An exception that ended a worker: not a launcher's own, and not one that was only logged or survived."""
+    if not message.exception or message.aside or message.level == "warning" or message.before_progress:
         return False
     return not _LAUNCHER_EXCEPTIONS.search(message.exception)
 
 
 @dataclass
-class Roster:
+class RankTable:
     world_size: int | None = None
     inits: list[Init] = field(default_factory=list)
     world_inits: dict[int, Init] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Roster:
             self.ranks_by_key[key].add(rank)
 
     def lookup(self, *keys: Hashable) -> int | None:
-        """Two machines may share a name, and containers share pids, so a key counts only if it has one rank."""
+        """The rank of the first key that has only one. Machines may share a name, and containers share pids."""
         for key in keys:
             ranks = self.ranks_by_key.get(key)
             if ranks and len(ranks) == 1:
@@ -69,31 +69,33 @@ class Roster:
         return None
 
 
-def identify(parts: Sequence[Part]) -> Roster:
-    """Fills in the ranks of the parts' messages."""
-    roster = Roster(inits=[init for part in parts for init in part.said.find(lines.INIT)])
-    exits = [read_exits(part.said) for part in parts]
-    named = [m.rank for part in parts for m in part.said.messages] + [end.rank for ends in exits for end in ends]
+def identify(segments: Sequence[Segment]) -> RankTable:
+    """Fills in the ranks of the segments' messages, and returns what it learned."""
+    table = RankTable(inits=[init for segment in segments for init in segment.transcript.find(lines.INIT)])
+    exits = [read_exits(segment.transcript) for segment in segments]
+    named = [m.rank for segment in segments for m in segment.transcript.messages] + [
+        end.rank for ends in exits for end in ends
+    ]
     highest = max((rank for rank in named if rank is not None), default=0)
-    _find_world(roster, highest)
-    stated = (int(found["size"]) for part in parts for found in part.said.matches(lines.WORLD_SIZE))
-    roster.world_size = roster.world_size or sole(size for size in stated if size > highest)
-    for part, ends in zip(parts, exits, strict=True):
+    _find_world(table, highest)
+    stated = (int(found["size"]) for segment in segments for found in segment.transcript.matches(lines.WORLD_SIZE))
+    table.world_size = table.world_size or sole(size for size in stated if size > highest)
+    for segment, ends in zip(segments, exits, strict=True):
         for end in ends:
             if end.rank is not None and end.pid:
-                roster.learn(end.rank, (part.file, end.pid))
-    for part, ends in zip(parts, exits, strict=True):
-        _identify_part(part, ends, roster)
-    return roster
+                table.learn(end.rank, (segment.file, end.pid))
+    for segment, ends in zip(segments, exits, strict=True):
+        _identify_segment(segment, ends, table)
+    return table
 
 
-def _find_world(roster: Roster, highest_rank: int) -> None:
-    """The largest communicator is the world, unless its rank numbers repeat or the log names higher ones."""
-    size = max((int(init["size"]) for _, init in roster.inits), default=0)
+def _find_world(table: RankTable, highest_rank: int) -> None:
+    """Takes the largest communicator for the world, unless its rank numbers repeat or the log names higher ones."""
+    size = max((int(init["size"]) for _, init in table.inits), default=0)
     if size <= highest_rank:
         return
     firsts: dict[Hashable, Init] = {}
-    for message, init in roster.inits:
+    for message, init in table.inits:
         if int(init["size"]) == size and int(init["rank"]) < size:
             # A later communicator of the same size may number the ranks in another order.
             owner = (message.file, message.task, message.host, message.pid or init["rank"], init["device"])
@@ -105,31 +107,31 @@ def _find_world(roster: Roster, highest_rank: int) -> None:
         earlier, earlier_init = world.setdefault(int(init["rank"]), (message, init))
         if earlier.pid != message.pid and (not init["id"] or earlier_init["id"] != init["id"]):
             return
-    roster.world_size, roster.world_inits = size, world
+    table.world_size, table.world_inits = size, world
     for message, init in firsts.values():
         process = (message.host, message.pid)
         keys = ((message.file, message.task, *process), process, (*process, lines.number(init, "device")))
-        roster.learn(int(init["rank"]), *keys, (message.file, message.pid))
+        table.learn(int(init["rank"]), *keys, (message.file, message.pid))
 
 
-def _identify_part(part: Part, exits: list[Exit], roster: Roster) -> None:
-    in_log_dir = LOG_DIR.search(part.file)
-    ranks = [roster.rank_of(message) for message in part.said.messages]
-    exits = [end if end.rank is not None else replace(end, rank=roster.lookup((part.file, end.pid))) for end in exits]
-    offset = _offset(part.said.messages, ranks, exits, roster)
+def _identify_segment(segment: Segment, exits: list[Exit], table: RankTable) -> None:
+    in_log_dir = LOG_DIR.search(segment.file)
+    ranks = [table.rank_of(message) for message in segment.transcript.messages]
+    exits = [end if end.rank is not None else replace(end, rank=table.lookup((segment.file, end.pid))) for end in exits]
+    offset = _offset(segment.transcript.messages, ranks, exits, table)
     if offset is not None:
         exits = [
             replace(e, rank=e.local_rank + offset) if e.rank is None and e.local_rank is not None else e for e in exits
         ]
     streams: dict[Hashable, set[int | None]] = defaultdict(set)
-    for message, rank in zip(part.said.messages, ranks, strict=True):
+    for message, rank in zip(segment.transcript.messages, ranks, strict=True):
         streams[message.task, message.local_rank].add(rank)
     stream_ranks = {stream: sole(seen) for stream, seen in streams.items()}
-    failed = _sole_failure(part.said.messages, ranks, exits)
+    failed = _sole_failure(segment.transcript.messages, ranks, exits)
     # Before torch 2.2 only the rank within the group is printed, and nearly always the group is the world.
-    unprefixed = not any(message.rank is not None for message in part.said.messages)
+    unprefixed = not any(message.rank is not None for message in segment.transcript.messages)
     hosts = {end.rank: end.host for end in exits}
-    for position, (message, rank) in enumerate(zip(part.said.messages, ranks, strict=True)):
+    for message, rank in zip(segment.transcript.messages, ranks, strict=True):
         local = int(in_log_dir["local"]) if in_log_dir else message.local_rank
         if rank is None and local is not None:
             rank = stream_ranks[message.task, message.local_rank]
@@ -138,23 +140,17 @@ def _identify_part(part: Part, exits: list[Exit], roster: Roster) -> None:
             rank = stream_ranks[message.task, None] if local is None and is_fatal(message) else None
         if rank is None and failed and local is None and is_fatal(message):
             rank, local = failed.rank, failed.local_rank
-        if (
-            rank is None
-            and unprefixed
-            and (group := lines.GROUP.regex.match(message.text))
-            and not int(group["id"] or 0)
-        ):
+        group = lines.GROUP.regex.match(message.text) if rank is None and unprefixed else None
+        if group and not int(group["id"] or 0):
             rank = int(group["rank"])
-        host = message.host
-        if host is None and rank is not None:
-            host = roster.world_inits[rank][0].host if rank in roster.world_inits else hosts.get(rank)
-        if (rank, local, host) != (message.rank, message.local_rank, message.host):
-            part.said.messages[position] = replace(message, rank=rank, local_rank=local, host=host)
-    roster.exits += exits
+        if message.host is None and rank is not None:
+            message.host = table.world_inits[rank][0].host if rank in table.world_inits else hosts.get(rank)
+        message.rank, message.local_rank = rank, local
+    table.exits += exits
 
 
 def _offset(
-    messages: Sequence[Message], ranks: Sequence[int | None], exits: Sequence[Exit], roster: Roster
+    messages: Sequence[Message], ranks: Sequence[int | None], exits: Sequence[Exit], table: RankTable
 ) -> int | None:
     """The global rank of local rank 0, if the file comes from one launcher."""
     if sum(end.blamed_by_launcher for end in exits) > 1:
@@ -173,7 +169,7 @@ def _offset(
 
 
 def _sole_failure(messages: Sequence[Message], ranks: Sequence[int | None], exits: Sequence[Exit]) -> Exit | None:
-    """One exception without a rank, and one worker that exited with an error of its own, belong together."""
+    """The exit that belongs to an exception without a rank, if there is just one of each."""
     failures = [end for end in exits if (end.code or 0) > 0]
     raised = [(m, rank) for m, rank in zip(messages, ranks, strict=True) if is_fatal(m) and not m.chained]
     if len(failures) != 1 or len({(m.text, rank) for m, rank in raised}) != 1:

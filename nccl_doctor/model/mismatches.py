@@ -1,4 +1,4 @@
-"""Finds where the ranks of a group issued different collectives."""
+"""Finds the first call in which the ranks of a group differ."""
 
 from __future__ import annotations
 
@@ -6,91 +6,85 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Literal
 
-from nccl_doctor.facts.job import Call, Mismatch
-from nccl_doctor.model.ledger import UNNAMED, WORLD, Ledger, Op
+from nccl_doctor.domain.operations import NEEDS_EVERY_RANK, POINT_TO_POINT, SAME_SIZE_EVERYWHERE, WORLD
+from nccl_doctor.facts.dumps import UNNAMED, Entry
+from nccl_doctor.facts.hang import Call, Mismatch
+from nccl_doctor.model.history import History, as_frame, group_label
+from nccl_doctor.words import counted
 
 Aspect = Literal["operation", "size", "type", "count"]
-_POINT_TO_POINT = ("send", "recv", "coalesced", "recvanysource")
-_SAME_SIZE_EVERYWHERE = ("all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce")
-_NEEDS_EVERY_RANK = ("all_reduce", "all_gather", "reduce_scatter", "barrier")
 MAX_DRIFT = 16
 """Positions further apart, in a group without a name, are taken for two groups."""
 
 
-def group_label(group: str) -> str | None:
-    return None if group == WORLD or group.startswith(UNNAMED) else group
-
-
-def find_mismatches(ledger: Ledger) -> Iterator[Mismatch]:
+def find_mismatches(history: History) -> Iterator[Mismatch]:
     """The first difference in each group; what follows it is out of step anyway."""
-    for group, positions in ledger.ops.items():
-        differences = (_compare(group, seq, positions[seq]) for seq in sorted(positions) if len(positions[seq]) > 1)
+    for group, positions in history.entries.items():
+        differences = (_compare(group, positions[seq]) for seq in sorted(positions) if len(positions[seq]) > 1)
         if mismatch := next(filter(None, differences), None):
             yield mismatch
 
 
-def _compare(group: str, seq: int, ops: Mapping[int, Op]) -> Mismatch | None:
-    names = {op.name for op in ops.values()}
-    if names.intersection(_POINT_TO_POINT):
+def _compare(group: str, entries: Mapping[int, Entry]) -> Mismatch | None:
+    ops = {entry.op for entry in entries.values()}
+    if ops.intersection(POINT_TO_POINT):
         return None
-    # The watchdog calls a barrier an all_reduce of one element.
-    aspects: dict[Aspect, Callable[[Op], Hashable]] = {
-        "operation": lambda op: "all_reduce" if op.name == "barrier" else op.name
-    }
-    if names.issubset((*_SAME_SIZE_EVERYWHERE, "barrier")):
-        aspects.update({"size": lambda op: op.elements, "type": lambda op: op.dtype})
+    aspects: dict[Aspect, Callable[[Entry], Hashable]] = {}
+    # The watchdog, which prints no type, calls a barrier an all_reduce of one element.
+    if ops != {"barrier", "all_reduce"} or all(e.dtype for e in entries.values() if e.op == "all_reduce"):
+        aspects["operation"] = lambda entry: entry.op
+    if ops.issubset((*SAME_SIZE_EVERYWHERE, "barrier")):
+        aspects.update({"size": lambda entry: entry.elements, "type": lambda entry: entry.dtype})
     for aspect, value_of in aspects.items():
-        known = {rank: op for rank, op in ops.items() if value_of(op) is not None}
+        known = {rank: entry for rank, entry in entries.items() if value_of(entry) is not None}
         if len(set(map(value_of, known.values()))) > 1:
             return _describe(aspect, group, known, value_of)
     return None
 
 
-def find_drift(ledger: Ledger) -> Iterator[Mismatch]:
+def find_drift(history: History) -> Iterator[Mismatch]:
     """Ranks that time out at different positions, where one could not have got ahead in a shared sequence."""
-    for group, pending in ledger.pending.items():
-        ops = {rank: op for rank, op in pending.items() if op.name}
-        if len({op.seq for op in ops.values()}) < 2 or any(op.broke for op in ops.values()):
+    for group, pending in history.pending.items():
+        entries = {rank: entry for rank, entry in pending.items() if entry.op}
+        if len({entry.seq for entry in entries.values()}) < 2 or any(entry.broke for entry in entries.values()):
             continue
-        first, last = min(ops.values(), key=lambda op: op.seq), max(ops.values(), key=lambda op: op.seq)
-        gap, same_call = last.seq - first.seq, (first.name, first.elements) == (last.name, last.elements)
-        if first.name not in _NEEDS_EVERY_RANK or (group.startswith(UNNAMED) and (gap > MAX_DRIFT or not same_call)):
+        first, *_, last = sorted(entries.values(), key=lambda entry: entry.seq)
+        gap, same_call = last.seq - first.seq, (first.op, first.elements) == (last.op, last.elements)
+        if first.op not in NEEDS_EVERY_RANK or (group.startswith(UNNAMED) and (gap > MAX_DRIFT or not same_call)):
             continue
         # A broken link can let most ranks finish one collective that a few are still stuck in.
-        few_ahead = 2 * sum(op.seq > first.seq for op in ops.values()) < len(ops)
+        few_ahead = 2 * sum(entry.seq > first.seq for entry in entries.values()) < len(entries)
         if gap > 1 or (same_call and few_ahead):
-            yield _describe("count", group, ops, lambda op: op.seq)
+            yield _describe("count", group, entries, lambda entry: entry.seq)
 
 
-def _describe(aspect: Aspect, group: str, ops: Mapping[int, Op], value_of: Callable[[Op], Hashable]) -> Mismatch:
-    camps: dict[Hashable, list[int]] = defaultdict(list)
-    for rank in sorted(ops):
-        camps[value_of(ops[rank])].append(rank)
-    largest, *others = ordered = sorted(camps.values(), key=len, reverse=True)
-    has_majority = len(largest) >= 2 and 2 * len(largest) > len(ops)
-    calls = (
-        Call(
-            tuple(rank for rank in camp if rank >= 0),
-            _summary(ops[camp[0]], aspect),
-            next((ops[rank].place for rank in camp if ops[rank].place), None),
-        )
-        for camp in ordered[:4]
-    )
+def _describe(
+    aspect: Aspect, group: str, entries: Mapping[int, Entry], value_of: Callable[[Entry], Hashable]
+) -> Mismatch:
+    alike: dict[Hashable, list[int]] = defaultdict(list)
+    for rank in sorted(entries):
+        alike[value_of(entries[rank])].append(rank)
+    largest, *others = ordered = sorted(alike.values(), key=len, reverse=True)
+    has_majority = len(largest) >= 2 and 2 * len(largest) > len(entries)
+    seq = entries[largest[0]].seq
     return Mismatch(
         differs_in=aspect,
         proven=not group.startswith(UNNAMED) and aspect != "count",
-        seq=ops[largest[0]].seq if ops[largest[0]].seq or group == WORLD else None,  # torch 1.9 prints no number.
+        seq=seq if seq or group == WORLD else None,  # torch 1.9 prints no number.
         group=group_label(group),
-        calls=tuple(calls),
-        odd=tuple(sorted(rank for camp in others for rank in camp if rank >= 0)) if has_majority else (),
-        evidence=tuple(filter(None, (ops[camp[0]].evidence for camp in (*others[:3], largest)))),
+        calls=tuple(_call(ranks, entries, aspect) for ranks in ordered[:4]),
+        odd=tuple(sorted(rank for ranks in others for rank in ranks if rank >= 0)) if has_majority else (),
+        evidence=tuple(filter(None, (entries[ranks[0]].evidence for ranks in (*others[:3], largest)))),
     )
 
 
-def _summary(op: Op, aspect: Aspect) -> str:
+def _call(ranks: list[int], entries: Mapping[int, Entry], aspect: Aspect) -> Call:
+    entry = entries[ranks[0]]
+    at = next((entries[rank].at for rank in ranks if entries[rank].at), None)
+    summary = str(entry.op)
     if aspect == "count":
-        return f"{op.name} #{op.seq}"
-    if op.elements is None or op.name == "barrier":
-        return str(op.name)
-    dtype = f" {op.dtype}" if aspect == "type" else ""
-    return f"{op.name} of {op.elements:,}{dtype} element{'s' * (op.elements != 1)}"
+        summary += f" #{entry.seq}"
+    elif entry.elements is not None and entry.op != "barrier":
+        summary += " of " + counted(entry.elements, f"{entry.dtype} element" if aspect == "type" else "element")
+    known = tuple(rank for rank in ranks if rank >= 0)
+    return Call(known, summary, as_frame(at), entry.op, entry.elements, entry.dtype, at)

@@ -7,15 +7,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
+from nccl_doctor.domain.log_lines import ALL, LineKind
 from nccl_doctor.facts.log import Message, shape
-from nccl_doctor.model.lines import ALL, Line
 
-Found = dict[Line, re.Match[str]]
+Found = dict[LineKind, re.Match[str]]
 _SHAPES = [(shape(literal), line) for line in ALL for literal in line.literals]
 
 
 @lru_cache(maxsize=4096)
-def _candidates(text: bytes) -> tuple[Line, ...]:
+def _candidates(text: bytes) -> tuple[LineKind, ...]:
     return tuple(dict.fromkeys(line for literal, line in _SHAPES if literal in text))
 
 
@@ -24,12 +24,10 @@ def _match(text: str) -> Found:
 
 
 class Transcript:
-    """A message may be replaced by one with the same text."""
-
     def __init__(self, rows: Iterable[tuple[Message, Found]] = ()) -> None:
         self.messages: list[Message] = []
         self._found: list[Found] = []
-        self._positions: dict[Line, list[int]] = defaultdict(list)
+        self._positions: dict[LineKind, list[int]] = defaultdict(list)
         for position, (message, found) in enumerate(rows):
             self.messages.append(message)
             self._found.append(found)
@@ -47,16 +45,16 @@ class Transcript:
     def __iter__(self) -> Iterator[tuple[Message, Found]]:
         return zip(self.messages, self._found, strict=True)
 
-    def has(self, *lines: Line) -> bool:
+    def has(self, *lines: LineKind) -> bool:
         return any(line in self._positions for line in lines)
 
-    def find(self, line: Line) -> list[tuple[Message, re.Match[str]]]:
+    def find(self, line: LineKind) -> list[tuple[Message, re.Match[str]]]:
         return [(self.messages[position], self._found[position][line]) for position in self._positions.get(line, ())]
 
-    def matches(self, line: Line) -> list[re.Match[str]]:
+    def matches(self, line: LineKind) -> list[re.Match[str]]:
         return [self._found[position][line] for position in self._positions.get(line, ())]
 
-    def with_any(self, *lines: Line) -> list[tuple[Message, Found]]:
+    def with_any(self, *lines: LineKind) -> list[tuple[Message, Found]]:
         positions = sorted({position for line in lines for position in self._positions.get(line, ())})
         return [(self.messages[position], self._found[position]) for position in positions]
 

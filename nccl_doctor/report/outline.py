@@ -55,9 +55,9 @@ def _opening(diagnosis: Diagnosis, others: list[Finding], limits: ReportLimits) 
     sections = findings.in_full(first, label, facts, others)
     if job := findings.job_of(first, facts):
         sections += shared_gpus(job)
-    if (job or facts.watches) and diagnosis.verdict == "failure":
+    if job and diagnosis.verdict == "failure":
         same_attempt = [other for other in (first, *others) if (other.job, other.attempt) == (first.job, first.attempt)]
-        sections += grid(job, facts, {rank for other in same_attempt if other.role == "cause" for rank in other.ranks})
+        sections += grid(job, {rank for other in same_attempt if other.role == "cause" for rank in other.ranks})
     return [*sections, findings.timeline(diagnosis.findings, limits)]
 
 

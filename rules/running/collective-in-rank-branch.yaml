@@ -1,53 +1,42 @@
-format: 1
+format: 2
 id: collective-in-rank-branch
 title: Only some ranks reach a collective
-stage: run
 action: fix-code
+for_each: checked in scripts, call in checked.uneven_collectives
+let:
+  hang: job.hang
+  rank_0_stands_apart: hang.waiting == [0] or hang.absent == [0] or any([other.ranks == [0] for other in hang.mismatch.calls] or [False])
+evidence: [call.at, call.branch_at, call.via_at]
 cases:
   # The log shows who waits for whom, and this branch does not divide the ranks that way.
-  - for_each: checked in scripts, call in checked.uneven_collectives
-    when: >-
-      (job.waits or job.mismatches) and call.sets_apart_rank_0 and not any([wait.waiting == [0] or wait.absent == [0]
-      or wait.everyone_waits for wait in job.waits] + [any([other.ranks == [0] for other in mismatch.calls]) for
-      mismatch in job.mismatches])
+  - when: hang and call.sets_apart_rank_0 and not (rank_0_stands_apart or hang.everyone_waits)
     role: risk
-    message: >-
-      Only {{ call.callers }} can reach {{ call.name }} here. That would hang the job too, but other ranks are at fault
-      in this log.
-    evidence: [call.at, call.branch_at, call.via_at]
-  - for_each: checked in scripts, call in checked.uneven_collectives
-    when: call.uneven_rounds
-    role: cause
-    title: The ranks issue a collective unequally often
+    message: Only {{ call.callers }} can reach {{ call.name }} here. That would hang the job too, but other ranks are at fault in this log.
+  - role: cause
     effect: [ends-process, stalls-rank]
     explains: [collective-mismatch]
-    message: >-
-      This loop runs more often on some ranks than on others, and each round issues {{ call.name }}. In the last round,
-      the ranks that are left wait for those that have finished.
-    evidence: [call.at, call.branch_at]
-    fix:
-      - text: Give every rank the same number of rounds, or move the collective behind the loop.
-  - for_each: checked in scripts, call in checked.uneven_collectives
-    when: known(call.other_name)
-    role: cause
-    title: The ranks issue different collectives
-    effect: [ends-process, stalls-rank]
-    explains: [collective-mismatch]
-    message: >-
-      At this point {{ call.callers }} will issue {{ call.name }}, and the others {{ call.other_name }} ({{
-      call.other_at.place }}). Collectives are paired by their order, so the job hangs or computes nonsense.
-    evidence: [call.at, call.other_at, call.branch_at]
-    fix:
-      - text: Issue the same collectives in the same order on every rank. Move them out of the branch.
-  - for_each: checked in scripts, call in checked.uneven_collectives
-    role: cause
-    effect: [ends-process, stalls-rank]
-    explains: [collective-mismatch]
-    message: >-
-      Only {{ call.callers }} will reach {{ call.name }}{{ ', which communicates with all the ranks' if call.hidden else
-      '' }}{{ ', because the others can leave earlier' if call.early_exit else '' }}. It will wait for them until the
-      timeout.
-    evidence: [call.at, call.branch_at, call.via_at]
+    cases:
+      - when: call.uneven_rounds
+        title: The ranks issue a collective unequally often
+        message: >-
+          This loop runs more often on some ranks than on others, and each round issues {{ call.name }}. In the last round,
+          the ranks that are left wait for those that have finished.
+        evidence: [call.at, call.branch_at]
+        fix:
+          - text: Give every rank the same number of rounds, or move the collective behind the loop.
+      - when: known(call.other_name)
+        title: The ranks issue different collectives
+        message: >-
+          At this point {{ call.callers }} will issue {{ call.name }}, and the others {{ call.other_name }}
+          ({{ call.other_at.place }}). Collectives are paired by their order, so the job hangs or computes nonsense.
+        evidence: [call.at, call.other_at, call.branch_at]
+        fix:
+          - text: Issue the same collectives in the same order on every rank. Move them out of the branch.
+      - message:
+          - Only {{ call.callers }} will reach {{ call.name }}.
+          - {when: call.hidden, text: That call communicates with all the ranks.}
+          - {when: call.early_exit, text: The others can leave earlier.}
+          - It will wait for them until the timeout.
 why: >-
   A collective ends only when every rank of its group has called it. The ranks that skip it go on to their next one, or
   exit, and the job hangs. Wrapping a model in DDP, backward, and the state_dict of an FSDP model are collectives too.

@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: collective-mismatch
 title: The ranks issued different collectives
-stage: run
 action: fix-code
 effect: ends-process
 log:
@@ -22,87 +21,63 @@ log:
   garbage:
     - 'Tried to allocate more than 1EB memory'
   suspected:
-    - 'this may be caused by a collective mismatch around rank|Trying to (?:send|recv) to self without a matching'
+    - 'this may be caused by a collective mismatch around rank'
+    - 'Trying to (?:send|recv) to self without a matching'
 cases:
-  - for_each: mismatch in job.mismatches
-    when: mismatch.differs_in == 'count'
+  - for_each: hang in job.hangs
     role: cause
-    blame: mismatch.odd
-    affected: mismatch.calls.ranks
-    evidence: [mismatch.evidence]
-    effect: stalls-rank
-    message: >-
-      The ranks are out of step: {{ join([(ranks(call.ranks) or 'another rank') + ' timed out in ' + call.summary
-      for call in mismatch.calls], ', but ') }}. One side issued an extra collective or skipped one.
-  - for_each: mismatch in job.mismatches
-    when: mismatch.proven
-    role: cause
-    confidence: certain
-    blame: mismatch.odd
-    affected: mismatch.calls.ranks
-    evidence: [mismatch.evidence]
-    effect: stalls-rank
-    message: >-
-      At collective #{{ mismatch.seq }}{{ (' of group ' + mismatch.group) or '' }},
-      {{ join([(ranks(call.ranks) or 'another rank') + ' called ' + call.summary + ((' at ' + call.place.place) or '')
-      for call in mismatch.calls], ', but ') }}.
-  - for_each: mismatch in job.mismatches
-    role: cause
-    blame: mismatch.odd
-    affected: mismatch.calls.ranks
-    evidence: [mismatch.evidence]
-    effect: stalls-rank
-    message: >-
-      {{ ('At collective #' + str(mismatch.seq)) or 'At the same time' }}, {{ join([(ranks(call.ranks) or 'one process') + ' called ' + call.summary
-      for call in mismatch.calls], ', but ') }}. The log does not name their group; if it is one group, they can never
-      finish.
-  - when: log.kind == 'checked'
-    role: cause
-    confidence: certain
-    message: >-
-      A check of the ranks' calls found that they differ{{ (' at ' + log.user_frame.place) or '' }}. The evidence shows
-      what each one issued.
-  - when: log.kind == 'size'
-    role: cause
-    message: >-
-      {{ ranks(log.rank) or 'A rank' }} received {{ (size(int(log.got)) + ' where it expected ' + size(int(log.expected)))
-      or 'data of another size than it expected' }}. It is the receiver: the rank with the odd size may be another.
-      Different NCCL_PROTO or NCCL_ALGO settings between hosts can do the same.
-  - when: log.kind == 'suspected'
-    role: cause
-    confidence: likely
-    message: NCCL found a call that has no matching call on the other side.
-  - when: log.kind == 'garbage'
-    role: cause
-    explains: [gpu-out-of-memory]
-    message: >-
-      {{ ranks(log.rank) or 'A rank' }} tried to allocate more than an exabyte. An object collective, such as
-      all_gather_object, read its size from another rank's different collective.
-  # `run`
-  - for_each: hang in hangs
-    when: hang.variants and hang.outcome in ['open', 'killed']
-    role: cause
-    confidence: certain
-    blame: hang.odd
-    effect: [ends-process, hangs-until-killed]
-    message: >-
-      As collective #{{ hang.seq }} of their group, {{ join([v.who + ' issued ' + v.op + (' of ' + v.data if v.data else '')
-      + (' at ' + v.at.place if v.at else '') for v in hang.variants[:3]], '; ') }}.
-    evidence: [hang.variants]
-    fix:
-      - when: len(unique(hang.variants.op)) == 1
-        text: Give the tensor one size and one dtype on all ranks (pad it), or use `all_gather_object` for uneven data.
-      - text: "Make every rank take the same path: the same number of batches, and no collective under a condition that only some ranks meet."
-  - for_each: hang in hangs
-    when: hang.circular and hang.fatal
-    role: cause
-    title: The ranks wait for each other in different collectives
-    affected: hang.waiting
     effect: [stalls-rank, hangs-until-killed]
-    message: "No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}."
-    evidence: [hang.telling_crowds]
-    fix:
-      - text: Issue the collectives in the same order on all ranks, also across different groups.
+    let:
+      mismatch: hang.mismatch
+      group: {when: mismatch.group, text: "group {{ mismatch.group }}", else: their group}
+      position: {when: known(mismatch.seq), text: "At collective #{{ mismatch.seq }}", else: At the same time}
+    blame: mismatch.odd
+    affected: mismatch.calls.ranks
+    evidence: mismatch.evidence
+    cases:
+      - when: mismatch.differs_in == 'count'
+        message: "The ranks are out of step: {{ mismatch.comparison }}. One side issued an extra collective or skipped one."
+      - when: mismatch.proven
+        confidence: certain
+        effect: [ends-process, stalls-rank, hangs-until-killed]
+        message: "{{ position }} of {{ group }}, {{ mismatch.comparison }}."
+      - when: mismatch
+        message: >-
+          {{ position }}, {{ mismatch.comparison }}. The log does not name their group; if it is one group, they can never
+          finish.
+      - when: hang.circular and hang.fatal
+        title: The ranks wait for each other in a circle
+        affected: hang.victims
+        evidence: hang.lines
+        message:
+          - "{{ ranks(hang.victims) }} wait for each other, each in a call that another has not reached."
+          - {when: hang.whereabouts, text: "{{ hang.whereabouts }}."}
+        fix:
+          - when: hang.op in ['send', 'recv']
+            text: Pair each send with a receive. Let one side send first and the other receive first, or use `batch_isend_irecv`.
+          - text: Issue the collectives in the same order on all ranks, also across different groups.
+  - when: log
+    role: cause
+    let:
+      who: ranks(log.rank) or 'A rank'
+      received: {when: log.got, text: "{{ size(int(log.got)) }} where it expected {{ size(int(log.expected)) }}", else: data of another size than it expected}
+    cases:
+      - when: log.kind == 'checked'
+        confidence: certain
+        message:
+          - A check of the ranks' calls found that they differ. The evidence shows what each one issued.
+          - {when: log.user_frame, text: "The call is at {{ log.user_frame.place }}."}
+      - when: log.kind == 'size'
+        message: >-
+          {{ who }} received {{ received }}. It is the receiver: the rank with the odd size may be another. Different
+          NCCL_PROTO or NCCL_ALGO settings between hosts can do the same.
+      - when: log.kind == 'suspected'
+        message: NCCL found a call that has no matching call on the other side.
+      - when: log.kind == 'garbage'
+        explains: [gpu-out-of-memory]
+        message: >-
+          {{ who }} tried to allocate more than an exabyte. An object collective, such as all_gather_object, read its size
+          from another rank's different collective.
 why: >-
   NCCL pairs collectives only by their order. Every rank must issue the same operations, with the same sizes and types,
   in the same order. If one differs, the job hangs or silently computes wrong values. The usual reasons are ranks with
@@ -110,7 +85,7 @@ why: >-
   a batch with a NaN), and shapes that depend on the data.
 fix:
   - text: Pad the tensors to one size and give them one dtype on all ranks, or use `all_gather_object` for uneven data.
-    when: has(job.mismatches.differs_in, 'size') or has(job.mismatches.differs_in, 'type')
+    when: job.hang.mismatch.differs_in in ['size', 'type']
   - text: >-
       Make every rank take the same path: the same number of batches, and no collective under a condition that only
       some ranks meet.
@@ -156,9 +131,10 @@ examples:
     expect: silent
   - log: "[rank1]:[E101 10:00:02.1 ProcessGroupNCCL.cpp:1914] [PG ID 0 PG GUID 0(default_pg) Rank 1] Received a dump signal due to a collective timeout from  rank 0 and we will try our best to dump the debug info. Last enqueued NCCL work: 9, last completed NCCL work: 8.This is most likely caused by incorrect usages of collectives, e.g., wrong sizes used across ranks"
     expect: silent
-  - log: 'node1:41:52 [0] enqueue.cc:700 NCCL WARN Trying to send to self without a matching recv'
+  - log:
+      - 'node1:41:52 [0] enqueue.cc:700 NCCL WARN Trying to send to self without a matching recv'
+      - 'node1:41:52 [0] proxy.cc:90 NCCL WARN Error encountered, this may be caused by a collective mismatch around rank 3'
     expect: cause
-  # `run`
   - facts:
       watches:
         - standstill:
@@ -169,7 +145,7 @@ examples:
               - {rank: 2, activity: collective, calls: [{op: all_reduce, seq: 5, data: 8 x Float, at: {file: train.py, line: 88}}]}
     expect: cause
     ranks: [1]
-    says: ranks 0, 2 issued all_reduce of 8 x Float at train.py:88; rank 1 issued barrier at train.py:70
+    says: ranks 0 and 2 called all_reduce of 8 elements at train.py:88, but rank 1 called barrier at train.py:70
   - facts:
       watches:
         - standstill:

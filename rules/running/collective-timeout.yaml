@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: collective-timeout
 title: A collective timed out
-stage: run
 action: get-evidence
 class: timeout
 effect: ends-process
@@ -14,10 +13,14 @@ log:
     - 'Received a dump signal due to a collective timeout'
     - '(?:Received a (?:global )?dump signal from|watchdog detected a dump signal from|Observed flight recorder dump signal|Received a global timeout from another rank)'
     - 'Timed out waiting \d+ms for (?:send|recv) operation'
-    - '(?:timeout watchdog detected operation timeout|\[TC\].*Operation timed out after|Aborting process on rank \d+ due to timeout)'
+    - 'timeout watchdog detected operation timeout'
+    - '\[TC\].*Operation timed out after'
+    - 'Aborting process on rank \d+ due to timeout'
     - 'Timeout at collective: '
     - 'Application timeout caused pair closure'
-    - '(?:TimeoutError: RPC call to \w+ timed out|Watchdog timeout \(self\.watchdog_timeout|DeepEP (?:error: CPU recv timeout|timeout check failed))'
+    - 'TimeoutError: RPC call to \w+ timed out'
+    - 'Watchdog timeout \(self\.watchdog_timeout'
+    - 'DeepEP (?:error: CPU recv timeout|timeout check failed)'
     - 'One or more tensors were submitted to be reduced, gathered or broadcasted by subset of ranks'
     - 'NCCL communicator was aborted.*Original reason for failure was: (?:\[Rank \d+\] )?Watchdog'
     - 'successfully reached monitoredBarrier, but received errors'
@@ -35,91 +38,78 @@ log:
 clues:
   other_error:
     - '(?:async exception|terminated with exception|what\(\)): +(?:NCCL|CUDA) error'
+let:
+  who: ranks(logs.rank) or 'A rank'
+role: symptom
 cases:
-  - for_each: wait in job.waits
-    when: wait.peer_lost or wait.snapshot
-    role: silent
-  - for_each: wait in job.waits
-    when: wait.everyone_waits
-    role: symptom
-    confidence: likely
-    affected: wait.waiting + wait.indirect
-    evidence: [wait.evidence]
-    message: >-
-      Every rank issued {{ wait.op or 'a collective' }}{{ (' #' + str(wait.seq)) or '' }}{{ (' at ' + wait.place.place) or '' }},
-      and it never finished. No rank is missing, so suspect the path between the GPUs{{ ', all the more as this was the very
-      first collective' if wait.seq == 1 else ', a GPU that hangs in an earlier kernel, or tensors of different types' }}. The cause is not in this input.
-    fix:
-      - text: Test the links without your code. If the test hangs, it finds the setting that makes it pass.
-        command: nccl-doctor probe --gpus all
-      - text: If that passes, run the job under watch, and look for an Xid in each host's kernel log.
-        command: nccl-doctor run -- YOUR_COMMAND
-  - for_each: wait in job.waits
-    role: symptom
-    confidence: likely
-    affected: wait.waiting + wait.indirect
-    evidence: [wait.evidence]
-    message: >-
-      {{ ranks(wait.waiting) or 'Some ranks' }} waited{{ (' ' + str(wait.timeout_seconds) + ' s') or '' }} in
-      {{ wait.op or 'a collective' }}{{ (' #' + str(wait.seq)) or '' }}{{ (' at ' + wait.place.place) or '' }}. A rank that times
-      out is a victim, and the cause is not in this input.{{ (' Nothing here shows what ' + ranks(wait.unseen) + ' did: look
-      there first.') or '' }}
-    fix:
-      - text: >-
-          Add the output of {{ ranks(wait.unseen) or 'all other ranks' }}{{ (' (on ' + join(unique([p.host for p in job.processes
-          if p.rank in wait.unseen])) + ')' if unique([p.host for p in job.processes if p.rank in wait.unseen]) else '') }}, and
-          any Flight Recorder dumps. The rank that does not time out is usually the guilty one.
-        command: nccl-doctor parse FOLDER
-      - text: This was the job's very first collective, so also test whether the GPUs can talk to each other at all.
-        command: nccl-doctor probe --gpus all
-        when: wait.seq == 1
-      - text: Or run the job under watch. During the hang it names the rank that the others wait for, and its line.
-        command: nccl-doctor run -- YOUR_COMMAND
-      - text: Without the doctor in the job, set these and add the dumps to the input.
-        command: export NCCL_DEBUG=INFO TORCH_NCCL_TRACE_BUFFER_SIZE=2000 TORCH_NCCL_DUMP_ON_TIMEOUT=1 TORCH_NCCL_DEBUG_INFO_TEMP_FILE=$PWD/trace_rank_
-  - when: job.finished and 'subset of ranks' in log.text
-    role: risk
-    confidence: possible
-    message: A rank waited long for the others, and the job went on to finish. Some rank is slow at times.
-  # torch prints these after any failed collective, also when a peer was lost.
-  - when: (log.kind == 'aftermath' or 'dump signal' in log.text) and (has(job.waits.peer_lost, True) or clue.other_error)
-    role: silent
-  - when: log.kind == 'store'
-    role: symptom
-    confidence: possible
-    title: A wait at the store timed out
-    message: >-
-      {{ ranks([hit.rank for hit in logs]) or 'A rank' }} waited at the job's store for a value that another rank
-      never wrote. That rank was late or had failed, and the cause is not in this input.
-  - when: log.kind == 'stuck'
-    role: symptom
-    confidence: possible
-    message: >-
-      torch's watchdog on {{ ranks([hit.rank for hit in logs]) or 'a rank' }} was itself blocked{{ (' for ' + log.seconds + ' s') or '' }},
-      in a CUDA or NCCL call or by the GIL, and ended the process. That follows from a hang whose cause is not in this input.
+  - for_each: hang in job.hangs
+    affected: hang.victims
+    evidence: hang.lines
+    effect: [ends-process, fails-job, hangs-until-killed]
+    title: {when: hang.locations, text: "The job hangs, and no watched rank is missing", else: A collective timed out}
+    let:
+      unseen_hosts: unique([p.host for p in job.processes if p.rank in hang.unseen])
+    cases:
+      - when: >-
+          hang.peer_lost or hang.snapshot or hang.circular or hang.mismatch or not hang.fatal
+          or (hang.locations and (hang.absent or hang.in_rendezvous or hang.kind == 'ending'))
+        role: silent
+      - when: hang.everyone_waits
+        message:
+          - Every rank issued {{ hang.call }}, and it never finished.
+          - when: hang.seq == 1
+            text: No rank is missing, so suspect the path between the GPUs, all the more as this was the very first collective.
+            else: No rank is missing, so suspect the path between the GPUs, a GPU that hangs in an earlier kernel, or tensors of different types.
+          - The cause is not in this input.
+        fix:
+          - text: Test the links without your code. If the test hangs, it finds the setting that makes it pass.
+            command: nccl-doctor probe --gpus all
+          - when: not hang.locations
+            text: If that passes, run the job with `nccl-doctor run`, and look for an Xid in each host's kernel log.
+            command: nccl-doctor run -- YOUR_COMMAND
+      - message:
+          - "{{ hang.who_waits }}."
+          - {when: hang.timeout_seconds, text: "The timeout was {{ hang.timeout_seconds }} s."}
+          - A rank that waits is a victim, and the cause is not in this input.
+          - {when: hang.unseen, text: "Nothing here shows what {{ ranks(hang.unseen) }} did: look there first."}
+        fix:
+          - when: hang.locations
+            text: Read the reports of the other hosts. With one shared --dir, each doctor sees all ranks.
+          - text:
+              - Add the output of {{ ranks(hang.unseen) or 'all other ranks' }}, and any Flight Recorder dumps.
+              - {when: unseen_hosts, text: "Look on {{ unseen_hosts }}."}
+              - The rank that does not time out is usually the guilty one.
+            command: nccl-doctor parse FOLDER
+          - when: hang.seq == 1
+            text: This was the job's very first collective, so also test whether the GPUs can talk to each other at all.
+            command: nccl-doctor probe --gpus all
+          - when: not hang.locations
+            text: Or run the job with `nccl-doctor run`. During the hang it names the rank that the others wait for, and its line.
+            command: nccl-doctor run -- YOUR_COMMAND
+          - when: not hang.locations
+            text: Without the doctor in the job, set these and add the dumps to the input.
+            command: export NCCL_DEBUG=INFO TORCH_NCCL_TRACE_BUFFER_SIZE=2000 TORCH_NCCL_DUMP_ON_TIMEOUT=1 TORCH_NCCL_DEBUG_INFO_TEMP_FILE=$PWD/trace_rank_
   - when: log
-    role: symptom
     confidence: possible
-    affected: "[] if job.waits else log.rank"
-    message: >-
-      {{ ranks([hit.rank for hit in logs]) or 'A rank' }} gave up on a collective. A rank that times out is a victim, and the
-      cause is not in this input.
-  # `run`
-  - for_each: hang in hangs if hang.kind == 'hang' and hang.fatal
-    when: not (hang.absent or hang.variants or hang.circular or hang.in_rendezvous)
-    role: symptom
-    title: The job hangs, and no watched rank is missing
-    affected: hang.waiting
-    effect: [fails-job, hangs-until-killed]
-    message: >-
-      No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}. {{ 'No doctor here watches ' + ranks(hang.unseen) + '.'
-      if hang.unseen else 'Every rank has arrived, so either data does not get through, or the calls do not fit together.' }}
-    evidence: [hang.telling_crowds]
-    fix:
-      - when: hang.unseen
-        text: Read the reports of the other hosts. With one shared --dir, each doctor sees all ranks.
-      - text: Test the links between the GPUs, once they are free.
-        command: nccl-doctor probe
+    cases:
+      - when: job.finished and 'subset of ranks' in log.text
+        role: risk
+        message: A rank waited long for the others, and the job went on to finish. Some rank is slow at times.
+      # torch prints these after any failed collective, also when a peer was lost.
+      - when: (log.kind == 'aftermath' or 'dump signal' in log.text) and (job.hang.peer_lost or clue.other_error)
+        role: silent
+      - when: log.kind == 'store'
+        title: A wait at the store timed out
+        message: >-
+          {{ who }} waited at the job's store for a value that another rank never wrote. That rank was late or had failed,
+          and the cause is not in this input.
+      - when: log.kind == 'stuck'
+        message:
+          - torch's watchdog on {{ ranks(logs.rank) or 'a rank' }} was itself blocked, in a CUDA or NCCL call or by the GIL, and ended the process.
+          - {when: log.seconds, text: "It had been stuck for {{ log.seconds }} s."}
+          - That follows from a hang whose cause is not in this input.
+      - affected: "[] if job.hang else log.rank"
+        message: "{{ who }} gave up on a collective. A rank that times out is a victim, and the cause is not in this input."
 why: >-
   A collective finishes only when every rank has called it and the data has got through. A timeout says only that this
   did not happen. Usually one rank was stuck elsewhere, had died, or had called a different collective; less often a
@@ -127,7 +117,7 @@ why: >-
 fix:
   - text: Read the output of all ranks together. The rank that does not time out is usually the guilty one.
     command: nccl-doctor parse FOLDER
-  - text: Or run the job under watch. During the hang it names the rank that the others wait for, and its line.
+  - text: Or run the job with `nccl-doctor run`. During the hang it names the rank that the others wait for, and its line.
     command: nccl-doctor run -- YOUR_COMMAND
 examples:
   - log: |
@@ -149,6 +139,10 @@ examples:
       - "[rank1]:[E ProcessGroupNCCL.cpp:1685] [PG 0 Rank 1] Observed flight recorder dump signal from another rank via TCPStore."
       - "RuntimeError: [../third_party/gloo/gloo/transport/tcp/unbound_buffer.cc:81] Timed out waiting 1800000ms for recv operation to complete"
       - "[TC] timeout watchdog detected operation timeout"
+      - "[TC] rank 1: Operation timed out after 600000 ms"
+      - "Aborting process on rank 1 due to timeout"
+      - "Watchdog timeout (self.watchdog_timeout=300)"
+      - "RuntimeError: DeepEP error: CPU recv timeout"
       - "RuntimeError: Application timeout caused pair closure"
       - "TimeoutError: RPC call to execute_model timed out."
       - " - [0] Timeout at collective: ALLREDUCE, #9"
@@ -176,11 +170,10 @@ examples:
     expect: symptom
   - log: 'torch.distributed.DistBackendError: NCCL timeout in: NCCLUtils.cpp:33'
     expect: symptom
-  # `run`
   - facts:
       watches:
         - standstill:
             is_hang: true
             positions: [{rank: 0, activity: collective, op: all_reduce, world_size: 2}, {rank: 1, activity: collective, op: all_reduce}]
     expect: symptom
-    says: Every rank has arrived
+    says: Every rank issued all_reduce

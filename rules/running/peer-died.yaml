@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: peer-died
 title: Another rank went away
-stage: run
 action: get-evidence
 class: lost-peer
 effect: ends-process
@@ -24,7 +23,8 @@ log:
     - '^(?:RuntimeError|[\w.]*Dist\w*Error): (?:Connection reset by peer|Broken pipe)'
     - 'has failed to send a keep-alive heartbeat to the rendezvous'
     - 'RendezvousClosedError'
-    - 'The connection to the C10d store has failed|^(?:RuntimeError|[\w.]*Dist\w*Error): Connection refused'
+    - 'The connection to the C10d store has failed'
+    - '^(?:RuntimeError|[\w.]*Dist\w*Error): Connection refused'
   goodbye:
     - '\[Service thread\] Could not receive type from localRank'
     - 'has failed to shutdown the rendezvous'
@@ -35,10 +35,13 @@ clues:
     - '(?:Failed to execute operation \w+ from rank \d+, retcode [1-5]|Error encountered progressing operation=\w+, res=[1-5])'
   done:
     - '''train_runtime'':|Training (?:completed?|finished)\b|`Trainer\.fit` stopped: |Application shutdown complete|\d passed in [\d.]+s'
+let:
+  who: ranks(logs.rank) or log.host or 'A rank'
+  peer: first(unique(logs.peer)) or 'a peer'
+  remote_peer: first([hit.peer for hit in logs if not startswith(hit.peer, 'localhost', '127.')])
 cases:
   # NCCL lowers a warning to INFO where it expects the failure.
-  - when: >-
-      'NCCL INFO' in log.text
+  - when: "'NCCL INFO' in log.text"
     role: silent
   - when: log.survived or job.finished or log.kind == 'goodbye'
     role: noise
@@ -60,13 +63,12 @@ cases:
   - when: log.kind == 'peer' or (log.kind == 'refused' and job.connected)
     role: symptom
     message: >-
-      {{ ranks([hit.rank for hit in logs]) or log.host or 'A rank' }} lost the connection to
-      {{ first(unique([hit.peer for hit in logs])) or 'a peer' }}. The ranks that report this are victims: the peer had exited
-      or crashed, and the cause is not in this input.
+      {{ who }} lost the connection to {{ peer }}. The ranks that report this are victims: the peer had exited or crashed,
+      and the cause is not in this input.
     fix:
       - text: >-
-          Add the log of {{ first([hit.peer for hit in logs if not startswith(hit.peer, 'localhost', '127.')]) or
-          ranks(unique(job.waits.unseen)) or 'every other host' }}, standard error included. The first error there is the cause.
+          Add the log of {{ remote_peer or ranks(job.hang.unseen) or 'every other host' }}, standard error included. The
+          first error there is the cause.
         command: nccl-doctor parse FOLDER
       - text: If that log just stops, the process was killed. Look at its host's kernel log.
         command: sudo dmesg -T | grep -iE 'xid|out of memory|killed process'
@@ -74,7 +76,7 @@ cases:
     role: symptom
     confidence: possible
     message: >-
-      {{ ranks([hit.rank for hit in logs]) or 'A rank' }} lost the connection to the job's store. Its host, which is rank 0 or
+      {{ who }} lost the connection to the job's store. Its host, which is rank 0 or
       the first launcher, had exited or crashed, and the cause is not in this input.
     fix:
       - text: Add the log of the first host (MASTER_ADDR), standard error included. The first error there is the cause.
@@ -127,6 +129,7 @@ examples:
   - log: |
       node1:41:52 [0] NCCL INFO comm 0x5a10 rank 1 nranks 2 cudaDev 0 busId 3b000 - Init COMPLETE
       RendezvousConnectionError: The connection to the C10d store has failed. See inner exception for details.
+      RuntimeError: Connection refused
     expect: symptom
   - log: 'node1:41:52 [0] NCCL INFO socketProgress: Connection closed by remote peer node2<41234>'
     expect: silent

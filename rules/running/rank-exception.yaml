@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: rank-exception
 title: The job's own code raised an exception
-stage: run
 action: fix-code
 effect: ends-process
 fallback: true
@@ -9,27 +8,19 @@ exceptions: true
 clues:
   worker_signal:
     - 'DataLoader worker \(pid \d+\) is killed by signal'
+let:
+  who: ranks(log.rank) or 'A process'
+  error: split(log.text, '\n')[0][:240]
+  frame: log.user_frame
+  raised: {when: frame, text: "{{ error }} (at {{ frame.place }}, in {{ frame.function }})", else: "{{ error }}"}
 cases:
   - when: "'exited unexpectedly' in log.text and clue.worker_signal"
     role: silent
-  - when: log and has(log.frames.file, '<nccl-doctor probe>')
-    role: symptom
-    confidence: possible
-    effect: []
-    follows: [ends-process, fails-job]
-    title: A rank of the probe raised an exception
-    action: get-evidence
-    message: "{{ ranks(log.rank) or 'A rank' }} raised {{ split(log.text, '\\n')[0][:240] }}"
-    why: The probe runs none of your code, so the fault is in the machine, its software or its settings.
-    fix:
-      - text: Check the machine and its software.
-        command: nccl-doctor scan
   - when: log.aside == 'ignored'
     role: noise
     title: Python ignored an exception while cleaning up
     message: It was raised in a destructor, an exit handler or a logger, and did not stop the process.
-  - when: >-
-      matches(log.text, "resource busy: .\.nfs") and not job.exits
+  - when: 'matches(log.text, "resource busy: .\.nfs") and not job.exits'
     role: noise
     title: A temporary file could not be removed
     message: A helper process could not delete a temporary file on NFS as it ended. The job is not affected.
@@ -37,40 +28,43 @@ cases:
     role: risk
     title: An exception was logged as a warning
     action: none
-    message: >-
-      {{ ranks(log.rank) or 'A process' }} handled {{ split(log.text, '\n')[0][:200] }}
-  - when: log.after_failure
+    message: "{{ who }} handled {{ error }}"
+  - when: log.aside == 'thread' and not (job.finished or log.after_failure)
+    role: risk
+    title: A background thread ended with an exception
+    effect: hangs-job
+    message: A thread of {{ ranks(log.rank) or 'one process' }} raised {{ error }}. The process lives on, and hangs if it waits for that thread.
+  - when: (log.survived or job.finished) and not log.after_failure
+    role: risk
+    title: An exception was printed, and the job went on
+    action: none
+    message: "{{ who }} printed {{ error }}"
+  - when: log
     role: symptom
     confidence: possible
     effect: []
     follows: [ends-process, fails-job]
-    title: An exception was raised after the job had already failed
     action: get-evidence
-    message: "{{ ranks(log.rank) or 'A process' }} raised {{ log.exception or 'an exception' }} while it was going down."
-  - when: log.aside == 'thread' and not job.finished
-    role: risk
-    title: A background thread ended with an exception
-    effect: hangs-job
-    message: >-
-      A thread of {{ ranks(log.rank) or 'one process' }} raised {{ split(log.text, '\n')[0][:200] }}. The process lives on, and
-      hangs if it waits for that thread.
-  - when: log.survived or job.finished
-    role: risk
-    title: An exception was printed, and the job went on
-    action: none
-    message: "{{ ranks(log.rank) or 'A process' }} printed {{ split(log.text, '\\n')[0][:200] }}"
-  - when: endswith(log.exception, 'KeyboardInterrupt')
-    role: symptom
-    effect: []
-    follows: [ends-process, fails-job]
-    title: The job was interrupted with Ctrl-C
-    action: get-evidence
-    message: >-
-      {{ ranks(log.rank) or 'A process' }} was interrupted{{ (' at ' + log.user_frame.place) or '' }}. If the job was
-      hanging then, this input does not show why.
-    fix:
-      - text: Run the job under watch. During a hang it names the rank that the others wait for.
-        command: nccl-doctor run -- YOUR_COMMAND
+    cases:
+      - when: has(log.frames.file, '<nccl-doctor probe>')
+        title: A rank of the probe raised an exception
+        message: "{{ who }} raised {{ error }}"
+        why: The probe runs none of your code, so the fault is in the machine, its software or its settings.
+        fix:
+          - text: Check the machine and its software.
+            command: nccl-doctor scan
+      - when: log.after_failure
+        title: An exception was raised after the job had already failed
+        message: "{{ who }} raised {{ log.exception or 'an exception' }} while it was going down."
+      - when: endswith(log.exception, 'KeyboardInterrupt')
+        confidence: likely
+        title: The job was interrupted with Ctrl-C
+        message:
+          - {when: frame, text: "{{ who }} was interrupted at {{ frame.place }}.", else: "{{ who }} was interrupted."}
+          - If the job was hanging then, this input does not show why.
+        fix:
+          - text: Run the job with `nccl-doctor run`. During a hang it names the rank that the others wait for.
+            command: nccl-doctor run -- YOUR_COMMAND
   - when: matches(log.exception, 'Dist\w*Error|Rendezvous') or (log.exception == 'RuntimeError' and matches(log.text, 'gloo|c10d|Socket Timeout'))
     role: cause
     confidence: possible
@@ -78,9 +72,7 @@ cases:
     follows: ends-process
     title: torch.distributed raised an error that no rule knows
     action: get-evidence
-    message: >-
-      {{ ranks(log.rank) or 'A process' }} raised {{ split(log.text, '\n')[0][:240] }}{{ (' (at ' + log.user_frame.place + ')')
-      or '' }}
+    message: "{{ who }} raised {{ raised }}"
     why: The error comes from the communication layer, so its cause may lie on another rank or in the set-up.
     fix:
       - text: Read the output of all hosts together. An earlier error in any of them is the cause.
@@ -91,43 +83,42 @@ cases:
     role: cause
     blame: log.rank
     follows: ends-process
-    message: >-
-      {{ ranks([hit.rank for hit in logs if hit.text == log.text]) or ('Local rank ' + str(log.local_rank)) or 'A process' }}
-      raised {{ split(log.text, '\n')[0][:240] }}{{ (' (at ' + log.user_frame.place + ', in ' + log.user_frame.function + ')')
-      or '' }}
+    let:
+      alike: ranks([hit.rank for hit in logs if hit.text == log.text])
+      unnamed: {when: known(log.local_rank), text: "Local rank {{ log.local_rank }}", else: A process}
+    message: "{{ alike or unnamed }} raised {{ raised }}"
     fix:
-      - text: >-
-          Fix this exception{{ (', starting at ' + log.user_frame.file + ' line ' + str(log.user_frame.line)) or '' }}. Any
-          NCCL errors and timeouts on other ranks only follow from it.
-  # `run`
-  - for_each: hang in hangs if hang.kind == 'hang' and hang.fatal
-    when: known(hang.absent_error) and ('leaving' in hang.crowds.activity or 'exited' in hang.crowds.activity)
+      - text:
+          - {when: frame, text: "Fix this exception, starting at {{ frame.file }} line {{ frame.line }}.", else: Fix this exception.}
+          - Any NCCL errors and timeouts on other ranks only follow from it.
+  - for_each: hang in job.hangs
+    let:
+      own: hang.absent_error
+      is_leaving: "'leaving' in hang.locations.activity"
+    when: hang.kind == 'hang' and hang.fatal and own and (is_leaving or 'exited' in hang.locations.activity)
     role: cause
     confidence: certain
     title: A rank raised an exception, and the others wait for it
     blame: hang.absent
-    hosts: hang.absent_hosts
-    affected: hang.waiting
+    affected: hang.victims
     effect: [ends-process, hangs-until-killed]
     follows: ends-process
-    message: >-
-      {{ ranks(hang.absent) }} raised {{ hang.absent_error.type }}: {{ hang.absent_error.text }} (at {{
-      hang.absent_error.at.place or 'an unknown line' }}). Now {{ hang.whereabouts }}.
-    evidence: [hang.absent_error.at, hang.telling_crowds]
+    message: "{{ ranks(hang.absent) }} raised {{ own.type }}: {{ own.text }} (at {{ own.at.place or 'an unknown line' }}). Now {{ hang.whereabouts }}."
+    evidence: [own.at, hang.lines]
     fix:
       - text: Fix that exception.
-      - when: "'leaving' in hang.crowds.activity"
+      - when: is_leaving
         text: Do not call destroy_process_group in a `finally`. It can wait for the other ranks, so the traceback never shows.
   # The job's output went elsewhere, or the disk was full.
   - for_each: watch in watches if watch.exit_status, process in watch.processes if process.rank is not None or not watch.ranks
-    when: process.error.is_own and not any([process.error.type in m.text for m in job.messages] or [False])
+    let:
+      own: process.error
+    when: own.is_own and not any([own.type in message.text for message in job.messages] or [False])
     role: cause
     blame: process.rank
     follows: ends-process
-    message: "{{ ranks(process.rank) or 'The job' }} raised {{ process.error.type }}: {{ process.error.text }} (at {{ process.error.at.place or 'an unknown line' }})."
-    evidence: [process.error.at]
-    fix:
-      - text: Fix that exception. What the other ranks report follows from it.
+    message: "{{ ranks(process.rank) or 'The job' }} raised {{ own.type }}: {{ own.text }} (at {{ own.at.place or 'an unknown line' }})."
+    evidence: own.at
 why: >-
   When one rank stops with an exception, the others lose their peer. They then print timeouts and NCCL errors, which
   are louder and often come first in the log. NCCL itself is fine.
@@ -186,14 +177,12 @@ examples:
     expect: silent
   - log: 'OSError: [Errno 16] Device or resource busy: ''.nfs0000000abc'''
     expect: noise
-  # `probe`
   - log: |
       [rank1]: Traceback (most recent call last):
       [rank1]:   File "<nccl-doctor probe>", line 1, in all_reduce
       [rank1]: ImportError: cannot import name 'odd' from 'torch'
     expect: symptom
     says: cannot import name
-  # `run`
   - facts:
       watches:
         - processes: [{rank: 1, left: 5, error: {type: KeyError, text: "'label'", at: {file: data.py, line: 17}}}]

@@ -1,38 +1,27 @@
-format: 1
+format: 2
 id: rank-exited-early
 title: A rank finished while the others still needed it
-stage: run
 action: fix-code
 effect: stalls-rank
 follows: [ends-process, kills-job, stalls-rank]
 log:
   - 'Detected at least one rank that exhausted inputs'
+role: cause
 cases:
-  - for_each: wait in job.waits
-    when: wait.absent_finished and not wait.snapshot
-    role: cause
-    blame: wait.absent
-    affected: wait.waiting + wait.indirect
-    evidence: [wait.evidence]
-    message: >-
-      {{ ranks(wait.absent) }} shut down without an error, while {{ ranks(wait.waiting) or 'others' }} still waited in
-      {{ wait.op or 'a collective' }}{{ (' #' + str(wait.seq)) or '' }}{{ (' at ' + wait.place.place) or '' }}.
-  - when: log
-    role: cause
-    confidence: likely
-    message: >-
-      One rank ran out of batches before the others, and `join(throw_on_early_termination=True)` stopped them all.
-  # `run`
-  - for_each: hang in hangs
-    when: hang.fatal and hang.absent_finished and not hang.variants
-    role: cause
-    confidence: certain
+  - for_each: hang in job.hangs
+    when: hang.absent_finished and hang.fatal and (hang.locations or not hang.snapshot) and not (hang.mismatch and hang.locations)
     blame: hang.absent
-    hosts: hang.absent_hosts
-    affected: hang.waiting
+    affected: hang.victims
+    evidence: hang.lines
     effect: [stalls-rank, blocks-rendezvous, hangs-until-killed]
-    message: "{{ ranks(hang.absent) }} finished without an error, and too soon: {{ hang.whereabouts }}."
-    evidence: [hang.telling_crowds]
+    message:
+      - "{{ ranks(hang.absent) }} shut down without an error, while {{ hang.who_waits }}."
+      - {when: hang.absent_whereabouts, text: "{{ hang.absent_whereabouts }}."}
+    cases:
+      - {when: hang.locations, confidence: certain}
+      - confidence: likely
+  - when: log
+    message: One rank ran out of batches before the others, and `join(throw_on_early_termination=True)` stopped them all.
 why: >-
   Every rank must run the same number of collectives. A rank whose data runs out first, or that decides alone to stop,
   leaves its loop and exits with no error. The others then wait for it, and report a timeout or a closed connection.
@@ -56,7 +45,6 @@ examples:
     expect: silent
   - log: 'RuntimeError: Detected at least one rank that exhausted inputs. Throwing across all ranks.'
     expect: cause
-  # `run`
   - facts:
       watches:
         - exit_status: 1

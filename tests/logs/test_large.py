@@ -9,7 +9,7 @@ import pytest
 from logs.helpers import read_bytes, sifting
 from support import report
 
-from nccl_doctor.model import lines
+from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.sources.logs import limits
 
 

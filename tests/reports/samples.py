@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Diagnosis, Finding, Fix, JobVerdict, SuspectHost
 from nccl_doctor.facts.evidence import Evidence, NotChecked
-from nccl_doctor.facts.job import Exit, GpuUse, Host, Job, LoggedSetting, Process, Wait
+from nccl_doctor.facts.hang import Hang
+from nccl_doctor.facts.job import Exit, GpuUse, Host, Job, LoggedSetting, Process
 from nccl_doctor.facts.script import Script
 
 TIMEOUT = (
@@ -35,7 +36,7 @@ def stall(size=4, guilty=2):
         nccl_version="2.28.9",
         torch_version="2.11.0",
         exits=(Exit(0, signal="SIGABRT", blamed_by_launcher=True),),
-        waits=(Wait(victims, "ALLREDUCE", 5, absent=(guilty,)),),
+        waits=(Hang(victims, "ALLREDUCE", 5, absent=(guilty,)),),
     )
     cause = Finding(
         "rank-stalled",

@@ -7,13 +7,12 @@ from collections.abc import Collection
 from itertools import groupby
 from typing import NamedTuple
 
-from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.job import Job, Process
 from nccl_doctor.report.blocks import Cell, Pairs, Picture, Section, Tone
 from nccl_doctor.words import rank_names
 
 Line = tuple[str | Cell, ...]
-ROW, GROUP, MOST_ROWS = 64, 16, 10
+ROW, GROUP, MAX_ROWS = 64, 16, 10
 NUMBERED = 16  # Up to this many ranks, each has its number above it.
 LARGEST_JOB = 1_000_000  # A larger number is a misread line.
 
@@ -35,33 +34,20 @@ STATES = (GUILTY, WAITING, FAILED, STOPPED, FINISHED, SEEN, SILENT)
 REMARKS = {STOPPED: " (by the launcher)", SILENT: " (nothing in this input)"}
 
 
-def grid(job: Job | None, facts: Facts, guilty: Collection[int]) -> list[Section]:
-    states = _states(job, facts, guilty)
+def grid(job: Job, guilty: Collection[int]) -> list[Section]:
+    states = _states(job, guilty)
     kinds = set(states)
     if len(states) < 2 or kinds <= {SEEN, SILENT} or (len(kinds) == 1 and WAITING not in kinds):
         return []
     lines = _numbered(states) if len(states) <= NUMBERED else _rows(states)
-    is_size_known = (job and job.world_size) or any(p.world_size for watch in facts.watches for p in watch.ranks)
-    title = f"The {len(states):,} ranks" if is_size_known else f"The first {len(states):,} ranks (there may be more)"
+    title = f"The {len(states):,} ranks" if job.world_size else f"The first {len(states):,} ranks (there may be more)"
     return [Section(title, (Picture(tuple(lines)), _legend(states)))]
 
 
-def _states(job: Job | None, facts: Facts, guilty: Collection[int]) -> list[State]:
-    """Later sources overrule earlier ones: the logs, what `run` saw, the blame."""
-    known: dict[int, State] = {}
-    if job:
-        known.update((process.rank, _state(process)) for process in job.processes if process.rank is not None)
-        known.update((rank, WAITING) for wait in job.waits for rank in wait.waiting + wait.indirect)
-    watched = [process for watch in facts.watches for process in watch.ranks]
-    for process in watched:
-        rank = process.rank or 0
-        if known.get(rank) in (None, SEEN) or process.finished:
-            known[rank] = FINISHED if process.finished else FAILED if process.error else SEEN
-    if facts.watches:
-        known.update((rank, WAITING) for hang in facts.hangs if hang.fatal for rank in hang.waiting)
+def _states(job: Job, guilty: Collection[int]) -> list[State]:
+    known = {process.rank: _state(process) for process in job.processes if process.rank is not None}
     known.update(dict.fromkeys(guilty, GUILTY))
-    sizes = [job.world_size if job else None, *(process.world_size for process in watched), max(known, default=0) + 1]
-    size = max(size or 0 for size in sizes)
+    size = max(job.world_size or 0, max(known, default=0) + 1)
     return [known.get(rank, SILENT) for rank in range(size if size <= LARGEST_JOB else 0)]
 
 
@@ -81,7 +67,7 @@ def _numbered(states: list[State]) -> list[Line]:
 def _rows(states: list[State]) -> list[Line]:
     """Rows of 64. Runs of rows that hold nothing rare are folded, so the odd rank stands out at any size."""
     rows = {start: states[start : start + ROW] for start in range(0, len(states), ROW)}
-    drawn = set(rows) if len(rows) <= 4 else _telling_rows(rows, Counter(states))
+    drawn = set(rows) if len(rows) <= 4 else _unusual_rows(rows, Counter(states))
     margin = len(str(len(states) - 1))
     ruler = " ".join(f"+{offset}".ljust(GROUP) for offset in range(0, min(ROW, len(states)), GROUP))
     lines: list[Line] = [(Cell(" " * (margin + 2) + ruler.rstrip(), "dim"),)]
@@ -96,11 +82,11 @@ def _rows(states: list[State]) -> list[Line]:
     return lines
 
 
-def _telling_rows(rows: dict[int, list[State]], totals: Counter[State]) -> set[int]:
+def _unusual_rows(rows: dict[int, list[State]], totals: Counter[State]) -> set[int]:
     kinds = {start: set(row) for start, row in rows.items()}
     mixed = [start for start in rows if len(kinds[start]) > 1 or GUILTY in kinds[start]]
     mixed.sort(key=lambda start: (GUILTY not in kinds[start], min(totals[state] for state in kinds[start])))
-    return set(mixed[: MOST_ROWS if len(mixed) <= MOST_ROWS else MOST_ROWS // 2])
+    return set(mixed[: MAX_ROWS if len(mixed) <= MAX_ROWS else MAX_ROWS // 2])
 
 
 def _marks(row: list[State]) -> list[str | Cell]:
@@ -115,8 +101,10 @@ def _tally(states: list[State]) -> str:
     counts = Counter(states).most_common()
     if len(counts) == 1:
         return f"all {counts[0][0].name}"
-    rest = sum(count for _, count in counts[2:])
-    return ", ".join([f"{count:,} {state.name}" for state, count in counts[:2]] + [f"{rest:,} other"] * bool(rest))
+    parts = [f"{count:,} {state.name}" for state, count in counts[:2]]
+    if rest := sum(count for _, count in counts[2:]):
+        parts.append(f"{rest:,} other")
+    return ", ".join(parts)
 
 
 def _legend(states: list[State]) -> Pairs:

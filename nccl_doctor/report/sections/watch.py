@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.watch import Position, SourceLine, Watch, WatchedProcess
-from nccl_doctor.facts.watch_hangs import Crowd
+from nccl_doctor.facts.evidence import SourceLine
+from nccl_doctor.facts.hang import Location
+from nccl_doctor.facts.watch import Position, Watch, WatchedProcess
+from nccl_doctor.model.hang_words import MAX_LOCATIONS, doing, who
 from nccl_doctor.report.blocks import Block, Cell, Pairs, Section, Table
+from nccl_doctor.words import rank_names
 
-MOST_ROWS, MOST_STACKS, MOST_FRAMES = 16, 6, 12
+MAX_ROWS, MAX_STACKS, MAX_FRAMES = 16, 6, 12
 
 
 def sections(facts: Facts) -> list[Section]:
@@ -19,38 +22,37 @@ def sections(facts: Facts) -> list[Section]:
 
 def _summary(facts: Facts) -> Section:
     rows = tuple((watch.host, _outcome(watch)) for watch in facts.watches if watch.kind == "run")
-    return Section("The run", (Pairs(rows[:MOST_ROWS]), *_more(len(rows))) if rows else ())
+    return Section("The run", (Pairs(rows[:MAX_ROWS]), *_more(len(rows))) if rows else ())
 
 
 def _outcome(watch: Watch) -> Cell:
     ranks = [process.rank for process in watch.ranks if process.rank is not None]
-    who = f", {Crowd(tuple(ranks)).who}" if ranks else ""
+    names = f", {rank_names(ranks)}" if ranks else ""
     seconds = f"{watch.updated - watch.started:,.0f} s"
     if watch.exit_status is None:
-        return Cell(f"{watch.program}{who}: still running when last seen, after {seconds}", "warn")
-    text = f"{watch.program}{who}: exit status {watch.exit_status} after {seconds}"
+        return Cell(f"{watch.program}{names}: still running when last seen, after {seconds}", "warn")
+    text = f"{watch.program}{names}: exit status {watch.exit_status} after {seconds}"
     return Cell(text, "bad" if watch.exit_status else "good")
 
 
 def _more(total: int) -> tuple[Block, ...]:
-    return (f"And {total - MOST_ROWS:,} more.",) if total > MOST_ROWS else ()
+    return (f"And {total - MAX_ROWS:,} more.",) if total > MAX_ROWS else ()
 
 
 def _standstills(facts: Facts) -> Iterator[Section]:
-    """The finding has said as much, unless the ranks are in many places."""
-    for hang in facts.hangs:
-        if len(hang.crowds) > len(hang.telling_crowds):
-            rows = tuple((crowd.who, crowd.doing) for crowd in hang.crowds)
-            yield Section("Where the ranks were", (Pairs(rows[:MOST_ROWS]), *_more(len(rows))))
-    if not facts.hangs:
+    """Lists where the ranks were, if they were in more places than the finding names."""
+    hangs = [hang for job in facts.jobs for hang in job.watched]
+    for hang in hangs:
+        if len(hang.locations) > MAX_LOCATIONS:
+            rows = tuple((who(location), doing(location)) for location in hang.locations)
+            yield Section("Where the ranks were", (Pairs(rows[:MAX_ROWS]), *_more(len(rows))))
+    if not hangs:
         for watch in facts.watches:
             if watch.kind == "attach" and watch.standstill:
-                rows = tuple((_name(p), _crowd(p).doing) for p in watch.standstill.positions)
-                yield Section("Where the ranks are", (Pairs(rows[:MOST_ROWS]), *_more(len(rows))))
-
-
-def _crowd(position: Position) -> Crowd:
-    return Crowd((), position.activity, position.op, at=position.at)
+                rows = tuple(
+                    (_name(p), doing(Location((), p.activity, p.op, p.at))) for p in watch.standstill.positions
+                )
+                yield Section("Where the ranks are", (Pairs(rows[:MAX_ROWS]), *_more(len(rows))))
 
 
 def _name(position: Position) -> str:
@@ -68,7 +70,7 @@ def _cuda_state(facts: Facts) -> Section:
         for process in sorted(watch.processes, key=lambda process: (process.rank is None, process.rank))
         if watch.kind != "run" or (process.driver_started and _matters(process, watch))
     )
-    table = Table(("Process", "Local rank", "Mask", "CUDA initialised", "Selected", "Contexts"), rows[:MOST_ROWS])
+    table = Table(("Process", "Local rank", "Mask", "CUDA initialised", "Selected", "Contexts"), rows[:MAX_ROWS])
     return Section("CUDA in each process", (table, *_more(len(rows))) if rows else ())
 
 
@@ -108,7 +110,7 @@ def _changes(facts: Facts) -> Section:
             for change in changes
         )
     )
-    table = Table(("Line", "Change", "CUDA's start"), rows[:MOST_ROWS])
+    table = Table(("Line", "Change", "CUDA's start"), rows[:MAX_ROWS])
     return Section("Variables that the job changed", (table, *_more(len(rows))) if rows else (), detail=True)
 
 
@@ -120,7 +122,7 @@ def _stacks(facts: Facts) -> Section:
         if position.stack:
             distinct.setdefault(position.stack, position)
     blocks: list[Block] = []
-    for position in list(distinct.values())[:MOST_STACKS]:
-        frames = tuple((frame.place, frame.function) for frame in position.stack[-MOST_FRAMES:])
+    for position in list(distinct.values())[:MAX_STACKS]:
+        frames = tuple((frame.place, frame.function) for frame in position.stack[-MAX_FRAMES:])
         blocks += [Cell(f"{_name(position).capitalize()}, innermost last", "strong"), Pairs(frames)]
     return Section("Python stacks", tuple(blocks), detail=True)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
-from nccl_doctor.facts.evidence import Evidence, Frame, user_frame
-from nccl_doctor.model.ledger import UNNAMED, WORLD, Ledger, Op, op_name
+from nccl_doctor.domain.operations import WORLD, op_name
+from nccl_doctor.facts.dumps import MAX_RANK, UNNAMED, Dump, Entry
+from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine, user_frame
 
-MAX_RANK = 1_000_000
 KEPT_PER_GROUP = 64
 """Of the finished collectives. A mismatch that let so many more finish is not what hung the job."""
 _RANK_IN_NAME = re.compile(r"(\d{1,6})(?:\.(?:json|pkl|pickle|dump|bin|txt|log|gz|bz2|xz|zst))*$")
@@ -18,16 +17,6 @@ _RANK_IN_NAME = re.compile(r"(\d{1,6})(?:\.(?:json|pkl|pickle|dump|bin|txt|log|g
 
 class DumpError(ValueError):
     """The message completes "The file ..."."""
-
-
-@dataclass
-class Dump:
-    file: str
-    rank: int
-    members: dict[str, frozenset[int]] = field(default_factory=dict)
-    ops: list[tuple[str, Op, bool]] = field(default_factory=list)
-    """Group, call, and whether it is unfinished; oldest first."""
-    nccl_version: str | None = None
 
 
 def is_dump(data: Any) -> bool:
@@ -61,7 +50,7 @@ def _word(value: Any) -> str:
 
 
 def _read_groups(config: Any, dump: Dump) -> dict[str, str]:
-    """Returns the name under which the ledger knows each group."""
+    """Returns the name under which the model knows each group."""
     names = {}
     for key, group in config.items():
         name = _word(key)
@@ -83,15 +72,15 @@ def _read_entries(entries: Any, names: dict[str, str], dump: Dump) -> None:
         unfinished = entry.get("state") != "completed" and not (entry.get("retired") and _is_gloo(entry))
         kept[group] = kept.get(group, 0) + (not unfinished)
         if kept[group] <= KEPT_PER_GROUP:
-            dump.ops.append(_read_entry(entry, group, unfinished, dump))
-    dump.ops.reverse()
+            dump.entries.append(_read_entry(entry, group, unfinished, dump))
+    dump.entries.reverse()
 
 
 def _is_gloo(entry: Any) -> bool:
     return _word(entry.get("profiling_name", "")).startswith("gloo")
 
 
-def _read_entry(entry: Any, group: str, unfinished: bool, dump: Dump) -> tuple[str, Op, bool]:
+def _read_entry(entry: Any, group: str, unfinished: bool, dump: Dump) -> tuple[str, Entry, bool]:
     label = _word(entry.get("profiling_name", ""))
     seq = int(entry.get("collective_seq_id", entry.get("seq_id", 0)))
     if entry.get("is_p2p") or op_name(label) in ("send", "recv"):
@@ -101,20 +90,21 @@ def _read_entry(entry: Any, group: str, unfinished: bool, dump: Dump) -> tuple[s
     stack = (entry.get("frames") or [])[:200]
     frames = tuple(Frame(_word(f["filename"]), int(f["line"]), _word(f["name"])) for f in reversed(stack))
     state = "not finished" if unfinished else "finished"
-    op = Op(
+    caller = user_frame(tuple(frame for frame in frames if frame.file.endswith(".py")))
+    call = Entry(
         seq=seq,
-        name=op_name(label),
+        op=op_name(label),
         elements=min(sum(map(math.prod, shapes)), 1 << 62) if shapes else None,
         dtype=dtypes[0] and _word(dtypes[0]),
-        place=user_frame(tuple(frame for frame in frames if frame.file.endswith(".py"))),
+        at=SourceLine(caller.file, caller.line, caller.function) if caller else None,
         evidence=Evidence(dump.file, None, f"rank {dump.rank}: {label} #{seq}, input sizes {shapes[:4]}, {state}"),
         timeout_ms=int(entry["timeout_ms"]) if entry.get("timeout_ms") else None,
     )
-    return group, op, unfinished
+    return group, call, unfinished
 
 
 def _pair(label: str, group: str, dump: Dump) -> str:
-    """A send or a receive waits for one peer, so the two are a group of their own."""
+    """Names the group of a send or a receive. It waits for one peer, so the two are a group of their own."""
     ends = re.search(r"(\d{1,6}) ?(?:->|<-) ?(\d{1,6})", label)
     members = sorted(dump.members.get(group, ()))
     if ends is None or max(int(ends[1]), int(ends[2])) >= len(members):
@@ -123,15 +113,3 @@ def _pair(label: str, group: str, dump: Dump) -> str:
     name = f"{UNNAMED}{group} {pair[0]}<->{pair[1]}"
     dump.members[name] = frozenset(pair)
     return name
-
-
-def enter_dump(dump: Dump, ledger: Ledger) -> None:
-    ledger.members.update(dump.members)
-    if not dump.ops:
-        return  # The recorder was off, so the dump says nothing of what the rank issued.
-    ledger.fully_recorded.add(dump.rank)
-    finished = {group: op.seq for group, op, unfinished in dump.ops if not unfinished}
-    for group, op, unfinished in dump.ops:
-        ledger.record(group, dump.rank, op, pending=unfinished and op.seq >= finished.get(group, 0))
-    ledger.last_ops[dump.rank] = last = dump.ops[-1][1]
-    ledger.alive[dump.rank] = last.evidence or Evidence(dump.file)

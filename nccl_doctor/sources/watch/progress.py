@@ -6,7 +6,8 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 
-from nccl_doctor.facts.watch import Outcome, Position, Standstill
+from nccl_doctor.facts.hang import Outcome
+from nccl_doctor.facts.watch import Position, Standstill
 from nccl_doctor.sources.watch.agents import Agents
 
 MAX_HANGS = 3

@@ -3,28 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-import ipaddress
 import json
-import os
 import re
 import socket
-import struct
-import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 
-from nccl_doctor.commands.parse import read_facts
-from nccl_doctor.engine.load import load_rules
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.model.ras import read_json
-from nccl_doctor.report.strings import map_strings
+from nccl_doctor.sources.dumps.ras import read_json
+from nccl_doctor.sources.inputs import read_input_facts
+from nccl_doctor.sources.logs.named import NamedStream
+from nccl_doctor.sources.machine import system
 from nccl_doctor.sources.watch import procfs
 
 DEFAULT_PORT = 28028
 SECONDS_APART = 2.0
-_LISTENING = "0A"
 _TEXT_COUNT = re.compile(r"up to operation (\d+)")
 _TRIES, _GREETING_SECONDS, _TIMEOUT, _LONGEST = 4, 1.5, 15.0, 32 << 20
 
@@ -33,7 +27,7 @@ def find(address: str | None, pids: Callable[[], Iterable[int]]) -> tuple[str, i
     """Where this job listens, given its NCCL_RAS_ADDR. Only the port is taken from that: the kernel says the rest."""
     digits = (address or "").rpartition(":")[2]
     port = int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 6 else DEFAULT_PORT
-    listeners = dict(_listeners(port))
+    listeners = system.listeners(system.System(), port)
     ours = set().union(*map(procfs.sockets, pids() if listeners else ())).intersection(listeners)
     if not ours:
         return None
@@ -42,18 +36,6 @@ def find(address: str | None, pids: Callable[[], Iterable[int]]) -> tuple[str, i
             f"Another job listens on port {port} too, and they answer in turn. Give each its own NCCL_RAS_ADDR."
         )
     return listeners[min(ours)], port
-
-
-def _listeners(port: int) -> Iterator[tuple[str, str]]:
-    """The inode and the address of each, in our own network namespace."""
-    for table, loopback in (("tcp", "127.0.0.1"), ("tcp6", "::1")):
-        for line in procfs.read(os.getpid(), f"net/{table}").decode().splitlines()[1:]:
-            fields = line.split()
-            digits, _, local_port = fields[1].partition(":")
-            if fields[3] == _LISTENING and int(local_port, 16) == port:
-                words = [int(digits[start : start + 8], 16) for start in range(0, len(digits), 8)]
-                address = ipaddress.ip_address(struct.pack(f"={len(words)}I", *words))
-                yield fields[9], loopback if address.is_unspecified else str(address)
 
 
 def status(address: tuple[str, int]) -> str:
@@ -84,12 +66,8 @@ def _ask(address: tuple[str, int]) -> str:
 
 
 def read(answers: Sequence[str]) -> Facts:
-    """As `parse` would read them from files."""
-    with tempfile.TemporaryDirectory(prefix="nccl-doctor-") as folder:
-        for number, answer in enumerate(answers, 1):
-            Path(folder, file_name(number, answer)).write_text(answer, encoding="utf-8")
-        facts = read_facts([folder], load_rules())
-    return map_strings(facts, lambda text, _: "RAS status" if text.startswith(folder) else text)
+    """Turns answers into facts, as `parse` would from files."""
+    return read_input_facts(NamedStream.of_text(file_name(n, answer), answer) for n, answer in enumerate(answers, 1))
 
 
 def counts_moved(first: str, second: str) -> bool:

@@ -9,8 +9,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from nccl_doctor.domain.log_lines import names_peers
 from nccl_doctor.domain.mask import Mask, read_mask
+from nccl_doctor.domain.operations import SAME_SIZE_EVERYWHERE, op_name
 from nccl_doctor.domain.variables.values import ENVIRONMENT, Setting
+from nccl_doctor.facts.evidence import RaisedError, SourceLine
 from nccl_doctor.facts.machine import Stack
 from nccl_doctor.facts.watch import (
     MASK,
@@ -18,9 +21,7 @@ from nccl_doctor.facts.watch import (
     GroupCount,
     IssuedCall,
     Position,
-    RaisedError,
     SettingChange,
-    SourceLine,
     WatchedProcess,
 )
 from nccl_doctor.sources.machine.settings import collect_settings
@@ -32,15 +33,6 @@ State = dict[str, Any]
 
 _LOCAL_RANK = ("LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID")
 _MEETING = ("MASTER_PORT", "TORCHELASTIC_RESTART_COUNT")
-_PEER_WORDS = ("gloo", "nccl", "connection closed by peer", "connection reset by peer")
-_SAME_DATA = ("all_reduce", "broadcast", "reduce", "all_gather")
-_OPERATIONS = {
-    "all_reduce_barrier": "barrier",
-    "_all_gather_base": "all_gather",
-    "_allgather_base": "all_gather",
-    "_reduce_scatter_base": "reduce_scatter",
-    "all_to_allv": "all_to_all",
-}
 
 
 def whole_number(text: str | None) -> int | None:
@@ -162,7 +154,7 @@ def _error(state: State) -> RaisedError | None:
     if error is None:
         return None
     # DDP's collectives fail inside `backward`, where only the text shows what failed.
-    named = error["type"].startswith("Dist") or any(word in error["text"].lower() for word in _PEER_WORDS)
+    named = error["type"].startswith("Dist") or names_peers(error["text"])
     inside = stacks.activity(error["stack"])[0] != "busy"
     from_peers = error["type"].endswith(("RuntimeError", "BackendError", "NetworkError", "StoreError")) and (
         named or inside
@@ -181,9 +173,8 @@ def _calls(state: State, calls: list[State] | tuple[()]) -> tuple[IssuedCall, ..
     unnumbered = {call["group"] for call in calls if call["mixed"] or uses[call["group"], call["seq"]] > 1}
     found = []
     for call in calls:
-        name = call["name"].partition(":")[2].partition(" ")[0]
-        op = _OPERATIONS.get(name, name)
-        comparable = op in _SAME_DATA and call["types"]
+        op = op_name(call["name"])
+        comparable = op in SAME_SIZE_EVERYWHERE and call["types"]
         data = f"{sum(map(math.prod, call['sizes'])):,} x {call['types'][0]}" if comparable else None
         seq = None if call["group"] in unnumbered else call["seq"]
         found.append(IssuedCall(call["group"], op, seq, data, call["pending"], _line(state, call["stack"])))

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from nccl_doctor.facts.evidence import Evidence, Frame
-from nccl_doctor.facts.watch import Activity, SourceLine
+from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine
+from nccl_doctor.facts.hang import Activity
 
 RawStack = Sequence[tuple[str, int | None, str, str | None]]
 """Outermost first: the file, the line, the function, and the module whose top level runs."""

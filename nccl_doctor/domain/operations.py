@@ -1,0 +1,31 @@
+"""The names of collectives, and what the ranks must agree on in each."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+WORLD = "0"
+"""torch's name for the default group."""
+POINT_TO_POINT = ("send", "recv", "isend", "irecv", "recvanysource", "batch_isend_irecv", "coalesced")
+SAME_SIZE_EVERYWHERE = ("all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce")
+NEEDS_EVERY_RANK = ("all_reduce", "all_gather", "reduce_scatter", "barrier")
+"""No rank can finish these before all have begun. The root of a broadcast can."""
+
+_NAMES = {
+    "allreduce": "all_reduce",
+    "allgather": "all_gather",
+    "reducescatter": "reduce_scatter",
+    "alltoall": "all_to_all",
+}
+
+
+@cache
+def op_name(text: str) -> str:
+    """Our name for an operation: `_ALLGATHER_BASE`, `AllGather` and `nccl:all_gather` are all `all_gather`."""
+    bare = re.sub(r"[^a-z]", "", text.rpartition(":")[2].partition(" ")[0].lower())
+    if "barrier" in bare:
+        return "barrier"
+    if "coalesced" in bare:
+        return "coalesced"
+    return next((name for start, name in _NAMES.items() if bare.startswith(start)), bare.removesuffix("oop"))

@@ -1,0 +1,122 @@
+"""Who waits for whom: the same record whether it comes from a log, a dump, RAS, a watched job or the probe."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from nccl_doctor.facts.evidence import Evidence, Frame, RaisedError, SourceLine
+
+Activity = Literal["collective", "rendezvous", "busy", "frozen", "leaving", "exited", "gone"]
+"""`leaving`: in `destroy_process_group`. `frozen`: stopped by a signal or a debugger. `gone`: killed."""
+Outcome = Literal["open", "recovered", "restarted", "killed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """Ranks that were seen in one place."""
+
+    ranks: tuple[int, ...] = ()
+    activity: Activity = "busy"
+    op: str | None = None
+    at: SourceLine | None = None
+    stage: str | None = None
+    """For the probe's ranks, which have no line of the user's."""
+
+    @property
+    def waits(self) -> bool:
+        return self.activity in ("collective", "rendezvous")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """What some ranks issued at one position in a group's sequence of collectives."""
+
+    ranks: tuple[int, ...] = ()
+    summary: str = ""
+    """Such as `all_reduce of 4,096 elements`."""
+    place: Frame | None = None
+    op: str | None = None
+    elements: int | None = None
+    dtype: str | None = None
+    at: SourceLine | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Mismatch:
+    differs_in: Literal["operation", "size", "type", "count"] = "operation"
+    """`count`: the ranks wait at different positions in the sequence."""
+    proven: bool = False
+    """The calls are known to belong to one group."""
+    seq: int | None = None
+    group: str | None = None
+    calls: tuple[Call, ...] = ()
+    """The commonest first."""
+    odd: tuple[int, ...] = ()
+    """The ranks that differ from a clear majority."""
+    evidence: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hang:
+    """Ranks that wait in a collective, and the ranks at the end of the chain, which wait for nobody."""
+
+    waiting: tuple[int, ...] = ()
+    op: str | None = None
+    seq: int | None = None
+    group: str | None = None
+    place: Frame | None = None
+    """Where the waiting ranks issued it."""
+    indirect: tuple[int, ...] = ()
+    """Ranks that wait in other groups."""
+    unseen: tuple[int, ...] = ()
+    """Members of which the input shows nothing."""
+    in_rendezvous: bool = False
+
+    absent: tuple[int, ...] = ()
+    """Ranks that are waited for, and wait for nobody."""
+    absent_are_alive: bool = False
+    """The absent ranks themselves reported, during the wait, that they had not issued it."""
+    absent_finished: bool = False
+    """The absent ranks shut down cleanly."""
+    absent_died: bool = False
+    """The absent ranks crashed or were killed."""
+    absent_error: RaisedError | None = None
+    absent_last_op: str | None = None
+    absent_place: Frame | None = None
+    """Where an absent rank issued its last collective."""
+    absent_hosts: tuple[str, ...] = ()
+    absent_pid: int | None = None
+
+    all_others_wait: bool = False
+    """Every other member of the group is seen waiting."""
+    everyone_waits: bool = False
+    """No member is absent."""
+    circular: bool = False
+    """Ranks wait for each other, each in a call that the next has not reached."""
+    mismatch: Mismatch | None = None
+    """The first call in which the ranks of a group differ."""
+    may_wait_elsewhere: bool = False
+    """The job has other groups, and the input cannot show whether the absent ranks wait in one."""
+
+    source: Literal["log", "watch", "probe"] = "log"
+    """`log` includes dumps and RAS."""
+    kind: Literal["hang", "pause", "ending"] = "hang"
+    """A `pause` was shorter than the hang timeout when the job ended. `ending`: how the ranks stood at their exits."""
+    outcome: Outcome = "open"
+    snapshot: bool = False
+    """Seen at one moment only, with no timeout: a busy job can look the same."""
+    peer_lost: bool = False
+    """The wait ended in a broken connection, not in a timeout."""
+    timed_out: bool = False
+    timeout_seconds: int | None = None
+    seconds: int | None = None
+    """For how long it was watched."""
+    locations: tuple[Location, ...] = ()
+    """Where the ranks were, if a source could see that. Those that wait come first."""
+    evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def fatal(self) -> bool:
+        """The job is in it, or ended because of it."""
+        return (self.kind != "pause" or self.timed_out) and self.outcome in ("open", "killed")

@@ -1,0 +1,88 @@
+"""Marks the errors that did not end the job: those that it survived, and those that came after its end."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+
+from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.facts.log import Message
+from nccl_doctor.model.attempts import Segment
+from nccl_doctor.model.identity import is_fatal
+
+WAITS = (lines.WORK, lines.STATUS, lines.GLOO_WAIT, lines.PEER_LOST)
+"""The lines of a process that timed out or lost a peer."""
+_ENDINGS = (lines.WORK, lines.GLOO_WAIT, lines.FAILED, lines.STOPPING, lines.TOLD_TO_STOP, *lines.OTHER_EXITS)
+_LINES_PER_FRAME = 5
+_ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_wrap")
+FLUSH_SECONDS = 30
+"""The other ranks may print a few more steps after one has died."""
+
+
+def mark_asides(segment: Segment) -> None:
+    """Marks the exceptions that Python announced as ignored, or as a thread's, on the line before their traceback."""
+    if not segment.transcript.has(lines.ASIDE):
+        return
+    announced: dict[Hashable, tuple[int, bool]] = {}
+    for message, found in segment.transcript:
+        stream = (message.task, message.local_rank)
+        if header := found.get(lines.ASIDE):
+            announced[stream] = (message.line, bool(header["thread"]))
+        elif message.exception and stream in announced:
+            line, in_thread = announced.pop(stream)
+            if message.line - line <= _LINES_PER_FRAME * (len(message.frames) + 2):
+                message.aside = "thread" if in_thread else "ignored"
+                if message.chained:
+                    announced[stream] = (message.line, in_thread)
+
+
+def mark_before_progress(segment: Segment) -> None:
+    """Marks the errors after which the job visibly kept working.
+
+    The order of lines alone can deceive: a dying process writes its traceback at once, and its buffered steps as it
+    exits. So progress after the launcher's first reaction does not count, and an exception that looks uncaught needs
+    a later time stamp, or another exception after the progress that ended the job in its place.
+    """
+    transcript = segment.transcript
+    endings = transcript.with_any(*_ENDINGS)
+    first_ending = endings[0][0].line if endings else math.inf
+    progress = [line for line in segment.progress if line.line < first_ending]
+    if len(progress) < 2:
+        return
+    last = progress[-1]
+    later_errors = {
+        message.text
+        for message, found in transcript
+        if last.line < message.line < first_ending and is_fatal(message) and found.keys().isdisjoint(WAITS)
+    }
+    for message in transcript.messages:
+        if message.line > progress[-2].line:
+            break
+        if message.count > 1 or "NCCL INFO" in message.text:  # A repeated line may also have come last.
+            continue
+        if message.time is not None and last.time is not None:
+            went_on = last.time > message.time + (FLUSH_SECONDS if _looks_uncaught(message) else 0)
+        elif _looks_uncaught(message):
+            went_on = bool(later_errors) and message.text not in later_errors
+        else:
+            went_on = bool(later_errors) or not endings
+        if went_on:
+            message.survived = message.before_progress = True
+
+
+def _looks_uncaught(message: Message) -> bool:
+    """Tells whether a traceback reaches up to the start of the program. A caught one begins at its `try`."""
+    return bool(message.frames) and message.frames[0].function in _ENTRY_POINTS
+
+
+def mark_after_end(segment: Segment) -> None:
+    """Marks the errors of shutdown: timeouts and lost peers after a framework has said that training is over."""
+    ends = segment.transcript.find(lines.REACHED_END)
+    if not ends or segment.transcript.has(lines.FAILED, lines.WORK):
+        return
+    end = ends[-1][0].line
+    if any(line.line > end for line in segment.progress):
+        return
+    for message, found in segment.transcript:
+        if message.line > end and lines.PEER_LOST in found:
+            message.after_end = True
