@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from nccl_doctor.engine.fallout import FAILURES, precedence, settle
-from nccl_doctor.engine.findings import Draft, draft_findings, evidence_of, gist
+from nccl_doctor.engine.fallout import precedence, settle
+from nccl_doctor.engine.findings import FAILURES, Draft, draft_findings, evidence_of, gist
 from nccl_doctor.engine.match import Match, claimed_messages, match_all
 from nccl_doctor.engine.next_steps import next_steps
 from nccl_doctor.engine.rule import RuleSet
@@ -35,7 +35,13 @@ def _with_faults(diagnosis: Diagnosis, faults: Sequence[NotChecked]) -> Diagnosi
 def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosis:
     drafts = draft_findings((match for match in matches if not rules.ignores(match.rule.id, match.case.part)), facts)
     drafts += [Draft(finding) for finding in facts.saved_findings if not rules.ignores(finding.id, finding.part)]
-    findings = tuple(draft.finding for draft in sorted(_settle_attempts(drafts, facts), key=precedence))
+    current = _settle_attempts((draft for draft in drafts if not draft.earlier_run), facts)
+    earlier = _settle_earlier_runs(draft for draft in drafts if draft.earlier_run)
+    if not any(draft.finding.role != "noise" for draft in current):
+        # The first finding heads the report, and that must not be about a run that no longer counts.
+        for draft in earlier:
+            draft.change(role="noise", action="none")
+    findings = tuple(draft.finding for draft in sorted([*current, *earlier], key=precedence))
     unexplained, left_out = _unexplained(matches, facts)
     verdict = _verdict(findings, _shows_health(facts))
     jobs = _job_verdicts(findings, facts)
@@ -54,7 +60,9 @@ def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosi
 
 
 def _settle_attempts(drafts: Iterable[Draft], facts: Facts) -> list[Draft]:
-    last_attempts = {job.name: job.attempt for job in facts.jobs}
+    """Settles each attempt by itself, and lowers the failures that the job got past."""
+    last_attempts = {job.name: job.attempt for job in facts.jobs if not job.earlier_run}
+    # Beside the logs of one job, the findings of other sources belong to its last attempt.
     shared = next(iter(last_attempts.items())) if len(last_attempts) == 1 else (None, -1)
     attempts: dict[tuple[str | None, int], list[Draft]] = defaultdict(list)
     for draft in drafts:
@@ -67,18 +75,20 @@ def _settle_attempts(drafts: Iterable[Draft], facts: Facts) -> list[Draft]:
         failed = any(d.finding.role in FAILURES and d.finding.source == "log" for d in settled.get((name, last), ()))
         for draft in (draft for draft in group if draft.finding.source in ("log", "machine")):
             if attempt < last and not failed:
-                _got_past(draft, "The job was restarted and got past this.")
+                draft.lower("The job was restarted and got past this.")
             elif exited_well:
-                _got_past(draft, "The job went on and exited with status 0.")
+                draft.lower("The job went on and exited with status 0.")
     return [draft for group in settled.values() for draft in group]
 
 
-def _got_past(draft: Draft, how: str) -> None:
-    """Lowers a failure that did not stop the job in the end."""
-    if draft.finding.role in FAILURES:
-        draft.change(role="risk", message=f"{draft.finding.message.removesuffix('.')}. {how}")
-    elif draft.finding.role == "fallout":
-        draft.change(role="noise", action="none")
+def _settle_earlier_runs(drafts: Iterable[Draft]) -> list[Draft]:
+    runs: dict[tuple[str | None, int], list[Draft]] = defaultdict(list)
+    for draft in drafts:
+        runs[draft.finding.job, draft.finding.attempt].append(draft)
+    settled = [draft for group in runs.values() for draft in settle(group)]
+    for draft in settled:
+        draft.lower("This was in an earlier run in the same file, not in the last one.")
+    return settled
 
 
 def _shows_health(facts: Facts) -> bool:
@@ -87,7 +97,7 @@ def _shows_health(facts: Facts) -> bool:
     if facts.probe:
         return facts.probe.ok
     if facts.jobs:
-        return all(job.finished for job in facts.jobs if not job.restarted)
+        return all(job.finished for job in facts.jobs if not (job.restarted or job.earlier_run))
     return bool(facts.machines or facts.scripts)
 
 
@@ -112,7 +122,7 @@ def _unexplained(matches: Sequence[Match], facts: Facts) -> tuple[tuple[Evidence
     citing = (match for match in matches if match.job and match.case.evidence)
     cited = {(line.file, line.line) for match in citing for line in evidence_of(match)}
     lines = {gist(line.text): line for line in facts.saved_unexplained}
-    for message in (message for job in facts.jobs for message in job.messages):
+    for message in (message for job in facts.jobs if not job.earlier_run for message in job.messages):
         is_error = message.level == "error" or message.exception or "NCCL WARN" in message.text
         is_open = is_error and id(message) not in claimed and (message.file, message.line) not in cited
         if is_open and any(map(str.isalpha, message.text)):

@@ -12,10 +12,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from nccl_doctor.engine.findings import CONFIDENCES, MAX_EVIDENCE, ROLES, Draft
+from nccl_doctor.engine.findings import CONFIDENCES, FAILURES, MAX_EVIDENCE, ROLES, Draft
 from nccl_doctor.facts.diagnosis import Stage
 
-FAILURES = ("cause", "symptom")
 STAGES: tuple[Stage, ...] = typing.get_args(Stage)
 CLOCK_SLACK_SECONDS = 5
 # When several sources see one cause, the text of the first is shown: it is the likeliest to name the line to change.
@@ -27,6 +26,7 @@ def precedence(draft: Draft) -> tuple[Any, ...]:
     finding = draft.finding
     return (
         ROLES.index(finding.role),
+        draft.earlier_run,
         draft.is_prediction,
         CONFIDENCES.index(finding.confidence),
         STAGES.index(finding.stage),

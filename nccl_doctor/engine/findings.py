@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import typing
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -19,13 +19,16 @@ from nccl_doctor.engine.template import PLACEHOLDER, UNKNOWN, fill, fill_command
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Confidence, Finding, Fix, Role
 from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.facts.log import Message
 
 _NUMBER = re.compile(r"0x[0-9a-f]+|[0-9]+")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)\.(?=\s|_)")
 ROLES: tuple[Role, ...] = typing.get_args(Role)
 CONFIDENCES: tuple[Confidence, ...] = typing.get_args(Confidence)
+FAILURES = ("cause", "symptom")
 MAX_EVIDENCE = 8
 MAX_SENTENCES = 3
+Place = tuple[str, int | None]
 
 
 @dataclass(slots=True, eq=False)
@@ -43,6 +46,8 @@ class Draft:
     """Each process that printed it went on afterwards, or had already failed."""
     confirmed: bool = False
     """It comes from a script or a scan, and the job's failure bears it out."""
+    earlier_run: bool = False
+    """It is about a run that a later one in the same file has replaced."""
 
     @property
     def observed(self) -> bool:
@@ -56,6 +61,16 @@ class Draft:
     def change(self, **fields: Any) -> None:
         self.finding = replace(self.finding, **fields)
 
+    def lower(self, reason: str) -> None:
+        """Makes a risk of a failure that did not stop the job in the end, and noise of its fallout."""
+        finding = self.finding
+        if finding.role in FAILURES:
+            action = "none" if finding.action == "retry" else finding.action
+            self.change(role="risk", message=f"{finding.message.removesuffix('.')}. {reason}", action=action)
+            self.effects = self.follows = self.explains = frozenset()
+        elif finding.role == "fallout":
+            self.change(role="noise", action="none")
+
 
 def gist(text: str) -> str:
     """Returns the text without its numbers, so that the same line from different ranks compares equal."""
@@ -63,15 +78,44 @@ def gist(text: str) -> str:
 
 
 def draft_findings(matches: Iterable[Match], facts: Facts) -> list[Draft]:
+    """Returns a finding for each rule, attempt and source, and for each faulty line of a script."""
     groups: dict[tuple[Any, ...], list[Match]] = defaultdict(list)
     for match in matches:
         if match.case.role == "silent":
             continue
-        faulty_line = next(evidence_of(match), Evidence()) if match.case.source == "script" else Evidence()
+        faulty_line = next(evidence_of(match), Evidence()) if match.source == "script" else Evidence()
         if not (faulty_line.file and _is_waived(match.rule.id, faulty_line, facts)):
-            job = match.job and (match.job.name, match.job.attempt)
+            job = match.job and (match.job.name, match.job.attempt, match.job.earlier_run)
             groups[match.rule.id, job, match.source, faulty_line.file, faulty_line.line].append(match)
-    return [_draft(group) for group in groups.values()]
+    messages = (message for job in facts.jobs for message in job.messages)
+    outlived: dict[Place, Message] = {(m.file, m.line): m for m in messages if m.before_progress or m.after_end}
+    return [_draft_fatal_first(group, outlived) for group in groups.values()]
+
+
+def _draft_fatal_first(group: list[Match], outlived: Mapping[Place, Message]) -> Draft:
+    """Drafts a rule's finding without the errors that the job outlived. If there is nothing else, those are a risk."""
+    current, past = [], []
+    for match in group:
+        is_failure = match.case.role in FAILURES and match.source == "log"
+        places = _places(match) if is_failure and outlived else []
+        if places and all(place in outlived for place in places):
+            past.append(match)
+        else:
+            current.append(match)
+    if not past or any(match.case.role != "noise" for match in current):
+        return _draft(current)
+    draft = _draft(past)
+    if all(outlived[place].after_end for match in past for place in _places(match)):
+        draft.lower("This came after the job had finished its work.")
+    else:
+        draft.lower("The job went on after this.")
+    return draft
+
+
+def _places(match: Match) -> list[Place]:
+    """Returns the file and line of the matched message, or else of each line that the match cites."""
+    lines = [match.hit.evidence] if match.hit else evidence_of(match)
+    return [(line.file, line.line) for line in lines]
 
 
 def _is_waived(rule_id: str, line: Evidence, facts: Facts) -> bool:
@@ -163,6 +207,7 @@ def _draft(group: list[Match]) -> Draft:
         if_explained=_message(shown, _message_if_explained)[0],
         if_stopped_earlier=case.if_stopped_earlier and fill(case.if_stopped_earlier, best.scope),
         incidental=only_messages and case.timed and all(m.survived or m.after_failure for m in messages),
+        earlier_run=bool(job and job.earlier_run),
     )
 
 
