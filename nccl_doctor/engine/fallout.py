@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from nccl_doctor.engine.findings import CONFIDENCES, FAILURES, MAX_EVIDENCE, ROLES, Draft
-from nccl_doctor.facts.diagnosis import Stage
+from nccl_doctor.facts.diagnosis import Finding, Stage
 
 STAGES: tuple[Stage, ...] = typing.get_args(Stage)
 CLOCK_SLACK_SECONDS = 5
@@ -134,14 +134,30 @@ def _leads_to(earlier: Draft, later: Draft) -> bool:
     # Anything can end a process. Only a cause that was seen to do so accounts for more than symptoms.
     if later.finding.role != "symptom" and (earlier.is_prediction or earlier.finding.role != "cause"):
         shared -= {"ends-process"}
-    return bool(shared)
+    return bool(shared) or ("ends-process" in later.follows and _failed_first(earlier, later))
+
+
+def _failed_first(earlier: Draft, later: Draft) -> bool:
+    """Tells whether one file shows a cause, and only then the second finding.
+
+    Whatever else a cause does, its processes end sooner or later, and their peers notice.
+    """
+    first, second = earlier.finding, later.finding
+    if first.role != "cause" or first.source != "log" or earlier.incidental or not _in_one_file(first, second):
+        return False
+    is_weaker_guess = first.confidence == "possible" and second.confidence != "possible"
+    return not is_weaker_guess and (first.evidence[0].line or 0) < (second.evidence[0].line or 0)
+
+
+def _in_one_file(first: Finding, second: Finding) -> bool:
+    return bool(first.evidence and second.evidence) and first.evidence[0].file == second.evidence[0].file
 
 
 def _is_out_of_order(earlier: Draft, later: Draft) -> bool:
     """Tells whether the supposed consequence provably came first."""
     first, second = earlier.finding, later.finding
     # Clocks of different files may be in different zones, so only one file proves anything.
-    if not (first.evidence and second.evidence) or first.evidence[0].file != second.evidence[0].file:
+    if not _in_one_file(first, second):
         return False
     if first.time is not None and second.time is not None and second.time + CLOCK_SLACK_SECONDS < first.time:
         return True

@@ -59,7 +59,7 @@ cases:
   - when: log
     role: symptom
     confidence: possible
-    message: An NCCL operation was abandoned after an earlier error, whose cause is not in this input.
+    message: An NCCL operation was abandoned after an earlier error. Its cause is not in this input.
 why: >-
   NCCL hands its caller one of a few result codes, and torch adds a fixed sentence to each. The real reason is printed
   by NCCL itself, to standard output, and only if its log is turned on.

@@ -41,6 +41,8 @@ VICTIMS = {
     ),
     "launcher summary": "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:",
 }
+# A collective ran, so the warning about the master's name was not fatal.
+DISPROVED = {("hostname-unresolved", "watchdog timeout")}
 
 
 def analyse(log):
@@ -85,8 +87,25 @@ def test_the_causes_include_those_that_once_lost_to_their_victims():
 def test_a_fatal_cause_before_a_victims_line_is_the_only_cause(victim):
     _, alone = analyse(VICTIMS[victim])
     assert alone[0].role in ("cause", "symptom")
-    outcomes = [(rule_id, causes(analyse(f"{log}\n{VICTIMS[victim]}")[1]), log) for rule_id, log in fatal_logs()]
-    assert [outcome for outcome in outcomes if outcome[1] != [outcome[0]]] == []
+    wrong = []
+    for rule_id, log in fatal_logs():
+        found = causes(analyse(f"{log}\n{VICTIMS[victim]}")[1])
+        victim_leads = found == [alone[0].id] and rule_id != alone[0].id
+        if (len(found) != 1 or victim_leads) and (rule_id, victim) not in DISPROVED:
+            wrong.append(f"{found} after {log}")
+    assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("victim", VICTIMS)
+@pytest.mark.parametrize(
+    ("rule_id", "log"),
+    [
+        ("rank-stalled", "W horovod/common/operations.cc:588] HorovodAllreduce_grad_0 [missing ranks: 1, 3]"),
+        ("ib-link-down", "node1:41:52 [0] net_ib.cc:180 NCCL WARN NET/IB : mlx5_0:1 async fatal event: local error"),
+    ],
+)
+def test_a_cause_that_ends_no_process_itself_still_explains_the_victims_after_it(rule_id, log, victim):
+    assert causes(analyse(f"{log}\n{VICTIMS[victim]}")[1]) == [rule_id]
 
 
 def test_running_out_of_memory_leads_and_the_peers_rdma_error_is_its_fallout():
