@@ -152,7 +152,7 @@ def read(owner: Any, name: str, scope: Scope) -> Any:
     try:
         return owner.read(name) if isinstance(owner, Hit | Clues) else read_field(owner, name)
     except Exception as error:
-        record = type(owner.message if isinstance(owner, Hit) else owner)
+        record: type = type(owner.message if isinstance(owner, Hit) else owner)
         if not (hasattr(record, name) or name in derived_fields(record)):
             return None  # `(a or b).name`, where only `a` has the field.
         what = f"The rule {scope.get('$rule')}"
