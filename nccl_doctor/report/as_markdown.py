@@ -63,7 +63,8 @@ def _section(section: Section, is_first: bool) -> str:
 def _block(block: Block, is_first: bool) -> str:
     match block:
         case blocks.Heading(label, title, tag):
-            return f"{'##' if is_first else '####'} {label.text}: {_inline(title)}" + (tag and f" ({_inline(tag)})")
+            heading = f"{'##' if is_first else '####'} {label.text}: {_inline(title)}"
+            return f"{heading} ({_inline(tag)})" if tag else heading
         case blocks.Pairs(rows):
             return "\n".join(_pair(label, as_cell(value)) for label, value in rows)
         case blocks.Bullets(items):

@@ -40,7 +40,7 @@ def deliver(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO, inputs
         _show(diagnosis, options, stream)  # A probe or a watched job cannot simply be run again.
         raise
     if is_file:
-        _write(f"nccl-doctor: wrote {path!r} (verdict: {diagnosis.verdict})\n", sys.stderr)
+        write_text(f"nccl-doctor: wrote {path!r} (verdict: {diagnosis.verdict})\n", sys.stderr)
 
 
 def _render(diagnosis: Diagnosis, options: ReportOptions, width: int, color: bool) -> str:
@@ -48,10 +48,11 @@ def _render(diagnosis: Diagnosis, options: ReportOptions, width: int, color: boo
 
 
 def _show(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO) -> None:
-    _write(_render(diagnosis, options, terminal_width(stream), wants_color(stream)), stream)
+    write_text(_render(diagnosis, options, terminal_width(stream), wants_color(stream)), stream)
 
 
-def _write(text: str, stream: TextIO) -> None:
+def write_text(text: str, stream: TextIO) -> None:
+    """Writes text, and spells out the characters that the stream's encoding lacks."""
     encoding = getattr(stream, "encoding", None) or "utf-8"
     try:
         stream.write(text.encode(encoding, "backslashreplace").decode(encoding))

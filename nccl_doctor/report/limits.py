@@ -83,13 +83,15 @@ def _without_empty_columns(table: blocks.Table, rows: tuple[tuple[Cell, ...], ..
 def _without_repeats(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
     """Drops the copies of an error that torch prints under other prefixes, and other ranks with other numbers."""
     kept = []
-    endings: Counter[str] = Counter()
+    endings: set[str] = set()
+    shapes: Counter[str] = Counter()
     for item in evidence:
         ending = item.text.rstrip()[-ENDING:]
-        shape = "shape " + re.sub(r"\d+", "0", item.text.rstrip()[-2 * ENDING :])
-        if item.note or item.line is None or (not endings[ending] and endings[shape] < 2):
+        shape = re.sub(r"\d+", "0", item.text.rstrip()[-2 * ENDING :])
+        if item.note or item.line is None or (ending not in endings and shapes[shape] < 2):
             kept.append(item)
-        endings.update([ending, shape])
+        endings.add(ending)
+        shapes[shape] += 1
     return tuple(kept)
 
 

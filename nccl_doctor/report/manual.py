@@ -20,15 +20,15 @@ from nccl_doctor.engine.rule import Part, Rule, RuleSet, Text
 from nccl_doctor.engine.template import PLACEHOLDER, UNKNOWN, choose, fill, stand_in, with_values
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.diagnosis import Fix
+from nccl_doctor.report.delivery import write_text
+from nccl_doctor.words import visible
 
 COMMANDS = {"log": "parse", "machine": "scan", "script": "check", "probe": "probe", "watch": "run"}
 
 
 def show(text: str) -> None:
-    """Prints text without control characters: rule packs come from other people, and must not steer the terminal."""
-    plain = "".join(character if character.isprintable() or character == "\n" else " " for character in text)
-    encoding = sys.stdout.encoding or "ascii"
-    print(plain.encode(encoding, "replace").decode(encoding))
+    """Prints text with control characters spelt out, since rule packs come from other people."""
+    write_text(visible(text) + "\n", sys.stdout)
 
 
 def find_rule(rules: RuleSet, name: str) -> tuple[Rule, Part | None]:

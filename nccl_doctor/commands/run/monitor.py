@@ -38,7 +38,7 @@ class Monitor:
         self._agents = AgentsOrRas(session.work, session.environment, self._find_ras, session.hang_timeout / 4)
         self._tracker = ProgressTracker(self._agents, session.hang_timeout)
         self._peers = Peers(session.folder)
-        self._logs = session.folder and NcclLogs(session.folder.own)
+        self._logs = NcclLogs(session.folder.own) if session.folder else None
         self._scan = Facts()
         self._scanner = threading.Thread(target=self._scan_machine, daemon=True)
         self._gaps: dict[str, str] = {}

@@ -10,7 +10,9 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 
+from nccl_doctor.domain.launchers import ATTEMPT_VARIABLES
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
@@ -25,7 +27,7 @@ from nccl_doctor.sources.watch.stacks import RawStack
 
 _SPY_TIMEOUT = 15
 _SAMPLES = 3
-_JOB_NAMES = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "TORCHELASTIC_RUN_ID", "SLURM_JOB_ID", "SLURM_STEP_ID")
+_JOB_VARIABLES = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", *chain(*ATTEMPT_VARIABLES.values()))
 _STACKS, _RAS = "Python stacks", "NCCL's RAS status"
 
 
@@ -68,8 +70,8 @@ def inspect_process(pid: int, python: str | None = None) -> Facts:
     return facts + from_ras + Facts(watches=(watch,), not_checked=gaps)
 
 
-def _job_name(pid: int) -> tuple[str | None, ...]:
-    return tuple(map(procfs.environment(pid).get, _JOB_NAMES))
+def _job_key(pid: int) -> tuple[str | None, ...]:
+    return tuple(map(procfs.environment(pid).get, _JOB_VARIABLES))
 
 
 def _is_python(pid: int) -> bool:
@@ -82,8 +84,8 @@ def _find_job(pid: int) -> tuple[dict[int, int | None], list[int]]:
     parents = {task.pid: task.parent for task in everyone}
     stated = {task.pid: read_launch(procfs.environment(task.pid)).rank for task in everyone if _is_python(task.pid)}
     roots = [pid]
-    if stated.get(pid) is not None and any(_job_name(pid)):
-        roots += [other for other in stated if stated[other] is not None and _job_name(other) == _job_name(pid)]
+    if stated.get(pid) is not None and any(_job_key(pid)):
+        roots += [other for other in stated if stated[other] is not None and _job_key(other) == _job_key(pid)]
     elif _is_spawned(pid):
         roots += [other for other in stated if parents[other] == parents[pid] and _is_spawned(other)]
     members = [task.pid for task in procfs.family(roots, everyone)]
@@ -97,9 +99,9 @@ def _find_job(pid: int) -> tuple[dict[int, int | None], list[int]]:
 
 
 def _python_above(pid: int, parents: dict[int, int]) -> int:
-    while (pid := parents.get(pid, 0)) and not _is_python(pid):
-        pass
-    return pid
+    """Returns the nearest ancestor that is a Python, or 0."""
+    parent = parents.get(pid, 0)
+    return _python_above(parent, parents) if parent and not _is_python(parent) else parent
 
 
 def _launch_of(pid: int) -> tuple[object, ...]:
