@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import argparse
-import functools
-import importlib
 import os
 import re
-import threading
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Literal
 
 from nccl_doctor.cli import output
 from nccl_doctor.cli.arguments import count, seconds
+from nccl_doctor.commands.probe.cluster import probe_together
+from nccl_doctor.commands.probe.experiments import DEFAULT_TIMEOUT, ProbeOptions
+from nccl_doctor.commands.probe.run import probe_here, with_log
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
-from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.sources.machine.scan import scan_machine
-from nccl_doctor.sources.probe.inquiry import DEFAULT_TIMEOUT, Options
-from nccl_doctor.sources.probe.invitation import MOST_MEMBERS, Invitation, by_hand, from_launcher
-from nccl_doctor.sources.probe.run import Probed, probe_here
+from nccl_doctor.report import destination
+from nccl_doctor.sources.probe.progress import ProgressPrinter
+from nccl_doctor.sources.probe.rendezvous import JoinPlan, by_hand, from_launcher
 
 EXAMPLES = """\
 nccl-doctor probe
@@ -52,12 +48,7 @@ def _index(word: str) -> int:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--gpus",
-        type=_gpus,
-        metavar="LIST",
-        help="CUDA's indices, such as 0,3, or all (default: the first two with room)",
-    )
+    add("--gpus", type=_gpus, metavar="LIST", help="CUDA's indices, such as 0,3, or all (default: two with room)")
     add("--pairs", action="store_true", help="also test every pair of GPUs, or of hosts, and draw the matrix")
     add("--engine", choices=("torch", "nccl"), help="nccl calls libnccl directly (default: torch, if it is there)")
     add("--python", metavar="PATH", help="the job's Python (default: the first that has torch)")
@@ -73,66 +64,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    invitation = _invitation(args)
-    rules = _load_rules_meanwhile(args)
-    options = Options(args.gpus, args.engine, args.timeout or DEFAULT_TIMEOUT, args.pairs, args.experiments)
-    log_path = _log_path(args)
+    plan, log_path = _join_plan(args), _log_path(args)
+    rules = load_rules(args.rules, ignore=args.ignore)
+    timeout = args.timeout or DEFAULT_TIMEOUT
+    options = ProbeOptions(args.gpus, args.engine, timeout, args.pairs, args.experiments, args.python)
 
-    def report(probed: Probed) -> int:
-        saved = log_path if log_path and _save(probed, log_path) else None
-        return output.emit(diagnose(probed.with_log(rules(), saved), rules()), args)
+    def report(facts: Facts, log: str) -> int:
+        saved = log_path if log_path and _save(log, log_path) else None
+        return output.emit(diagnose(with_log(facts, log, rules, saved), rules), args)
 
-    if invitation:
-        from nccl_doctor.sources.probe.join import probe_together
-
-        wait = args.timeout or (TYPING_SECONDS if invitation.launcher == "manual" else DEFAULT_TIMEOUT)
-        return probe_together(invitation, options, args.python, wait, report)
-    return report(probe_here(options, args.python, lambda python: _scan(python, options)))
+    if plan is None:
+        return report(*probe_here(options))
+    wait = timeout if args.timeout or args.node_rank is None else TYPING_SECONDS
+    return probe_together(plan, options, wait, report)
 
 
-def _load_rules_meanwhile(args: argparse.Namespace) -> Callable[[], RuleSet]:
-    """The doctor mostly waits for its ranks. But a mistake in --rules or --ignore must show before they start."""
-    load = functools.cache(lambda: load_rules(args.rules, ignore=args.ignore))
-    if args.rules or args.ignore:
-        load()
-
-    def prepare() -> None:
-        load()
-        importlib.import_module("nccl_doctor.sources.probe.logs")
-
-    thread = threading.Thread(target=prepare, daemon=True)
-    thread.start()
-
-    def result() -> RuleSet:
-        thread.join()
-        return load()
-
-    return result
-
-
-def _scan(python: str, options: Options) -> Facts:
-    """A probe of one machine needs no port, so whoever holds the usual one is no finding."""
-    facts = scan_machine(python, timeout=options.scan_timeout)
-    machines = tuple(replace(m, launch=replace(m.launch, port_taken=None, port_holder=None)) for m in facts.machines)
-    return replace(facts, machines=machines)
-
-
-def _invitation(args: argparse.Namespace) -> Invitation | None:
+def _join_plan(args: argparse.Namespace) -> JoinPlan | None:
     numbers = (args.nnodes, args.node_rank)
     if numbers == (None, None) and (args.join or args.master is None):
         return from_launcher(os.environ, args.master) if args.join else None
     if args.master is None or None in numbers:
         raise DoctorError("Without a launcher, give all of --master HOST:PORT, --nnodes N and --node-rank R.")
-    if args.nnodes > MOST_MEMBERS:
-        raise DoctorError(f"--nnodes is {MOST_MEMBERS} at most.")
     return by_hand(args.master, args.nnodes, args.node_rank)
 
 
 def _log_path(args: argparse.Namespace) -> str | None:
     if args.save_log is None:
         return None
-    from nccl_doctor.report import destination
-
     path = destination.expand(args.save_log)
     if args.output and os.path.realpath(path) == os.path.realpath(destination.expand(args.output)):
         raise DoctorError("--save-log and --output name the same file.")
@@ -141,15 +99,11 @@ def _log_path(args: argparse.Namespace) -> str | None:
     return path
 
 
-def _save(probed: Probed, path: str) -> bool:
-    """A log that cannot be written must not cost the report."""
-    from nccl_doctor.report import destination
-    from nccl_doctor.sources.probe.logs import merge
-    from nccl_doctor.sources.probe.progress import Narrator
-
+def _save(log: str, path: str) -> bool:
+    """Write the log, and say whether that worked. A failure must not cost the report."""
     try:
-        destination.write(path, merge(probed.logs))
+        destination.write(path, log)
     except DoctorError as error:
-        Narrator().say(f"nccl-doctor: {error}")
+        ProgressPrinter().say(f"nccl-doctor: {error}")
         return False
     return True

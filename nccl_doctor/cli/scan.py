@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         facts = scan_machine(args.python, args.nproc, args.nnodes, timeout=args.timeout)
     if args.probe:
-        from nccl_doctor.sources.probe.run import probe_machine
+        from nccl_doctor.commands.probe.run import add_probe
 
-        facts = probe_machine(facts, rules, python=args.python)
+        facts = add_probe(facts, rules)
     return output.emit(diagnose(facts, rules), args)

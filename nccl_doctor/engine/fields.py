@@ -19,7 +19,7 @@ _DERIVED_IN: dict[str, tuple[str, ...]] = {
     "nccl_doctor.facts.job": (),
     "nccl_doctor.facts.log": (),
     "nccl_doctor.facts.machine": ("nccl_doctor.model.machine",),
-    "nccl_doctor.facts.probe": (),
+    "nccl_doctor.facts.probe": ("nccl_doctor.model.probe",),
     "nccl_doctor.facts.script": (),
     "nccl_doctor.facts.watch": ("nccl_doctor.model.watch_fields",),
 }

@@ -3,10 +3,10 @@
 import pytest
 from support import FIXTURES
 
+from nccl_doctor.commands.probe.run import with_log
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.probe import Change, Probe
-from nccl_doctor.sources.probe.logs import read_log
 from nccl_doctor.sources.probe.trial import transports_in
 
 
@@ -14,7 +14,7 @@ def judge(name, rules, ok=False):
     changed = (Change("NCCL_HOSTID"),) if name == "ifname" else (Change("NCCL_HOSTID"), Change("NCCL_SOCKET_IFNAME"))
     probe = Probe("nccl", 2, ok, shared_gpu=True, changed=changed)
     text = (FIXTURES / "probe" / f"{name}.log").read_text()
-    return diagnose(Facts(probe=probe) + read_log(text, probe, rules), rules)
+    return diagnose(with_log(Facts(probe=probe), text, rules), rules)
 
 
 def test_sharing_a_gpu_is_no_finding(rules):

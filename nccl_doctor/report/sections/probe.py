@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.probe import Change, Experiment, Meeting, PairResult, Probe, ProbeHost
+from nccl_doctor.facts.probe import Change, Experiment, PairResult, Probe, ProbeHost, Rendezvous
+from nccl_doctor.model.probe import again, broken, label, summary, works
 from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table
-from nccl_doctor.words import rank_names
+from nccl_doctor.words import rank_names, spans
 
-MOST_ROWS = 16
+MAX_ROWS = 16
 _PICTURE_WIDTH = 76
 _FAILURES = {"hung": "hang", "error": "fail", "wrong": "wrong"}
 _ENGINES = {"torch": "through torch", "nccl": "called directly"}
@@ -35,12 +36,12 @@ def _summary(probe: Probe) -> Iterator[tuple[str, str | Cell]]:
         yield "Result", Cell("passed" if probe.ok else "not run", "good" if probe.ok else "bad")
     else:
         backend = "gloo on the CPU" if probe.backend == "gloo" else f"NCCL {_ENGINES.get(probe.engine, '')}"
-        result = "passed, and every sum is right" if baseline.ok else baseline.summary
+        result = "passed, and every sum is right" if baseline.ok else summary(baseline)
         yield "Result", Cell(result, "good" if baseline.ok else "bad")
         yield "Ranks", f"{probe.ranks}{_where(probe, baseline)}, {backend}"
         yield from _measurements(baseline, probe.shared_gpu)
     if probe.meeting:
-        yield "Meeting", _meeting(probe.meeting)
+        yield "Rendezvous", _rendezvous(probe.meeting)
     if probe.backend == "gloo" and baseline:
         yield "Scope", Cell("NCCL was not tested", "warn")
     elif probe.shared_gpu:
@@ -55,7 +56,11 @@ def _where(probe: Probe, baseline: Experiment) -> str:
     gpus = [str(gpu) for gpu in dict.fromkeys(rank.gpu for rank in baseline.ranks) if gpu is not None]
     if len(probe.hosts) > 1:
         return f" on {len(probe.hosts)} hosts"
-    return f" {'sharing' if probe.shared_gpu else 'on'} GPU{'s' * (len(gpus) > 1)} {', '.join(gpus)}" if gpus else ""
+    return (
+        f" {'sharing' if probe.shared_gpu else 'on'} {'GPUs' if len(gpus) > 1 else 'GPU'} {', '.join(gpus)}"
+        if gpus
+        else ""
+    )
 
 
 def _measurements(experiment: Experiment, shared_gpu: bool) -> Iterator[tuple[str, str]]:
@@ -64,17 +69,18 @@ def _measurements(experiment: Experiment, shared_gpu: bool) -> Iterator[tuple[st
     if experiment.startup_seconds is not None:
         yield "Start-up", f"{experiment.startup_seconds:.1f} s"
     if experiment.latency_us is not None:
-        yield "Latency", f"{experiment.latency_us:,.0f} us" + ", as the ranks take turns on the GPU" * shared_gpu
+        note = ", as the ranks take turns on the GPU" if shared_gpu else ""
+        yield "Latency", f"{experiment.latency_us:,.0f} us{note}"
     if experiment.bus_bandwidth_gb_s is not None:
         size = f", with {experiment.message_bytes >> 20} MiB" if experiment.message_bytes else ""
         yield "Bus bandwidth", f"{_speed(experiment.bus_bandwidth_gb_s)} GB/s{size}"
 
 
-def _meeting(meeting: Meeting) -> str:
-    place = f"{meeting.host}:{meeting.port}"
-    if meeting.problem in (None, "missing"):
-        return f"{meeting.expected - len(meeting.missing)} of {meeting.expected} doctors came to {place}"
-    return f"{meeting.hostname} (number {meeting.member}) tried {place}: {meeting.error}"
+def _rendezvous(rendezvous: Rendezvous) -> str:
+    place = f"{rendezvous.host}:{rendezvous.port}"
+    if rendezvous.problem in (None, "missing"):
+        return f"{rendezvous.expected - len(rendezvous.missing)} of {rendezvous.expected} doctors joined at {place}"
+    return f"{rendezvous.hostname} (number {rendezvous.member}) tried {place}: {rendezvous.error}"
 
 
 def _ranks(baseline: Experiment | None) -> list[Block]:
@@ -90,33 +96,32 @@ def _ranks(baseline: Experiment | None) -> list[Block]:
 
 def _hosts(probe: Probe) -> Iterator[Block]:
     startups = {rank.rank: rank.startup_seconds for e in probe.experiments[:1] for rank in e.ranks}
-    odd = {host for one in probe.odd_ones for host in one.hosts}
+    outliers = {host for one in probe.odd_ones for host in one.hosts}
 
     def row(host: ProbeHost) -> tuple[str | Cell, ...]:
         route, startup = host.chosen, max((startups.get(rank) or 0 for rank in host.ranks), default=0)
-        reach = Cell("no", "bad") if host.broken else Cell("yes", "good") if route and route.works else "?"
+        reach = Cell("no", "bad") if broken(host) else Cell("yes", "good") if route and works(route) else "?"
         interface = f"{route.interface} {route.address}" if route else "none"
-        ranks = rank_names(list(host.ranks), 3).partition(" ")[2]
-        return host.host, ranks, interface, reach, f"{startup:.1f} s" if startup else "-"
+        return host.host, spans(host.ranks, 3), interface, reach, f"{startup:.1f} s" if startup else "-"
 
-    hosts = sorted(probe.hosts, key=lambda host: not (host.broken or host.host in odd))
-    shown = probe.hosts if len(hosts) <= MOST_ROWS else hosts[:MOST_ROWS]
+    hosts = sorted(probe.hosts, key=lambda host: not (broken(host) or host.host in outliers))
+    shown = probe.hosts if len(hosts) <= MAX_ROWS else hosts[:MAX_ROWS]
     yield Table(("Host", "Ranks", "Interface", "Reachable", "Start-up"), tuple(map(row, shown)))
-    if len(hosts) > MOST_ROWS:
-        yield f"And {len(hosts) - MOST_ROWS:,} more hosts; the JSON report has them all."
+    if len(hosts) > MAX_ROWS:
+        yield f"And {len(hosts) - MAX_ROWS:,} more hosts; the JSON report has them all."
 
 
 def _pairs(pairs: Sequence[PairResult]) -> Iterator[Block]:
     gpus = sorted({gpu for pair in pairs for gpu in pair.gpus})
-    if not gpus or len(gpus) > MOST_ROWS:
+    if not gpus or len(gpus) > MAX_ROWS:
         worst = sorted(pairs, key=lambda pair: (pair.outcome == "ok", pair.bus_bandwidth_gb_s or 0))
-        yield Table(("Pair", "Result"), tuple((pair.label, _cell(pair)) for pair in worst[:MOST_ROWS]))
-        if len(worst) > MOST_ROWS:
-            yield f"And {len(worst) - MOST_ROWS:,} more pairs, none of them worse."
+        yield Table(("Pair", "Result"), tuple((label(pair), _cell(pair)) for pair in worst[:MAX_ROWS]))
+        if len(worst) > MAX_ROWS:
+            yield f"And {len(worst) - MAX_ROWS:,} more pairs, none of them worse."
     else:
         yield _matrix(gpus, pairs)
     if any(pair.slow for pair in pairs):
-        yield "! marks a pair with less than a third of the speed of its like."
+        yield "! marks a pair with less than a third of the speed of similar pairs."
 
 
 def _matrix(gpus: Sequence[int], pairs: Sequence[PairResult]) -> Picture:
@@ -134,7 +139,7 @@ def _matrix(gpus: Sequence[int], pairs: Sequence[PairResult]) -> Picture:
 def _fit(text: str, width: int) -> str:
     if len(text) <= width or text[0].isalpha():
         return text[:width]
-    return f"{float(text.rstrip('!')):.0f}" + "!" * text.endswith("!")
+    return f"{float(text.rstrip('!')):.0f}" + ("!" if text.endswith("!") else "")
 
 
 def _cell(pair: PairResult) -> Cell:
@@ -145,23 +150,21 @@ def _cell(pair: PairResult) -> Cell:
 
 
 def _speed(value: float) -> str:
-    return (
-        f"{value:.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.{2 if value >= 0.1 else 3}f}"
-    )
+    decimals = sum(value < limit for limit in (100, 10, 0.1))
+    return f"{value:.{decimals}f}"
 
 
 def _experiments(probe: Probe) -> Iterator[Block]:
     rows: list[tuple[str | Cell, ...]] = []
     legend: dict[Change, int] = {}
     for experiment in probe.experiments:
-        label = experiment.label
+        name = label(experiment)
         if len(experiment.changes) > 1:
             numbers = sorted(legend.setdefault(change, len(legend) + 1) for change in experiment.changes)
-            label = "changes " + rank_names(numbers, 8).partition(" ")[2]
-        label += ", again" * (experiment.purpose in ("repeat", "confirm"))
+            name = f"changes {spans(numbers)}"
         speed = f", {_speed(experiment.bus_bandwidth_gb_s)} GB/s" if experiment.bus_bandwidth_gb_s else ""
         result = Cell(f"passed{speed}", "good") if experiment.ok else Cell(_FAILURES[experiment.outcome], "bad")
-        rows.append((label, experiment.engine, result, f"{experiment.seconds:.1f} s"))
+        rows.append((name + again(experiment), experiment.engine, result, f"{experiment.seconds:.1f} s"))
     yield Table(("With", "Engine", "Result", "Time"), tuple(rows))
     if legend:
         yield "; ".join(f"{number}: {change.text}" for change, number in legend.items())

@@ -36,6 +36,7 @@ def scan_machine(
     environ: Mapping[str, str] | None = None,
     *,
     job_is_running: bool = False,
+    needs_port: bool = True,
     pid: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     system: System | None = None,
@@ -43,7 +44,7 @@ def scan_machine(
     """Scan this machine for a job with this environment (by default the doctor's own).
 
     With `job_is_running`, the user's job is taken to hold the port and the GPUs. With `pid`, the limits and /dev/shm
-    are that process's. All children share one deadline of `timeout` seconds.
+    are that process's. A probe of one machine needs no port. All children share one deadline of `timeout` seconds.
     """
     environ = os.environ if environ is None else environ
     system = system or System()
@@ -66,7 +67,7 @@ def scan_machine(
             _SYSTEM_NAMES.get(identity["platform"], identity["platform"]),
             identity["kernel"],
             identity["architecture"],
-            launch=check_port(system, launch),
+            launch=check_port(system, launch) if needs_port else launch,
         )
         if linux:
             machine = _with_host(machine, system, environ, pid)

@@ -1,22 +1,26 @@
-"""One doctor among those of a job. Member 0 posts numbered orders, and every member posts its reply."""
+"""One doctor among those of a job. Member 0 posts numbered requests, and every member posts its reply."""
 
 from __future__ import annotations
 
+import contextlib
 import ipaddress
 import os
 import re
 import time
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import from_data, to_data
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.machine import Machine
-from nccl_doctor.facts.probe import Probe
-from nccl_doctor.sources.probe.bench import Bench
-from nccl_doctor.sources.probe.invitation import Invitation
+from nccl_doctor.facts.probe import Rendezvous
 from nccl_doctor.sources.probe.reach import Beacon, Target, try_targets
+from nccl_doctor.sources.probe.rendezvous import RendezvousError
+from nccl_doctor.sources.probe.runner import TrialRunner
 from nccl_doctor.sources.probe.settings import is_permitted
 from nccl_doctor.sources.probe.store import Store, StoreError
 from nccl_doctor.sources.probe.trial import RankReport, Trial
@@ -30,30 +34,27 @@ SLACK_SECONDS = 30.0
 class Hello:
     expected: int = 0
     host: str = ""
-    place: str = ""
+    host_id: str = ""
     """The same for the members of one host, even where two hosts have one name."""
     address: str = ""
     gpus: tuple[int, ...] = ()
     uuids: tuple[str, ...] = ()
-    timeout: float = 0.0
     nonce: str = ""
 
 
 @dataclass(frozen=True)
 class Ending:
     status: int = 1
-    probe: Probe | None = None
-    """Only for members that write a report of their own; likewise what follows."""
-    machines: tuple[Machine, ...] = ()
-    not_checked: tuple[NotChecked, ...] = ()
-    logs: tuple[str, ...] = ()
+    facts: Facts | None = None
+    """Only for members that write a report of their own; likewise the log."""
+    log: str = ""
 
 
 @dataclass(frozen=True)
-class Order:
+class Request:
     kind: Literal["describe", "reach", "trials", "end"] = "end"
     members: tuple[int, ...] = ()
-    """Those that shall reply."""
+    """Those that are to reply."""
     listen: bool = False
     targets: tuple[Target, ...] = ()
     trials: tuple[Trial, ...] = ()
@@ -71,80 +72,100 @@ class Reply:
 
 
 class Member:
-    def __init__(self, invitation: Invitation, store: Store, bench: Bench, hello: Hello, description: Reply) -> None:
-        self.invitation, self.store, self.bench, self.hello = invitation, store, bench, hello
-        self._description = description
+    def __init__(
+        self,
+        rendezvous: Rendezvous,
+        store: Store,
+        runner: TrialRunner,
+        scan: Facts,
+        gpus: tuple[int, ...],
+        timeout: float,
+    ) -> None:
+        self.rendezvous, self.store, self.runner, self.scan = rendezvous, store, runner, scan
+        self._gpus, self._timeout = gpus, timeout
         self._beacon: Beacon | None = None
-        self.orders = 0
-        # All members poll one store, so many must each ask less often.
-        self.pause = max(0.05, invitation.expected / 1000)
+        self.requests = 0
+        self.pause = max(0.05, rendezvous.expected / 1000)  # All members poll one store, so many must ask less often.
 
-    def read(self, record: type[Record], key: str) -> Record | None:
-        data = self.store.get(key)
+    def read(self, record: type[Record], key: str, deadline: float, pause: float = 0.02) -> Record | None:
+        """Wait for a value in the store."""
+        while (data := self.store.get(key)) is None and time.monotonic() < deadline:
+            time.sleep(pause)
         return None if data is None else from_data(record, data)
 
-    def introduce(self) -> Hello | None:
-        """Returns the member that has this one's number already, if there is one."""
-        key = f"hello/{self.invitation.member}"
-        self.store.put(key, to_data(self.hello))
-        first = self.read(Hello, key)
-        return first if first and first.nonce != self.hello.nonce else None
+    @contextlib.contextmanager
+    def registered(self) -> Iterator[None]:
+        """Take this member's number in the store, and turn the loss of the store into a RendezvousError."""
+        number, own = self.rendezvous.member, self._hello()
+        try:
+            self.store.put(f"hello/{number}", to_data(own))
+            if (first := self.read(Hello, f"hello/{number}", 0)) and first.nonce != own.nonce:
+                raise RendezvousError("conflict", f"{first.host} and {own.host} are both number {number}")
+            yield
+        except (OSError, ValueError) as error:
+            raise RendezvousError("lost", getattr(error, "strerror", None) or str(error)) from None
+
+    def _hello(self) -> Hello:
+        machine = self.scan.machines[0]
+        addresses = sorted(address for interface in machine.network.interfaces or () for address in interface.addresses)
+        host_id = f"{machine.host}/{zlib.crc32(' '.join(addresses).encode()):08x}"
+        known = {gpu.cuda_index: gpu.uuid for gpu in machine.gpus if not gpu.mig}
+        uuids = tuple(known.get(i) or f"{host_id}/{machine.mask and machine.mask.value}/{i}" for i in self._gpus)
+        address, nonce = self.store.local_address, os.urandom(8).hex()
+        return Hello(self.rendezvous.expected, machine.host, host_id, address, self._gpus, uuids, nonce)
 
     def follow(self, patience: float) -> Ending:
-        while True:
-            deadline = time.monotonic() + patience
-            while (order := self.read(Order, f"order/{self.orders}")) is None:
-                if time.monotonic() > deadline:
-                    raise StoreError(f"member 0 said nothing for {patience:.0f} s")
-                time.sleep(self.pause)
-            self.obey(order)
-            if order.kind == "end":
-                return order.ending or Ending()
+        """Answer member 0's requests until the last."""
+        while request := self.read(Request, f"request/{self.requests}", time.monotonic() + patience, self.pause):
+            self.answer(request)
+            if request.kind == "end":
+                return request.ending or Ending()
+        raise StoreError(f"member 0 said nothing for {patience:.0f} s")
 
-    def obey(self, order: Order) -> None:
-        self.bench.clear()
-        if self.invitation.member in order.members:
-            self.store.put(f"reply/{self.orders}/{self.invitation.member}", to_data(self._reply(order)))
-        self.orders += 1
+    def answer(self, request: Request) -> None:
+        self.runner.end_ranks()
+        if self.rendezvous.member in request.members:
+            self.store.put(f"reply/{self.requests}/{self.rendezvous.member}", to_data(self._reply(request)))
+        self.requests += 1
 
     def close(self) -> None:
         if self._beacon:
             self._beacon.close()
 
-    def _reply(self, order: Order) -> Reply:
-        me = self.invitation.member
-        if order.kind == "describe" and order.listen:
-            self._beacon = self._beacon or Beacon()
-            return replace(self._description, port=self._beacon.port, token=self._beacon.token)
-        if order.kind == "describe":
-            return self._description
-        if order.kind == "reach":
-            return Reply(errors=try_targets([target for target in order.targets if me in target.testers]))
-        for number, trial in enumerate(order.trials):
+    def _reply(self, request: Request) -> Reply:
+        me = self.rendezvous.member
+        if request.kind == "describe":
+            if request.listen:
+                self._beacon = self._beacon or Beacon()
+            port, token = (self._beacon.port, self._beacon.token) if self._beacon else (0, "")
+            return Reply(self.scan.machines[0], self.scan.not_checked, port, token)
+        if request.kind == "reach":
+            return Reply(errors=try_targets([target for target in request.targets if me in target.testers]))
+        for number, trial in enumerate(request.trials):
             if me in trial.members:
-                trial = self._vetted(trial)
-                relay = _StoreRelay(self, trial, f"{self.orders}/{number}") if len(trial.members) > 1 else None
-                reports = self.bench.perform(trial, relay)
+                reports = self._perform(trial, f"{self.requests}/{number}")
                 return Reply(reports=tuple(r if trial.purpose == "baseline" else replace(r, log="") for r in reports))
         return Reply()
 
-    def _vetted(self, trial: Trial) -> Trial:
-        """An order may use only the GPUs that this doctor offered, and only the known switches."""
-        own = [seat for seat in trial.seats if seat.member == self.invitation.member]
-        if len(own) > max(1, len(self.hello.gpus)) or any(seat.gpu not in (None, *self.hello.gpus) for seat in own):
-            raise StoreError("an order asks for GPUs that were not offered")
+    def _perform(self, trial: Trial, name: str) -> list[RankReport]:
+        """Run a trial, provided that it uses only the GPUs that this doctor offered, and only the known switches."""
+        own = [rank for rank in trial.ranks if rank.member == self.rendezvous.member]
+        if len(own) > max(1, len(self._gpus)) or any(rank.gpu not in (None, *self._gpus) for rank in own):
+            raise StoreError("a request asks for GPUs that were not offered")
         if not all(map(is_permitted, trial.changes)):
-            raise StoreError("an order asks for a setting that the probe never changes")
-        return replace(trial, timeout=min(self.hello.timeout, trial.timeout))
+            raise StoreError("a request asks for a setting that the probe never changes")
+        trial, first = replace(trial, timeout=min(self._timeout, trial.timeout)), trial.ranks[0]
+        if len(trial.members) == 1:
+            return self.runner.perform(trial)
+        master = self.store.remote_address if first.member == 0 else str(ipaddress.ip_address(first.address or ""))
+        return self.runner.perform(trial, master, _Relay(self, name, gives=first in own).exchange)
 
 
-class _StoreRelay:
-    def __init__(self, member: Member, trial: Trial, name: str) -> None:
-        self._member, self._name = member, name
-        first = trial.seats[0]
-        self._gives = first.member == member.invitation.member
-        address = member.store.remote_address if first.member == 0 else str(ipaddress.ip_address(first.address or ""))
-        self.master: str | None = address
+class _Relay:
+    """Carries one trial's ticket and failures through the store. The member that runs rank 0 gives the ticket."""
+
+    def __init__(self, member: Member, name: str, gives: bool) -> None:
+        self._member, self._name, self._gives = member, name, gives
         self._carried = self._failed = False
         self._next_look = 0.0
 

@@ -15,14 +15,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
+from nccl_doctor.domain.probe_output import LAST_ERROR
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.probe import RankOutcome, RankResult
 from nccl_doctor.sources.machine.children import PAYLOADS
-from nccl_doctor.sources.probe.trial import Engine, RankReport, Seat, transports_in
+from nccl_doctor.sources.probe.trial import Engine, Placement, RankReport, transports_in
 
 _MARK = "@nccl-doctor "
-_MOST_OUTPUT = 256 << 10
-_DYING_SECONDS = 5
+MAX_OUTPUT_BYTES = 256 << 10
+DYING_SECONDS = 5
 # It outlives a doctor that was killed, and unlike a rank's own watch it also ends ranks that are stopped or stuck.
 _GUARD = """
 trap '' INT TERM HUP
@@ -51,27 +52,26 @@ class Guard:
             raise DoctorError(f"The probe needs /bin/sh and a temporary folder (set TMPDIR): {error}.") from None
 
     def watch(self, groups: list[int]) -> None:
-        """Replaces the list."""
+        """Name the process groups to kill, in place of the earlier ones."""
         _send(self._process, " ".join(map(str, groups)))
 
     def close(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
-        _hang_up(self._process)
         try:
-            self._process.wait(_DYING_SECONDS)
+            self._process.communicate(timeout=DYING_SECONDS)  # Closes the pipe, which ends the guard.
         except subprocess.TimeoutExpired:
             self._process.kill()
 
 
-class Rank:
-    """It starts to load its libraries at once, and learns the rest in `begin`."""
+class RankProcess:
+    """One rank. It starts to load its libraries at once, and learns the rest in `begin`."""
 
     def __init__(self, python: str, engine: Engine, rank: int, environ: Mapping[str, str]) -> None:
         self.engine, self.rank, self._environ = engine, rank, dict(environ)
         self.stage = "start"
         self._started = time.time()
         self._entered = {"start": 0.0}
-        self._said: dict[str, Any] = {}
+        self._status: dict[str, Any] = {}
         self._events_read = 0
         self._segments: set[str] = set()
         try:
@@ -96,27 +96,27 @@ class Rank:
         _send(self._process, json.dumps({**request, "unset": unset, "set": different}))
 
     def poll(self) -> RankOutcome | None:
-        """None while it is under way."""
+        """Read the rank's new events, and return its outcome; None while it is under way."""
         ended = self._process.poll() is not None
-        fresh = os.pread(self._events.fileno(), _MOST_OUTPUT, self._events_read)
+        fresh = os.pread(self._events.fileno(), MAX_OUTPUT_BYTES, self._events_read)
         whole = fresh[: fresh.rfind(b"\n") + 1]
         self._events_read += len(whole)
         for line in whole.decode(errors="replace").splitlines():
             if line.startswith(_MARK):
-                self._said.update(json.loads(line.removeprefix(_MARK)))
-                self.stage = self._said["stage"]
-                self._entered.setdefault(self.stage, round(max(0.001, self._said["time"] - self._started), 3))
-        if "wrong" in self._said:
+                self._status.update(json.loads(line.removeprefix(_MARK)))
+                self.stage = self._status["stage"]
+                self._entered.setdefault(self.stage, round(max(0.001, self._status["time"] - self._started), 3))
+        if "wrong" in self._status:
             return "wrong"
-        if "error" in self._said:
+        if "error" in self._status:
             return "error"
         return "ok" if self.stage == "done" else "crashed" if ended else None
 
-    def report(self, seat: Seat, unfinished: RankOutcome) -> RankReport:
-        """Call it before any rank is killed, so that the log holds nothing that the doctor caused."""
+    def report(self, placement: Placement, unfinished: RankOutcome) -> RankReport:
+        """Say how the rank ended. Call it before any is killed, so that the log holds nothing caused by that."""
         outcome = self.poll() or ("stopped" if self._is_stopped() else unfinished)
         log = _head_and_tail(self._log)
-        error, name = self._said.get("wrong") or _gist(self._said.get("error", "")), None
+        error, name = self._status.get("wrong") or _gist(self._status.get("error", "")), None
         if outcome == "crashed":
             status = self._process.returncode
             name = next((known.name for known in signal.Signals if known in (-status, status - 128)), None)
@@ -124,8 +124,8 @@ class Rank:
             error += f" ({log.strip().rpartition(chr(10))[2][:200]})" if log.strip() and not name else ""
         result = RankResult(
             rank=self.rank,
-            host=seat.host,
-            gpu=seat.gpu,
+            host=placement.host,
+            gpu=placement.gpu,
             stage=self.stage,
             outcome=outcome,
             error=error or None,
@@ -133,46 +133,36 @@ class Rank:
             seconds=self._entered[self.stage],
             startup_seconds=self._entered.get("collective"),
         )
-        return RankReport(result, log, transports_in(log), self._said.get("latency"), self._said.get("transfer"))
+        return RankReport(result, log, transports_in(log), self._status.get("latency"), self._status.get("transfer"))
 
     def kill(self) -> None:
         # NCCL unlinks a segment once both ends have it, so a rank that is killed sooner would leave it behind.
         self._segments = set(re.findall(r"(/dev/shm/nccl-\S+)$", self._proc("maps"), re.MULTILINE))
         with contextlib.suppress(OSError):
             os.killpg(self.group, signal.SIGKILL)
-        _hang_up(self._process)
 
-    def bury(self, deadline: float) -> bool:
-        """False if it still lives, as a process that is stuck in the driver does."""
-        while self._process.poll() is None and time.monotonic() < deadline:
-            time.sleep(0.002)
+    def reap(self, deadline: float) -> bool:
+        """Wait for the end, and clean up. False if it still lives, as a process that is stuck in the driver does."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(max(deadline - time.monotonic(), 0))
         for segment in self._segments:
             with contextlib.suppress(OSError):
                 os.unlink(segment)
-        self._events.close()
-        self._log.close()
+        for file in filter(None, (self._process.stdin, self._events, self._log)):
+            file.close()
         return self._process.poll() is not None
 
     def _is_stopped(self) -> bool:
         return self._proc("stat").rpartition(") ")[2][:1] in ("T", "t")
 
     def _proc(self, name: str) -> str:
-        """`--python` may be a wrapper, so the rank's own word on its pid counts, if that pid is in our group."""
+        """Read a file of /proc. `--python` may be a wrapper, so the pid that the rank gave counts, if it is ours."""
         try:
-            pid = self._said.get("pid", self.group)
-            return Path(f"/proc/{pid if os.getpgid(pid) == self.group else self.group}/{name}").read_text(
-                errors="replace"
-            )
+            pid = self._status.get("pid", self.group)
+            pid = pid if os.getpgid(pid) == self.group else self.group
+            return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
         except OSError:
             return ""
-
-
-def end_all(ranks: list[Rank]) -> list[int]:
-    """Returns the pids of those that would not die."""
-    for rank in ranks:
-        rank.kill()
-    deadline = time.monotonic() + _DYING_SECONDS
-    return [rank.group for rank in ranks if not rank.bury(deadline)]
 
 
 def _send(process: subprocess.Popen[bytes], line: str) -> None:
@@ -181,19 +171,14 @@ def _send(process: subprocess.Popen[bytes], line: str) -> None:
         process.stdin.write(f"{line}\n".encode())
 
 
-def _hang_up(process: subprocess.Popen[bytes]) -> None:
-    assert process.stdin is not None
-    process.stdin.close()
-
-
 def _gist(error: str) -> str:
-    first, last = error.strip().partition("\n")[0], error.partition("Last error:\n")[2].strip().partition("\n")[0]
+    first, last = error.strip().partition("\n")[0], error.partition(LAST_ERROR)[2].strip().partition("\n")[0]
     return (last or first)[:300]
 
 
 def _head_and_tail(file: IO[bytes]) -> str:
-    size, half = os.fstat(file.fileno()).st_size, _MOST_OUTPUT // 2
-    if size <= _MOST_OUTPUT:
+    size, half = os.fstat(file.fileno()).st_size, MAX_OUTPUT_BYTES // 2
+    if size <= MAX_OUTPUT_BYTES:
         return os.pread(file.fileno(), size, 0).decode(errors="replace")
     head, tail = os.pread(file.fileno(), half, 0), os.pread(file.fileno(), half, size - half)
     return (head[: head.rfind(b"\n") + 1] + tail.partition(b"\n")[2]).decode(errors="replace")

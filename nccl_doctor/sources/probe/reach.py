@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import ipaddress
 import os
 import socket
-import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from nccl_doctor.facts.machine import Interface, Machine
 from nccl_doctor.model.machine import best
-from nccl_doctor.sources.probe.store import listen, receive, stop_listening
+from nccl_doctor.sources.probe.store import Listener, receive
 
 CONNECT_SECONDS = 4.0
-MOST_PARTNERS = 4
-MOST_INTERFACES = 8
+MAX_PARTNERS = 4
+MAX_INTERFACES = 8
+MAX_TARGETS = MAX_PARTNERS * MAX_INTERFACES
 
 
 @dataclass(frozen=True)
@@ -27,41 +27,27 @@ class Target:
     port: int = 0
     token: str = ""
     testers: tuple[int, ...] = ()
-    """The members that shall try it."""
+    """The members that are to try it."""
 
 
-class Beacon:
+class Beacon(Listener):
     """Listens on a port that the kernel picks, as NCCL does. Its token shows that the right host answered."""
 
     def __init__(self) -> None:
-        self._listener = listen(0)
-        self.port: int = self._listener.getsockname()[1]
         self.token = os.urandom(8).hex()
-        threading.Thread(target=self._answer, daemon=True).start()
-
-    def _answer(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
-                with self._listener.accept()[0] as connection, contextlib.suppress(OSError):
-                    connection.sendall(self.token.encode())
-
-    def close(self) -> None:
-        stop_listening(self._listener)
+        super().__init__(lambda connection: connection.sendall(self.token.encode()), MAX_TARGETS)
 
 
 def try_targets(targets: Sequence[Target]) -> tuple[str, ...]:
-    """The error for each, or an empty text."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(MOST_PARTNERS * MOST_INTERFACES) as pool:
-        return tuple(pool.map(_try, targets[: MOST_PARTNERS * MOST_INTERFACES]))
+    """Connect to each, and return its error or an empty text."""
+    with ThreadPoolExecutor(MAX_TARGETS) as pool:
+        return tuple(pool.map(_try, targets[:MAX_TARGETS]))
 
 
 def _try(target: Target) -> str:
     try:
-        with socket.create_connection(
-            (str(ipaddress.ip_address(target.address)), target.port), CONNECT_SECONDS
-        ) as peer:
+        address = str(ipaddress.ip_address(target.address))  # Never a name: another host chose it.
+        with socket.create_connection((address, target.port), CONNECT_SECONDS) as peer:
             return "" if receive(peer, 16) == target.token.encode() else "another program answered"
     except TimeoutError:
         return f"no answer in {CONNECT_SECONDS:g} s"
@@ -70,7 +56,7 @@ def _try(target: Target) -> str:
 
 
 def chosen_interface(machine: Machine, on_gpu: bool) -> Interface | None:
-    """gloo takes GLOO_SOCKET_IFNAME, or else the address of the host's own name, or else the loopback."""
+    """The backend's choice. gloo takes GLOO_SOCKET_IFNAME, else the address of the host's name, else the loopback."""
     network = machine.network
     interfaces = {interface.name: interface for interface in network.interfaces or ()}
     if on_gpu:
@@ -85,11 +71,11 @@ def chosen_interface(machine: Machine, on_gpu: bool) -> Interface | None:
 
 
 def other_interfaces(machine: Machine, chosen: Interface | None) -> list[Interface]:
-    """The likeliest first."""
+    """The interfaces to try if the chosen one fails, the likeliest first."""
     others = [
         interface
         for interface in machine.network.interfaces or ()
         if interface.running and interface.kind != "loopback" and not (interface.address or "").startswith("fe80:")
         if chosen is None or interface.name != chosen.name
     ]
-    return sorted(others, key=lambda interface: interface != best(machine.network))[:MOST_INTERFACES]
+    return sorted(others, key=lambda interface: interface != best(machine.network))[:MAX_INTERFACES]

@@ -11,12 +11,13 @@ import json
 import socket
 import struct
 import threading
+from collections.abc import Callable
 from typing import Any
 
-MOST_BYTES = 6 << 20
+MAX_MESSAGE_BYTES = 6 << 20
 GREETING = b"nccl-doctor store 1\n"
-_MOST_KEY_BYTES = 512
-_MOST_STORED_BYTES = 512 << 20
+MAX_KEY_BYTES = 512
+MAX_STORED_BYTES = 512 << 20
 _SET, _GET, _CHECK = b"\x01", b"\x03", b"\x05"
 _TORCH_HANDSHAKE = b"\x00" + struct.pack("=I", 0x3C85F7CE)
 _PRESENT, _ABSENT = b"\x00", b"\x01"
@@ -29,7 +30,7 @@ class StoreError(OSError):
     """The other end left, or does not speak the protocol."""
 
 
-class Stranger(StoreError):
+class WrongServer(StoreError):
     """Some other program listens on the port."""
 
 
@@ -53,18 +54,34 @@ def _receive_frame(connection: socket.socket, most: int) -> bytes:
     return receive(connection, size)
 
 
-def listen(port: int, only: str | None = None) -> socket.socket:
-    """On all of this host's addresses, as torch and NCCL do, unless `only` names one."""
-    if only is None and socket.has_dualstack_ipv6():
-        return socket.create_server(("", port), family=socket.AF_INET6, dualstack_ipv6=True, backlog=1024)
-    family = socket.AF_INET6 if ":" in (only or "") else socket.AF_INET
-    return socket.create_server((only or "", port), family=family, backlog=1024)
+class Listener:
+    """Handles each connection in a thread. Like torch and NCCL it uses all addresses, unless `only` names one."""
 
+    def __init__(
+        self, handle: Callable[[socket.socket], None], most: int, port: int = 0, only: str | None = None
+    ) -> None:
+        both = only is None and socket.has_dualstack_ipv6()
+        family = socket.AF_INET6 if both or ":" in (only or "") else socket.AF_INET
+        self._socket = socket.create_server((only or "", port), family=family, dualstack_ipv6=both, backlog=1024)
+        self.port: int = self._socket.getsockname()[1]
+        self._handle, self._places = handle, threading.Semaphore(most)
+        threading.Thread(target=self._accept, daemon=True).start()
 
-def stop_listening(listener: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        listener.shutdown(socket.SHUT_RDWR)  # Wakes the thread that waits in accept.
-    listener.close()
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)  # Wakes the thread that waits in accept.
+        self._socket.close()
+
+    def _accept(self) -> None:
+        with contextlib.suppress(OSError):
+            while self._places.acquire():
+                threading.Thread(target=self._serve, args=(self._socket.accept()[0],), daemon=True).start()
+
+    def _serve(self, connection: socket.socket) -> None:
+        with connection, contextlib.suppress(OSError, KeyError):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._handle(connection)
+        self._places.release()
 
 
 class Store:
@@ -84,30 +101,30 @@ class Store:
         self.remote_address, self.local_address = address, str(self._connection.getsockname()[0])
 
     def _await_greeting(self) -> None:
-        """Nothing is sent before it, because the port may belong to somebody's running job."""
+        """Wait for the server to speak first, because the port may belong to somebody's running job."""
         self._connection.settimeout(_GREETING_SECONDS)
         with contextlib.suppress(OSError):
             if receive(self._connection, len(GREETING)) == GREETING:
                 return
-        raise Stranger("what listens there is not nccl-doctor")
+        raise WrongServer("what listens there is not nccl-doctor")
 
     def close(self) -> None:
         self._connection.close()
 
     def put(self, key: str, value: Any) -> None:
         data = json.dumps(value).encode()
-        if len(data) > MOST_BYTES:
+        if len(data) > MAX_MESSAGE_BYTES:
             raise StoreError(f"a message of {len(data):,} bytes is too large")
         self._connection.sendall(_SET + self._key(key) + _framed(data))
 
     def get(self, key: str) -> Any:
-        """None if it is not there yet."""
+        """Return the value, or None if it is not there yet."""
         self._connection.sendall(_CHECK + _LENGTH.pack(1) + self._key(key))
         if receive(self._connection, 1) != _PRESENT:
             return None
         self._connection.sendall(_GET + self._key(key))
         try:
-            return json.loads(_receive_frame(self._connection, MOST_BYTES))
+            return json.loads(_receive_frame(self._connection, MAX_MESSAGE_BYTES))
         except (ValueError, RecursionError):
             raise StoreError("a message is not JSON") from None
 
@@ -115,46 +132,31 @@ class Store:
         return _framed(f"/nccl-doctor/{self._prefix}/{key}".encode("ascii", "replace"))
 
 
-class Server:
+class StoreServer(Listener):
     """A key keeps its first value, so that of two doctors with one number the second finds out."""
 
     def __init__(self, port: int, members: int, only: str | None = None) -> None:
-        self._listener = listen(port, only)
-        self.port: int = self._listener.getsockname()[1]
         self._values: dict[bytes, bytes] = {}
-        self._stored = 0
-        self._lock = threading.Lock()
-        self._places = threading.Semaphore(2 * members + 16)
-        threading.Thread(target=self._accept, daemon=True).start()
+        self._stored, self._lock = 0, threading.Lock()
+        super().__init__(self._converse, 2 * members + 16, port, only)
 
-    def close(self) -> None:
-        stop_listening(self._listener)
-
-    def _accept(self) -> None:
-        with contextlib.suppress(OSError):
-            while self._places.acquire():
-                threading.Thread(target=self._serve, args=(self._listener.accept()[0],), daemon=True).start()
-
-    def _serve(self, connection: socket.socket) -> None:
-        with connection, contextlib.suppress(OSError, KeyError):
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            connection.sendall(GREETING)
-            while True:
-                self._answer(connection, receive(connection, 1))
-        self._places.release()
+    def _converse(self, connection: socket.socket) -> None:
+        connection.sendall(GREETING)
+        while True:
+            self._answer(connection, receive(connection, 1))
 
     def _answer(self, connection: socket.socket, request: bytes) -> None:
         if request not in (_SET, _GET, _CHECK) or (request == _CHECK and receive(connection, 8) != _LENGTH.pack(1)):
             raise StoreError("unknown request")
-        key = _receive_frame(connection, _MOST_KEY_BYTES)
+        key = _receive_frame(connection, MAX_KEY_BYTES)
         if request == _CHECK:
             connection.sendall(_PRESENT if key in self._values else _ABSENT)
         elif request == _GET:
             connection.sendall(_framed(self._values[key]))
         else:
-            value = _receive_frame(connection, MOST_BYTES)
+            value = _receive_frame(connection, MAX_MESSAGE_BYTES)
             with self._lock:
-                self._stored += _MOST_KEY_BYTES + len(value)
-                if self._stored > _MOST_STORED_BYTES:
+                self._stored += MAX_KEY_BYTES + len(value)
+                if self._stored > MAX_STORED_BYTES:
                     raise StoreError("the store is full")
                 self._values.setdefault(key, value)

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from nccl_doctor.domain.probe_output import TRANSPORT
 from nccl_doctor.facts.probe import Change, Experiment, Outcome, Purpose, RankResult
 
 Engine = Literal["torch", "nccl"]
 
 _FAST_LINK_BYTES, _SLOW_LINK_BYTES = 64 << 20, 4 << 20
-_TRANSPORT = re.compile(
-    r"\] via (P2P/[A-Za-z]+|SHM|direct shared memory|(?:COLL)?NET/[A-Za-z][A-Za-z ]*)(?:/\d+\S*/(GDRDMA))?"
-)
 
 
 @dataclass(frozen=True)
-class Seat:
-    """The place of one rank."""
+class Placement:
+    """Where one rank runs."""
 
     member: int = 0
     """The doctor that starts it."""
@@ -35,7 +32,7 @@ class Seat:
 
 @dataclass(frozen=True)
 class Trial:
-    seats: tuple[Seat, ...] = ()
+    ranks: tuple[Placement, ...] = ()
     engine: Engine = "torch"
     timeout: float = 60.0
     purpose: Purpose = "baseline"
@@ -43,12 +40,12 @@ class Trial:
 
     @property
     def message_bytes(self) -> int:
-        slow = any(seat.gpu is None or seat.shared for seat in self.seats)
+        slow = any(rank.gpu is None or rank.shared for rank in self.ranks)
         return _SLOW_LINK_BYTES if slow else _FAST_LINK_BYTES
 
     @property
     def members(self) -> list[int]:
-        return sorted({seat.member for seat in self.seats})
+        return sorted({rank.member for rank in self.ranks})
 
 
 @dataclass(frozen=True)
@@ -61,16 +58,17 @@ class RankReport:
     """Seconds for one all_reduce of the largest size."""
 
 
-Runner = Callable[[Sequence[Trial]], list[Experiment]]
+RunTrials = Callable[[Sequence[Trial]], list[Experiment]]
 """Runs trials side by side. They share no member."""
 
 
 def transports_in(log: str) -> tuple[str, ...]:
-    found = ("/".join(filter(None, parts)).replace("direct shared memory", "SHM") for parts in _TRANSPORT.findall(log))
+    found = ("/".join(filter(None, parts)).replace("direct shared memory", "SHM") for parts in TRANSPORT.findall(log))
     return tuple(sorted(set(found)))
 
 
 def summarise(trial: Trial, reports: Sequence[RankReport], seconds: float) -> Experiment:
+    """Fold the reports of all ranks into one result. A collective is as slow as its slowest rank."""
     ranks = tuple(report.result for report in reports)
     endings = {rank.outcome for rank in ranks}
     outcome: Outcome = "ok" if endings == {"ok"} else "hung"

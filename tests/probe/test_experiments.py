@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nccl_doctor.commands.probe.experiments import ProbeOptions, in_rounds, run_experiments
+from nccl_doctor.commands.probe.run import place_ranks
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
@@ -14,11 +16,8 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Gpu, Machine, RdmaPort, Stack
 from nccl_doctor.facts.probe import Change, RankResult
 from nccl_doctor.report.render import render
-from nccl_doctor.sources.probe.inquiry import Options, investigate
-from nccl_doctor.sources.probe.pairs import host_rounds
-from nccl_doctor.sources.probe.run import local_seats
 from nccl_doctor.sources.probe.settings import SWITCHES, rank_environment, standing_changes
-from nccl_doctor.sources.probe.trial import RankReport, Seat, Trial, summarise, transports_in
+from nccl_doctor.sources.probe.trial import Placement, RankReport, Trial, summarise, transports_in
 
 
 def machine(count=2, host="node0", link=lambda a, b: "NV18", **env):
@@ -43,16 +42,18 @@ def probe(behaviour, machines=None, **options):
         return [perform(trial) for trial in trials]
 
     def perform(trial):
-        result = behaviour(rank_environment(machines[0].env, machines[0], trial.changes, trial.seats[0], 0), trial)
+        result = behaviour(
+            rank_environment(machines[0].env, machines[0], trial.changes, trial.ranks[0].interface, 0), trial
+        )
         failed = isinstance(result, str)
         ending = ("collective", result) if failed else ("done", "ok")
         transfer = None if failed else trial.message_bytes / 1e9 / result
-        ranks = [RankResult(rank, seat.host, seat.gpu, *ending, seconds=2) for rank, seat in enumerate(trial.seats)]
+        ranks = [RankResult(rank, at.host, at.gpu, *ending, seconds=2) for rank, at in enumerate(trial.ranks)]
         return summarise(trial, [RankReport(rank, transfer=transfer) for rank in ranks], 2)
 
-    seats = [Seat(number, each.host, 0) for number, each in enumerate(machines)]
-    seats = seats if len(machines) > 1 else local_seats(machines[0], Options(**options))
-    return investigate(run, seats, machines, Options(**options), lambda text: None)
+    ranks = [Placement(number, each.host, 0) for number, each in enumerate(machines)]
+    ranks = ranks if len(machines) > 1 else place_ranks(machines[0], ProbeOptions(**options))
+    return run_experiments(run, ranks, machines, ProbeOptions(**options), lambda text: None)
 
 
 def diagnosis(found):
@@ -64,7 +65,7 @@ def verdicts(found):
 
 
 def uses(trial, *gpus):
-    return set(gpus) <= {seat.gpu for seat in trial.seats}
+    return set(gpus) <= {rank.gpu for rank in trial.ranks}
 
 
 def test_a_healthy_machine_takes_one_experiment():
@@ -100,7 +101,7 @@ def test_the_mildest_cure_is_found_confirmed_and_explained(cures, failure, remed
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.sets(st.sampled_from(SWITCHES), min_size=1, max_size=4), st.sampled_from(["hung", "error"]))
+@given(st.sets(st.sampled_from(list(SWITCHES)), min_size=1, max_size=4), st.sampled_from(["hung", "error"]))
 def test_several_faults_get_exactly_the_changes_that_they_need(needed, failure):
     found = probe(lambda env, trial: 10 if all(env.get(c.name) == c.value for c in needed) else failure)
     assert set(found.remedy) == needed
@@ -158,7 +159,7 @@ def test_pairs_expose_one_bad_card_or_link(bad, result, cause, words):
 
 def test_pcie_pairs_are_not_slow_beside_nvlink_pairs():
     bridged = machine(8, link=lambda a, b: "NV4" if a // 2 == b // 2 else "SYS")
-    found = probe(lambda env, t: 200 if t.seats[0].gpu // 2 == t.seats[1].gpu // 2 else 10, [bridged], pairs=True)
+    found = probe(lambda env, t: 200 if t.ranks[0].gpu // 2 == t.ranks[1].gpu // 2 else 10, [bridged], pairs=True)
     assert (len(found.pairs), verdicts(found)) == (28, [])
 
 
@@ -183,11 +184,12 @@ def test_the_odd_host_is_named(count, result, cause):
 
 
 def test_a_ring_of_hosts_takes_three_rounds_at_most():
-    assert len(host_rounds([Seat(number) for number in range(1001)], every_pair=False)) == 3
+    hosts = [Placement(number, f"node{number}") for number in range(1001)]
+    assert len(list(in_rounds([*itertools.pairwise(hosts), (hosts[0], hosts[-1])]))) == 3
 
 
 def test_bus_bandwidth_is_that_of_nccl_tests():
-    trial = Trial(tuple(Seat(gpu=gpu) for gpu in range(8)))
+    trial = Trial(tuple(Placement(gpu=gpu) for gpu in range(8)))
     reports = [RankReport(RankResult(rank), transfer=0.001 if rank else 0.002) for rank in range(8)]
     assert summarise(trial, reports, 1).bus_bandwidth_gb_s == pytest.approx(2**26 / 0.002 * 14 / 8 / 1e9, rel=1e-3)
 
@@ -200,16 +202,18 @@ def test_transports_are_read_from_the_log():
 
 def test_an_interface_from_a_conf_file_is_respected_and_can_be_taken_back():
     own = replace(machine(1), settings=(Setting("NCCL_SOCKET_IFNAME", "eth9", "/etc/nccl.conf"),))
-    seats = local_seats(own, Options())
-    assert "NCCL_SOCKET_IFNAME" not in [change.name for change in standing_changes(own, seats)]
-    assert rank_environment({}, own, [Change("NCCL_SOCKET_IFNAME")], seats[0], 0) == {"NCCL_SOCKET_IFNAME": ""}
+    ranks = place_ranks(own, ProbeOptions())
+    assert "NCCL_SOCKET_IFNAME" not in [change.name for change in standing_changes(own, ranks)]
+    assert rank_environment({}, own, [Change("NCCL_SOCKET_IFNAME")], ranks[0].interface, 0) == {
+        "NCCL_SOCKET_IFNAME": ""
+    }
 
 
 def test_an_exclusive_gpu_gets_one_rank():
     own = replace(machine(1), gpus=(Gpu(0, 0, compute_mode="exclusive"),))
-    assert local_seats(own, Options()) == [Seat(host="node0", gpu=0)]
+    assert place_ranks(own, ProbeOptions()) == [Placement(host="node0", gpu=0)]
 
 
 def test_gpus_that_others_fill_are_passed_over():
     gpus = tuple(Gpu(index, index, memory_total=80 << 30, memory_used=(79 << 30) * (index < 2)) for index in range(5))
-    assert [seat.gpu for seat in local_seats(replace(machine(5), gpus=gpus), Options())] == [2, 3]
+    assert [rank.gpu for rank in place_ranks(replace(machine(5), gpus=gpus), ProbeOptions())] == [2, 3]

@@ -1,0 +1,1 @@
+"""`probe`: which experiments run, in which order, on one host or across many."""
