@@ -31,16 +31,27 @@ def places(document):
 
 
 def test_shows_the_line_what_made_it_faulty_and_the_corrected_code():
-    done = doctor("check", "s54.py", cwd=SCRIPTS)
+    done = doctor("check", "mask_after_is_available.py", cwd=SCRIPTS)
     assert done.returncode == 1
-    assert "s54.py:19" in done.stdout
+    assert "mask_after_is_available.py:19" in done.stdout
     assert "CUDA was initialised here" in done.stdout
-    fix = report("check", "s41.py", cwd=SCRIPTS)["findings"][0]["fixes"][0]
+    fix = report("check", "rank_as_device_nodes_unknown.py", cwd=SCRIPTS)["findings"][0]["fixes"][0]
     assert fix["code"] == 'torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))'
 
 
 @pytest.mark.parametrize(
-    "name", ["s03.py", "s14.sh", "s31.py", "s32.py", "s35.py", "s36.sh", "s37.sh", "s52.py", "s57.sbatch"]
+    "name",
+    [
+        "misspelled_mask_in_update.py",
+        "masked_child_uses_physical_index.sh",
+        "cuda_available_devices.py",
+        "global_rank_stored_on_self.py",
+        "mask_then_rank_as_index.py",
+        "four_processes_two_gpus.sh",
+        "p2p_disabled_typo.sh",
+        "offset_rank_as_device.py",
+        "more_processes_than_slurm_gpus.sbatch",
+    ],
 )
 def test_the_corrected_code_mends_the_script(name, tmp_path):
     finding = report("check", name, cwd=SCRIPTS)["findings"][0]
@@ -52,9 +63,9 @@ def test_the_corrected_code_mends_the_script(name, tmp_path):
 
 
 def test_exit_status_follows_the_verdict():
-    assert doctor("check", SCRIPTS / "s45.py").returncode == 0
-    assert doctor("check", SCRIPTS / "s41.py").returncode == 0
-    assert doctor("check", SCRIPTS / "s41.py", "--strict").returncode == 1
+    assert doctor("check", SCRIPTS / "ok_mask_after_import.py").returncode == 0
+    assert doctor("check", SCRIPTS / "rank_as_device_nodes_unknown.py").returncode == 0
+    assert doctor("check", SCRIPTS / "rank_as_device_nodes_unknown.py", "--strict").returncode == 1
 
 
 @pytest.mark.parametrize(("launch", "roles"), [("--nnodes 2 --rdzv-endpoint head:1", ["cause"]), ("--standalone", [])])
@@ -168,23 +179,34 @@ def test_files_as_windows_saves_them(encoding, tmp_path):
 
 
 def test_a_notebook_finding_has_the_line_of_the_file_and_its_cell():
-    shown = report("check", "s25.ipynb", cwd=SCRIPTS)["findings"][0]["evidence"][0]
-    assert "%env CUDA_VISIBLE_DEVICES" in (SCRIPTS / "s25.ipynb").read_text().splitlines()[shown["line"] - 1]
+    shown = report("check", "quoted_mask_in_env_magic.ipynb", cwd=SCRIPTS)["findings"][0]["evidence"][0]
+    assert (
+        "%env CUDA_VISIBLE_DEVICES"
+        in (SCRIPTS / "quoted_mask_in_env_magic.ipynb").read_text().splitlines()[shown["line"] - 1]
+    )
     assert shown["note"] == "cell 2"
 
 
 def test_sarif_points_at_the_line():
-    (result,) = json.loads(doctor("check", "s31.py", "--format", "sarif", cwd=SCRIPTS).stdout)["runs"][0]["results"]
+    (result,) = json.loads(doctor("check", "cuda_available_devices.py", "--format", "sarif", cwd=SCRIPTS).stdout)[
+        "runs"
+    ][0]["results"]
     place = result["locations"][0]["physicalLocation"]
     assert result["ruleId"] == "misspelled-env-var"
-    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("s31.py", 9)
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("cuda_available_devices.py", 9)
 
 
 def test_the_pre_commit_hook_checks_every_kind_of_script():
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     names = [
         name
-        for name in ("s31.py", "s25.ipynb", "s36.sh", "s57.sbatch", "labels.jsonl")
+        for name in (
+            "cuda_available_devices.py",
+            "quoted_mask_in_env_magic.ipynb",
+            "four_processes_two_gpus.sh",
+            "more_processes_than_slurm_gpus.sbatch",
+            "labels.jsonl",
+        )
         if re.search(hook["files"], name)
     ]
     program, *words = shlex.split(hook["entry"])
@@ -201,11 +223,11 @@ def with_log(log, script, tmp_path):
 @pytest.mark.parametrize(
     ("log", "script", "cause", "fallout"),
     [
-        ("ordinal", "s35.py", "masked-device-index", "invalid-device-ordinal"),
-        ("ordinal", "s36.sh", "duplicate-gpu", "invalid-device-ordinal"),
-        ("duplicate", "s48.py", "device-not-set", "duplicate-gpu"),
-        ("duplicate", "s59.py", "late-visible-devices", "duplicate-gpu"),
-        ("no-master", "s20.sbatch", "loopback-master-addr", "master-unreachable"),
+        ("ordinal", "mask_then_rank_as_index.py", "masked-device-index", "invalid-device-ordinal"),
+        ("ordinal", "four_processes_two_gpus.sh", "duplicate-gpu", "invalid-device-ordinal"),
+        ("duplicate", "no_device_selected.py", "device-not-set", "duplicate-gpu"),
+        ("duplicate", "mask_after_process_group.py", "late-visible-devices", "duplicate-gpu"),
+        ("no-master", "loopback_master_on_three_nodes.sbatch", "loopback-master-addr", "master-unreachable"),
     ],
 )
 def test_a_mistake_in_the_script_explains_the_log(log, script, cause, fallout, tmp_path):
@@ -217,16 +239,16 @@ def test_a_mistake_in_the_script_explains_the_log(log, script, cause, fallout, t
 @pytest.mark.parametrize(
     ("log", "script"),
     [
-        ("stall", "s41.py"),
-        ("stall", "s05.py"),
-        ("stall", "s35.py"),
-        ("stall", "s47.py"),
-        ("stall", "s66.py"),
-        ("sigkill", "s15.py"),
-        ("port", "s54.py"),
-        ("small-shm", "s37.sh"),
-        ("ordinal", "s41.py"),
-        ("frozen", "s48.py"),
+        ("stall", "rank_as_device_nodes_unknown.py"),
+        ("stall", "barrier_in_checkpoint_branch.py"),
+        ("stall", "mask_then_rank_as_index.py"),
+        ("stall", "six_ranks_three_gpus.py"),
+        ("stall", "every_worker_is_rank_zero.py"),
+        ("sigkill", "pool_forks_after_cuda.py"),
+        ("port", "mask_after_is_available.py"),
+        ("small-shm", "p2p_disabled_typo.sh"),
+        ("ordinal", "rank_as_device_nodes_unknown.py"),
+        ("frozen", "no_device_selected.py"),
     ],
 )
 def test_a_mistake_that_has_nothing_to_do_with_the_failure_is_a_risk(log, script, tmp_path):
