@@ -66,6 +66,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000, 5, 5)  # Or the collector would walk every syntax tree over and over.
     if words[:1] == ["parse"]:
         gc.disable()  # What is read lives until the report is written.
+        sys.setswitchinterval(0.0002)  # Or each block of a large log would wait 5 ms for the interpreter's lock.
+        bytes(16 * 1024 * 1024)  # After freeing this, glibc reuses the memory of blocks, which doubles the speed.
     parser = build_parser(words[:1])
     args = parser.parse_args(words)
     if "handler" not in args:

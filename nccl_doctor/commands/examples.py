@@ -23,8 +23,8 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import ShapeError, from_data
 from nccl_doctor.facts.diagnosis import Diagnosis, Role
 from nccl_doctor.model.fold import fold
+from nccl_doctor.sources.logs.filetypes import is_script
 from nccl_doctor.sources.logs.named import NamedStream
-from nccl_doctor.sources.logs.sniff import is_script
 
 
 @dataclass

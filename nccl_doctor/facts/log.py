@@ -42,7 +42,7 @@ class Message:
     origin: str | None = None
     """The source file and line that a logger's prefix names, such as `ProcessGroupNCCL.cpp:689`."""
     time: float | None = None
-    """Whole seconds since 1 January of the line's own year, on the writer's clock: many stamps have no year."""
+    """Whole seconds since 1 January, on the writer's clock. They go on counting if the logs cross New Year."""
     exception: str | None = None
     """The class of the Python exception that `text` starts with, as printed."""
     frames: tuple[Frame, ...] = ()

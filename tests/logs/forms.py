@@ -139,9 +139,11 @@ def bom(lines, rng, n):
     return each(lines, str, encoding="utf-8-sig")
 
 
-@form
-def utf16(lines, rng, n):
-    return each(lines, str, end="\r\n", encoding=rng.choice(["utf-16", "utf-16-le", "utf-16-be"]))
+def encoded(encoding):
+    return lambda lines, rng, n: each(lines, str, end="\r\n", encoding=encoding)
+
+
+FORMS |= {encoding: encoded(encoding) for encoding in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")}
 
 
 @form

@@ -5,17 +5,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
-from nccl_doctor.sources.logs import read, sift, streams, survey, text
+from nccl_doctor.sources.logs import blocks, large, read, streams, text
 
 
 @contextmanager
-def sifting(block_bytes=32 * 1024):
+def as_large_file(block_bytes=32 * 1024):
     """Makes small files take the way of large ones, with several blocks."""
     with (
         mock.patch.object(text, "SMALL_BYTES", 0),
-        mock.patch.object(sift, "HELD_BYTES", 4 * block_bytes),
+        mock.patch.object(large, "HELD_BYTES", 4 * block_bytes),
         mock.patch.object(streams, "BLOCK_BYTES", block_bytes),
-        mock.patch.object(survey, "BLOCK_BYTES", block_bytes),
+        mock.patch.object(blocks, "BLOCK_BYTES", block_bytes),
     ):
         yield
 
@@ -30,7 +30,7 @@ def messages(log, literals=(), structural=()):
     """The messages of a log, which must be the same whether it is read line by line or searched."""
     data = textwrap.dedent(log).removeprefix("\n").encode()
     found = read_bytes(data, literals, structural).logs[0].messages
-    with sifting():
+    with as_large_file():
         searched = read_bytes(data, literals, structural).logs[0].messages
     assert [astuple(replace(message, file="")) for message in searched] == [
         astuple(replace(message, file="")) for message in found

@@ -2,27 +2,29 @@
 
 import os
 import random
-from contextlib import nullcontext
 from functools import cache
 
 import pytest
 from logs.forms import ARCHIVERS, COMPRESSORS, FORMS
-from logs.helpers import sifting
+from logs.helpers import as_large_file
 from support import FIXTURES, report
 
 from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 
-CASES = sorted(path for path in (FIXTURES / "logs").iterdir() if path.is_dir())
+CASES = sorted(path.name for path in (FIXTURES / "logs").iterdir() if path.is_dir())
 SEEDS = range(int(os.environ.get("FORM_SEEDS", "1")))
+# Every form is tried on every capture, and on these as a large file too: NCCL's warnings, a timeout with dumps, ...
+LARGE_CASES = ["duplicate", "stall"]
 # The search is for whole literals: in a large file, a line with a bad byte within its literal is missed.
-ONLY_WHEN_SMALL = {"invalid_bytes"}
+LARGE_FORMS = [form for form in FORMS if form != "invalid_bytes"]
 
 
 @cache
 def files_of(case):
-    paths = [path for path in sorted(case.rglob("*")) if path.is_file() and not path.name.startswith("expected")]
-    return {path.relative_to(case).as_posix(): path.read_bytes() for path in paths}
+    folder = FIXTURES / "logs" / case
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and not path.name.startswith("expected")]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def write(folder, files):
@@ -48,7 +50,8 @@ def moved(found, place):
 
 @pytest.fixture(scope="module")
 def plain(rules, tmp_path_factory):
-    return {case: summary(write(tmp_path_factory.mktemp("plain"), files_of(case)), rules) for case in CASES}
+    """Gives the summary of a capture as it is."""
+    return cache(lambda case: summary(write(tmp_path_factory.mktemp("plain"), files_of(case)), rules))
 
 
 def rewritten(case, form, seed):
@@ -56,44 +59,53 @@ def rewritten(case, form, seed):
     for number, (name, data) in enumerate(files.items(), 1):
         if name.endswith((".log", ".txt")) and data:
             lines = data.decode().removesuffix("\n").split("\n")
-            files[name], places[name] = FORMS[form](lines, random.Random(f"{seed} {case.name}"), number)
+            files[name], places[name] = FORMS[form](lines, random.Random(f"{seed} {case}"), number)
     return files, lambda file, line: (file, places[file][line - 1] if file in places and line else line)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("form", FORMS)
-def test_each_form_keeps_the_diagnosis(form, seed, plain, rules, tmp_path):
-    found, expected = {}, {}
-    for number, case in enumerate(CASES):
-        files, place = rewritten(case, form, seed)
-        as_if_large = (number + seed + len(form)) % 3 == 0 and form not in ONLY_WHEN_SMALL
-        with sifting() if as_if_large else nullcontext():
-            found[case.name] = summary(write(tmp_path / case.name, files), rules)
-        expected[case.name] = moved(plain[case], place)
+def check_form(form, case, seed, original, rules, folder):
+    files, place = rewritten(case, form, seed)
+    found, expected = summary(write(folder, files), rules), moved(original, place)
     if form == "word_wrapped":  # Where such a line ends can only be guessed, so evidence may be a line off.
-        found, expected = ({name: [what for what, _ in each[name]] for name in each} for each in (found, expected))
+        found, expected = [what for what, _ in found], [what for what, _ in expected]
     assert found == expected
 
 
-def test_searching_finds_what_reading_every_line_finds(plain, rules, tmp_path):
-    for case in CASES:
-        with sifting(block_bytes=8192):
-            assert summary(write(tmp_path / case.name, files_of(case)), rules) == plain[case], case.name
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_keeps_the_diagnosis(form, case, seed, plain, rules, tmp_path):
+    check_form(form, case, seed, plain(case), rules, tmp_path)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("case", LARGE_CASES)
+@pytest.mark.parametrize("form", LARGE_FORMS)
+def test_each_form_keeps_the_diagnosis_in_a_large_file(form, case, seed, plain, rules, tmp_path):
+    original = plain(case)
+    with as_large_file():
+        check_form(form, case, seed, original, rules, tmp_path)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_searching_finds_what_reading_every_line_finds(case, plain, rules, tmp_path):
+    expected = plain(case)
+    with as_large_file(block_bytes=8192):
+        assert summary(write(tmp_path, files_of(case)), rules) == expected
+
+
+@pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("suffix", COMPRESSORS)
-def test_compressed_files_keep_the_diagnosis(suffix, plain, rules, tmp_path):
-    for case in CASES:
-        packed = {name + suffix: COMPRESSORS[suffix](data) for name, data in files_of(case).items()}
-        found = summary(write(tmp_path / case.name, packed), rules)
-        assert found == moved(plain[case], lambda file, line: (file + suffix, line)), case.name
+def test_compressed_files_keep_the_diagnosis(suffix, case, plain, rules, tmp_path):
+    packed = {name + suffix: COMPRESSORS[suffix](data) for name, data in files_of(case).items()}
+    assert summary(write(tmp_path, packed), rules) == moved(plain(case), lambda file, line: (file + suffix, line))
 
 
+@pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("name", ARCHIVERS)
-def test_archives_keep_the_diagnosis(name, plain, rules, tmp_path):
-    for case in CASES:
-        archive = write(tmp_path / case.name, {name: ARCHIVERS[name](files_of(case))}) / name
-        assert summary(archive, rules) == plain[case], case.name
+def test_archives_keep_the_diagnosis(name, case, plain, rules, tmp_path):
+    archive = write(tmp_path, {name: ARCHIVERS[name](files_of(case))}) / name
+    assert summary(archive, rules) == plain(case)
 
 
 @pytest.mark.parametrize("pack", [bytes, COMPRESSORS[".zst"], lambda data: ARCHIVERS["job.zip"]({"job.log": data})])

@@ -202,3 +202,15 @@ def test_a_slow_read_shows_a_bar_and_ctrl_c_ends_it_quietly():
     assert b"Reading" in shown
     assert b"Traceback" not in shown
     assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l"), "The cursor must come back."
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_names_the_encoding(encoding):
+    (log,) = read_bytes("\ufeffOSError: café 数据\r\n".encode(encoding)).logs
+    assert [message.text for message in log.messages] == ["OSError: café 数据"]
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "cp1252"])
+def test_other_encodings_lose_only_their_letters_beyond_ascii(encoding):
+    (log,) = read_bytes("Début\nOSError: /home/zoë is full\n".encode(encoding)).logs
+    assert [(message.line, message.text) for message in log.messages] == [(2, "OSError: /home/zo is full")]

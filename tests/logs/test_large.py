@@ -6,7 +6,7 @@ import random
 import sys
 
 import pytest
-from logs.helpers import read_bytes, sifting
+from logs.helpers import as_large_file, read_bytes
 from support import report
 
 from nccl_doctor.domain import log_lines as lines
@@ -40,7 +40,7 @@ def job(rng, numbered):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_last_traces_are_found_anywhere(seed, numbered, pack):
     log, expected = job(random.Random(seed), numbered)
-    with sifting():
+    with as_large_file():
         (found,) = read_bytes(pack("\n".join(log).encode())).logs
     assert [message.line for message in found.traces] == expected
     assert all(log[message.line - 1].endswith(message.text) for message in found.traces)
@@ -67,7 +67,7 @@ def test_a_large_file_is_read_without_the_calls_that_windows_lacks(monkeypatch):
     for name in ("pread", "sched_getaffinity"):
         monkeypatch.delattr(os, name, raising=False)
     log, expected = job(random.Random(0), numbered=True)
-    with sifting():
+    with as_large_file():
         assert [message.line for message in read_bytes("\n".join(log).encode()).logs[0].traces] == expected
 
 

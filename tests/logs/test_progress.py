@@ -5,7 +5,7 @@ import re
 from contextlib import nullcontext
 
 import pytest
-from logs.helpers import read_bytes, sifting
+from logs.helpers import as_large_file, read_bytes
 
 from nccl_doctor.domain.progress import SIGNS
 from nccl_doctor.sources.logs import tail
@@ -67,7 +67,7 @@ def test_progress_keeps_its_prefixes():
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
-@pytest.mark.parametrize("way", [nullcontext, sifting])
+@pytest.mark.parametrize("way", [nullcontext, as_large_file])
 def test_the_last_lines_are_numbered_like_messages(way, pack):
     log = "".join(f"step {step} loss 0.5\n" for step in range(1, 8001)) + CRASH * 1000
     with way():

@@ -25,7 +25,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 with atheris.instrument_imports(include=["nccl_doctor"]):
     from logs.forms import ARCHIVERS, COMPRESSORS, FORMS
-    from logs.helpers import sifting
+    from logs.helpers import as_large_file
 
     import nccl_doctor.sources.logs.archives
     import nccl_doctor.sources.logs.notebook  # noqa: F401 - These two load late, and would miss the instrumentation.
@@ -54,7 +54,7 @@ def parse(data: bytes, *beside: Path, judge_one_in: int = 1) -> None:
 
 
 def try_log(data: bytes) -> None:
-    with sifting(block_bytes=4096) if len(data) % 2 else nullcontext():
+    with as_large_file(block_bytes=4096) if len(data) % 2 else nullcontext():
         parse(data, judge_one_in=13)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import IO, cast
 
 from nccl_doctor.sources.logs import limits
-from nccl_doctor.sources.logs.limits import LimitError, spell
+from nccl_doctor.sources.logs.limits import LimitError, format_size
 from nccl_doctor.sources.logs.streams import Budget, Read, Stream
 from nccl_doctor.sources.logs.walk import natural_order
 
@@ -73,7 +73,7 @@ def zip_members(stream: Stream, budget: Budget) -> Iterator[Member]:
         for block in iter(lambda: stream.read(limits.MIB), b""):
             file.write(block)
             if file.tell() > limits.PIPED_ZIP_BYTES:
-                limit = spell(limits.PIPED_ZIP_BYTES)
+                limit = format_size(limits.PIPED_ZIP_BYTES)
                 raise LimitError(f"A zip file in a pipe or in another archive is read up to the limit of {limit}.")
     else:
         budget.packed = stream.size or 0

@@ -6,14 +6,14 @@ import re
 from collections.abc import Callable
 
 from nccl_doctor.facts.evidence import Frame
-from nccl_doctor.sources.logs import limits, wording
+from nccl_doctor.sources.logs import limits, patterns
 from nccl_doctor.sources.logs.line import Line
 
 FOLLOW_LINES = 40
 """How many lines after one of an unfinished message are all read, whether or not they hold a literal."""
 _STALE_LINES = 5000
 _WRAPPER_LINES = 20
-_MOST_STREAMS = 50_000
+_MAX_STREAMS = 50_000
 _Key = tuple[int | None, int | None, str | None]
 
 
@@ -60,8 +60,8 @@ class Assembler:
         """The number of the last line that must be fed even without a hit."""
 
     def feed(self, line: Line) -> None:
-        if line.headed:
-            self._feed_headed(line)
+        if line.has_header:
+            self._feed_with_header(line)
             return
         raw = line.text.rstrip()
         text = line.text = raw.lstrip()
@@ -72,12 +72,12 @@ class Assembler:
                 self._close(stream)
             line.stands_alone = True
             return
-        if text.startswith("frame #") and wording.CPP_FRAME.match(text):
+        if text.startswith("frame #") and patterns.CPP_FRAME.match(text):
             line.stands_alone = True
             return
         # A progress bar comes between any two lines.
-        if ("%|" in text and wording.PROGRESS_BAR.search(text)) or (
-            text[0] == "F" and wording.NATIVE_FRAME.match(text)
+        if ("%|" in text and patterns.PROGRESS_BAR.search(text)) or (
+            text[0] == "F" and patterns.NATIVE_FRAME.match(text)
         ):
             line.stands_alone = True
             self._emit(line)
@@ -100,7 +100,7 @@ class Assembler:
 
     def _stream(self, key: _Key) -> _Stream:
         if key not in self._streams:
-            if len(self._streams) >= _MOST_STREAMS:
+            if len(self._streams) >= _MAX_STREAMS:
                 self.finish()
             self._streams[key] = _Stream()
         return self._streams[key]
@@ -115,11 +115,11 @@ class Assembler:
         stream.message, stream.message_seen, stream.message_width = line, line.number, 0
         self.follow_until = line.number + FOLLOW_LINES
 
-    def _feed_headed(self, line: Line) -> None:
+    def _feed_with_header(self, line: Line) -> None:
         raw = line.text.rstrip()
         text = line.text = raw.lstrip()
         if line.origin is None:
-            line.level, line.stands_alone = wording.level(text), True
+            line.level, line.stands_alone = patterns.level(text), True
             self._emit(line)
             return
         if text and ".py:" in line.origin and self._is_logged_traceback(line, len(raw) - len(text)):
@@ -152,14 +152,14 @@ class Assembler:
             self._open(stream, line)
             stream.stack, stream.skips_thread = line, False
             return True
-        if "(most recent call first)" in text and (thread := wording.DUMPED_THREAD.match(text)):
+        if "(most recent call first)" in text and (thread := patterns.DUMPED_THREAD.match(text)):
             stream.skips_thread = thread[1] == "Thread"
             stream.stack = stack or line  # A stack that no message introduced is passed over.
             return True
         if stack is None:
             return False
-        frame = wording.torch_frame(text) or (
-            None if '", line' in text and ", in " in text else wording.python_frame(text)
+        frame = patterns.torch_frame(text) or (
+            None if '", line' in text and ", in " in text else patterns.python_frame(text)
         )
         if frame is None:
             if text.startswith(("Traceback", 'File "')) or line.number - stack.number > _STALE_LINES:
@@ -175,29 +175,29 @@ class Assembler:
         text, traceback = line.text, stream.traceback
         if traceback and line.number - traceback.seen > _STALE_LINES:
             traceback = stream.traceback = None
-        if "Traceback (most" in text and (header := wording.TRACEBACK_HEADER.match(text)):
+        if "Traceback (most" in text and (header := patterns.TRACEBACK_HEADER.match(text)):
             self._begin_traceback(stream, line, is_ipython=bool(header["ipython"]))
-            self._raises_within(stream, line, wording.RUN_ON_EXCEPTION)
+            self._raises_within(stream, line, patterns.RUN_ON_EXCEPTION)
             return True
-        if text.startswith('File "') and (frame := wording.python_frame(text)):
+        if text.startswith('File "') and (frame := patterns.python_frame(text)):
             traceback = stream.traceback = traceback or _Traceback(line.number)
             traceback.indent, traceback.source_is_due = indent, True
             self._add_frame(traceback, frame, line)
-            self._raises_within(stream, line, wording.RUN_ON_EXCEPTION)
+            self._raises_within(stream, line, patterns.RUN_ON_EXCEPTION)
             return True
-        if text[0] in "│╭╰" and (traceback or "❱" in text or wording.rich_frame(text) or text.count("│") > 3):
+        if text[0] in "│╭╰" and (traceback or "❱" in text or patterns.rich_frame(text) or text.count("│") > 3):
             traceback = stream.traceback = traceback or _Traceback(line.number)
             traceback.width = len(text)
-            self._add_frame(traceback, wording.rich_frame(text), line)
+            self._add_frame(traceback, patterns.rich_frame(text), line)
             return True
-        if not traceback and text.startswith(("Cell In", "File ", "<ipython-input")) and wording.ipython_frame(text):
+        if not traceback and text.startswith(("Cell In", "File ", "<ipython-input")) and patterns.ipython_frame(text):
             traceback = stream.traceback = _Traceback(line.number, ipython=True)
         if traceback is None:
-            exception = None if self._awaits_detail(stream) else wording.exception(text)
+            exception = None if self._awaits_detail(stream) else patterns.exception(text)
             if exception:
                 self._raise(stream, line, exception, indent)
             return bool(exception)
-        if traceback.ipython and ((frame := wording.ipython_frame(text)) or wording.IPYTHON_SOURCE.match(text)):
+        if traceback.ipython and ((frame := patterns.ipython_frame(text)) or patterns.IPYTHON_SOURCE.match(text)):
             self._add_frame(traceback, frame, line)
             return True
         return self._ends_or_quotes(stream, traceback, line, indent)
@@ -225,15 +225,15 @@ class Assembler:
         text = line.text
         is_near = line.number - traceback.seen <= FOLLOW_LINES
         is_deeper = traceback.indent is not None and indent > traceback.indent and (is_near or traceback.source_is_due)
-        found = wording.EXCEPTION.match(text)
+        found = patterns.EXCEPTION.match(text)
         if not found and is_near and not is_deeper:
-            found = wording.TRACEBACK_END.match(text)
+            found = patterns.TRACEBACK_END.match(text)
         if found and not (is_deeper and found.end() == len(text)):
             self._raise(stream, line, found[1], indent)
             return True
-        if self._raises_within(stream, line, wording.GLUED_EXCEPTION):
+        if self._raises_within(stream, line, patterns.GLUED_EXCEPTION):
             return True
-        is_flat = traceback.source_is_due and indent == traceback.indent and wording.FLAT_CODE.match(text)
+        is_flat = traceback.source_is_due and indent == traceback.indent and patterns.FLAT_CODE.match(text)
         traceback.source_is_due = traceback.source_is_due and not (is_deeper or is_flat)
         if (is_deeper and not text.startswith("what():")) or is_flat or not text.strip("^~ "):
             traceback.seen = line.number
@@ -255,7 +255,7 @@ class Assembler:
         return stream.message is not None and stream.message.text.endswith("ast error:")
 
     def _raise(self, stream: _Stream, line: Line, exception: str, indent: int) -> None:
-        if twice := wording.TWO_EXCEPTIONS.match(line.text):
+        if twice := patterns.TWO_EXCEPTIONS.match(line.text):
             exception, line.text = twice[1], f"{twice[1]}: {line.text[twice.end() :]}"
         line.exception, line.stands_alone = exception, stream.traceback is None
         if line.level != "warning":  # A logger that prints an exception as a warning has handled it.
@@ -287,12 +287,12 @@ class Assembler:
             stream.message_seen, stream.message_length = line.number, len(text)
             return True
         stream.message_length = len(text)
-        if wording.NCCL_RESULT.match(text):
+        if patterns.NCCL_RESULT.match(text):
             belongs = gap <= _STALE_LINES and text[:10] not in message.text
-        elif wording.CONTINUATION.match(text):
+        elif patterns.CONTINUATION.match(text):
             belongs = gap <= _STALE_LINES
         elif self._awaits_detail(stream):
-            belongs = gap <= FOLLOW_LINES and not text.startswith(("terminate called", *wording.CHAIN))
+            belongs = gap <= FOLLOW_LINES and not text.startswith(("terminate called", *patterns.CHAIN))
         elif text.startswith("what():"):
             belongs = False
         else:
@@ -304,9 +304,9 @@ class Assembler:
                 and message.exception is not None
                 and line.level in (None, "error")
                 and stream.traceback is None
-                and not text.startswith(wording.CHAIN)
-                and not wording.SPAWNED.match(text)
-                and not (indent and wording.CODE.match(text))
+                and not text.startswith(patterns.CHAIN)
+                and not patterns.SPAWNED.match(text)
+                and not (indent and patterns.CODE.match(text))
                 and not self._is_structural(text)
             )
         if belongs:
@@ -317,11 +317,11 @@ class Assembler:
     @staticmethod
     def _was_wrapped(stream: _Stream, text: str) -> bool:
         room = stream.message_width - stream.message_length
-        return 0 <= room <= len(text.split(" ", 1)[0]) and not wording.NCCL_RESULT.match(text)
+        return 0 <= room <= len(text.split(" ", 1)[0]) and not patterns.NCCL_RESULT.match(text)
 
     def _feed_plain(self, stream: _Stream, line: Line, indent: int) -> None:
         text = line.text
-        if text.startswith(wording.CHAIN):
+        if text.startswith(patterns.CHAIN):
             if stream.last_exception is not None:
                 stream.last_exception.chained = True
             self._close(stream)
@@ -332,23 +332,23 @@ class Assembler:
             and warned is not None
             and line.number - warned <= FOLLOW_LINES
             and not self._is_structural(text)
-            and not wording.level(text)
+            and not patterns.level(text)
         ):
             return
-        if (indent or text.startswith("warnings.warn(")) and wording.CODE.match(text):
+        if (indent or text.startswith("warnings.warn(")) and patterns.CODE.match(text):
             return
-        if "Warning: " in text and wording.PYTHON_WARNING.search(text):
+        if "Warning: " in text and patterns.PYTHON_WARNING.search(text):
             stream.warned = line.number
             self.follow_until = max(self.follow_until, line.number + 2)
-        elif "rank" in text and (named := wording.SUMMARY_RANK.match(text)):
+        elif "rank" in text and (named := patterns.SUMMARY_RANK.match(text)):
             stream.wrapped = int(named[1]), int(named[2]), line.number
-        elif text[0] == "-" and (named := wording.SPAWNED.match(text)):
+        elif text[0] == "-" and (named := patterns.SPAWNED.match(text)):
             stream.wrapped = None, int(named[1]), line.number
         elif text.startswith(("=====", "traceback : Signal", "traceback : To enable")):
             stream.wrapped = None
-        if text.startswith("what():") or wording.NCCL_RESULT.match(text):
+        if text.startswith("what():") or patterns.NCCL_RESULT.match(text):
             line.level = "error"
             self._open(stream, line)
             return
-        line.level, line.stands_alone = line.level or wording.level(text), stream.wrapped is None
+        line.level, line.stands_alone = line.level or patterns.level(text), stream.wrapped is None
         self._emit(line)

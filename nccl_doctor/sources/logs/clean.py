@@ -10,8 +10,8 @@ from nccl_doctor.sources.logs.lazy import lazy
 ESCAPES = r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78M])"
 _ESCAPES = lazy(ESCAPES)
 # Colour codes whose escape byte was spelt out by syslog or `cat -v`, or replaced or lost in a paste.
-_SPELT_ESCAPES = lazy(r"(?:\^\[|#033|\\033|\\x1b|\\u001b|\\e|␛|\ufffd)?\[\d{1,3}(?:;\d{1,3}){0,5}m(?![\]\d])")
-_HAS_SPELT_ESCAPE = lazy(r"\[(?:0|00|39)m(?!\])|\[\d;\d\dm|\[[39]\dm(?![\]\ds])")
+_LITERAL_ESCAPES = lazy(r"(?:\^\[|#033|\\033|\\x1b|\\u001b|\\e|␛|\ufffd)?\[\d{1,3}(?:;\d{1,3}){0,5}m(?![\]\d])")
+_HAS_LITERAL_ESCAPE = lazy(r"\[(?:0|00|39)m(?!\])|\[\d;\d\dm|\[[39]\dm(?![\]\ds])")
 _CONTROLS = lazy(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _TYPOGRAPHY = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "→": "->", "←": "<-", "⇒": "=>", "…": "...", "–": "--", "—": "---"}
@@ -30,8 +30,8 @@ def clean(text: str) -> str:
             text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if not text.isprintable():
         text = _CONTROLS.sub("", _ESCAPES.sub("", text.replace("\0", "")))
-    if "m" in text and "[" in text and _HAS_SPELT_ESCAPE.search(text):
-        text = _SPELT_ESCAPES.sub("", text)
+    if "m" in text and "[" in text and _HAS_LITERAL_ESCAPE.search(text):
+        text = _LITERAL_ESCAPES.sub("", text)
     return text if text.isascii() else text.translate(_TYPOGRAPHY)
 
 

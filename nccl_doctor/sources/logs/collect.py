@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from nccl_doctor.facts.log import LogFile
-from nccl_doctor.sources.logs import limits, traces, wording
+from nccl_doctor.sources.logs import limits, patterns, traces
 from nccl_doctor.sources.logs.assemble import Assembler
 from nccl_doctor.sources.logs.clean import clean, json_record
-from nccl_doctor.sources.logs.fold import Folder
+from nccl_doctor.sources.logs.fold import Deduplicator
 from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.line import Line, Process
-from nccl_doctor.sources.logs.prefixes import Peeler
-from nccl_doctor.sources.logs.search import Vocabulary
+from nccl_doctor.sources.logs.search import Prefilter
+from nccl_doctor.sources.logs.split import PrefixParser
 from nccl_doctor.sources.logs.tail import Tail, last_progress
 
 _OVERLAP = 300
@@ -23,17 +23,17 @@ _TRACE = lazy(r"NCCL INFO \w{1,40}: opCount \w{1,16} sendbuff .{1,200} comm (\w{
 
 
 class Collector:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
-        self.peeler = Peeler()
+    def __init__(self, prefilter: Prefilter) -> None:
+        self.prefilter = prefilter
+        self.prefixes = PrefixParser()
         self.assembler = Assembler(self._emit, self.is_structural)
-        self._folder = Folder()
+        self._deduplicator = Deduplicator()
         self._traces: dict[tuple[Process, str], dict[tuple[int, str], Line]] = {}
         self._partial = ""
         self.tail = Tail()
 
     def is_structural(self, text: str) -> bool:
-        return self.vocabulary.held_by(text)[1]
+        return self.prefilter.literals_in(text)[1]
 
     def feed(self, number: int, raw: str) -> list[Line]:
         lines = self.split(number, raw)
@@ -45,7 +45,7 @@ class Collector:
         task = None
         start = raw.find('{"', 0, 200)
         if start >= 0 and (record := json_record(raw[start:])):
-            outer = self.peeler.lines(number, clean(raw[:start]))[-1]
+            outer = self.prefixes.lines(number, clean(raw[:start]))[-1]
             if not outer.text.strip():
                 raw, task = self._partial + record[0], record[1] or outer.task
                 self._partial = raw if record[2] and len(raw) < limits.LINE_BYTES else ""
@@ -55,12 +55,12 @@ class Collector:
             raw = _without_redraws(raw)
         text = clean(raw)
         if len(text) <= limits.MESSAGE_CHARS and not ("\r" in text or "\n" in text or "\\n" in text):
-            return self.peeler.lines(number, text, None, task)
+            return self.prefixes.lines(number, text, None, task)
         lines: list[Line] = []
         for pieces in _pieces(text):
             for index, piece in enumerate(pieces):
                 # A launcher writes its label once a line, whatever carriage returns follow.
-                lines += self.peeler.lines(number, piece, lines[-1] if index else None, task)
+                lines += self.prefixes.lines(number, piece, lines[-1] if index else None, task)
         return lines
 
     def feed_alone(self, number: int, raw: bytes, count: int = 1) -> None:
@@ -73,7 +73,7 @@ class Collector:
 
     def feed_trace(self, number: int, raw: bytes) -> None:
         text = raw.decode(errors="ignore")
-        if text.isprintable() and text.count(":") <= 3 and self._keeps_trace(self.peeler.line(number, text)):
+        if text.isprintable() and text.count(":") <= 3 and self._keeps_trace(self.prefixes.line(number, text)):
             return
         for line in self.split(number, text):
             line.text = line.text.strip()
@@ -93,18 +93,18 @@ class Collector:
         text = line.text
         if ": opCount " in text and self._keeps_trace(line):
             return
-        if "x across cluster]" in text and (repeated := wording.RAY_REPEATS.search(text)):
+        if "x across cluster]" in text and (repeated := patterns.RAY_REPEATS.search(text)):
             line.count += int(repeated[1])
             text = line.text = text[: repeated.start()] + text[repeated.end() :]
-        held, is_structural = self.vocabulary.held_by(text)
+        held, is_structural = self.prefilter.literals_in(text)
         if held or line.exception or (line.level == "error" and text):
-            self._folder.add(line, held, is_structural)
+            self._deduplicator.add(line, held, is_structural)
 
     def result(self, name: str, lines: int | None, candidates: Iterable[tuple[int, str]]) -> LogFile:
         with suppress(LimitError):
             self.assembler.finish()
         last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
-        messages = tuple([line.message(name) for line in self._folder.lines()])
+        messages = tuple([line.message(name) for line in self._deduplicator.lines()])
         progress = tuple([line.message(name) for line in last_progress(candidates, self.split)])
         return LogFile(name, messages, tuple([line.message(name) for line in last]), lines, progress)
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.lazy import lazy
-from nccl_doctor.sources.logs.limits import LimitError, spell
+from nccl_doctor.sources.logs.limits import LimitError, format_size
 from nccl_doctor.sources.logs.line import Line, Process
 
 FIRST = 3
@@ -45,7 +45,7 @@ class _Group:
         self.variants: dict[object, Line] | None = None
 
 
-class Folder:
+class Deduplicator:
     def __init__(self) -> None:
         self._groups: dict[tuple[Process, object], _Group] = {}
         self._shapes: dict[Process, int] = {}
@@ -56,7 +56,7 @@ class Folder:
         process = line.process
         if self._size > limits.KEPT_BYTES:
             raise LimitError(
-                f"Its distinct messages take more memory than the limit of {spell(limits.KEPT_BYTES)},"
+                f"Its distinct messages take more memory than the limit of {format_size(limits.KEPT_BYTES)},"
                 f" so it was read only up to line {line.number:,}."
             )
         shape: object = (line.text.encode("utf-8", "replace").translate(None, _NUMBERS), line.level, literals)

@@ -39,7 +39,7 @@ class LimitError(Exception):
     """An input is past a limit. The message is a sentence that names the limit."""
 
 
-def spell(size: int) -> str:
+def format_size(size: int) -> str:
     """Such as `64 MiB`."""
     for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
         if size >= unit:

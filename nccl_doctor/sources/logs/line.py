@@ -12,7 +12,7 @@ class Line:
     """The fields are those of `Message`, and three flags for the assembler."""
 
     __slots__ = (
-        "chained", "count", "device", "exception", "frames", "from_hook", "headed", "host", "level", "local_rank",
+        "chained", "count", "device", "exception", "frames", "from_hook", "has_header", "host", "level", "local_rank",
         "number", "origin", "pid", "rank", "stands_alone", "task", "text", "time",
     )  # fmt: skip
 
@@ -32,7 +32,7 @@ class Line:
         self.frames: tuple[Frame, ...] = ()
         self.chained = False
         self.count = 1
-        self.headed = False
+        self.has_header = False
         """It has a header that its writer prints once a message, so it continues no other line."""
         self.from_hook = False
         """It has the `[rank2]: ` of torch's exception hook, so it belongs to a traceback."""

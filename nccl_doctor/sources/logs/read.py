@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import contextlib
-import gc
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -13,17 +11,19 @@ from typing import Literal
 
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.log import Document, LogFile, Reading
-from nccl_doctor.sources.logs import limits, sniff, streams, walk
-from nccl_doctor.sources.logs.limits import LimitError, spell
+from nccl_doctor.sources.encoding import decode
+from nccl_doctor.sources.logs import filetypes, limits, streams, walk
+from nccl_doctor.sources.logs.clock import carry_over_new_year
+from nccl_doctor.sources.logs.limits import LimitError, format_size
 from nccl_doctor.sources.logs.named import Input, NamedStream
 from nccl_doctor.sources.logs.progress import Progress
-from nccl_doctor.sources.logs.search import Vocabulary
+from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.streams import Budget, Stream
 from nccl_doctor.sources.logs.text import TextReader
 
-_MOST_LEADING_ZEROS = 256 * limits.MIB
+_MAX_LEADING_ZEROS = 256 * limits.MIB
 _DATA_SHARD_BINARIES = 200
-_vocabulary = lru_cache(maxsize=1)(Vocabulary)
+_prefilter = lru_cache(maxsize=1)(Prefilter)
 
 
 def read_inputs(
@@ -39,22 +39,11 @@ def read_inputs(
     not_checked: list[NotChecked] = []
     files = list(walk.Walker(not_checked).streams(inputs))
     total = None if any(file.size is None for file in files) else sum(file.size or 0 for file in files)
-    with Progress("Reading", total, enabled=show_progress) as progress, _without_collection():
-        reader = _Reader(TextReader(_vocabulary(tuple(literals), tuple(structural))), progress, not_checked)
+    with Progress("Reading", total, enabled=show_progress) as progress:
+        reader = _Reader(TextReader(_prefilter(tuple(literals), tuple(structural))), progress, not_checked)
         for file in files:
             reader.read_file(file)
     return reader.result()
-
-
-@contextlib.contextmanager
-def _without_collection() -> Iterator[None]:
-    """The cycle collector would walk all messages again and again. It runs rarely here."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(500_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 class _Reader:
@@ -66,14 +55,14 @@ class _Reader:
         self._documents: list[Document] = []
         self._scripts: dict[str, bool] = {}
         self._skipped: dict[str, list[str]] = {"binary": [], "source": [], "empty": []}
-        self._held_bytes = 0
+        self._literals_intes = 0
         self._budget = Budget()
 
     def result(self) -> Reading:
-        found = [path for path, is_named in self._scripts.items() if not is_named]
+        found = [path for path, is_explicit in self._scripts.items() if not is_explicit]
         if len(found) > limits.FOLDER_SCRIPTS:
             self._skipped["source"] += found
-            self._scripts = {path: True for path, is_named in self._scripts.items() if is_named}
+            self._scripts = {path: True for path, is_explicit in self._scripts.items() if is_explicit}
         if self._logs or self._documents:
             self._skipped["empty"].clear()  # torchrun leaves an empty stdout.log for most ranks.
         reasons = {
@@ -89,6 +78,7 @@ class _Reader:
                     else f"{len(names)} {kind} files, such as {names[0]}"
                 )
                 self._not_checked.append(NotChecked(what, reasons[kind]))
+        carry_over_new_year(self._logs)
         return Reading(
             tuple(self._logs), tuple(self._documents), tuple(self._scripts), tuple(dict.fromkeys(self._not_checked))
         )
@@ -107,7 +97,7 @@ class _Reader:
                     return data
 
                 stream = Stream(read, file if found.size else None, found.size)
-                if sniff.is_script(name, stream.head) and found.is_path and found.size is not None:
+                if filetypes.is_script(name, stream.head) and found.is_path and found.size is not None:
                     self._scripts[name] = found.is_explicit
                 if name not in self._scripts or name.lower().endswith(".ipynb"):
                     self._read(name, stream, found.is_explicit, 0)
@@ -118,25 +108,27 @@ class _Reader:
         if found.size is not None:
             self._progress.advance(done + found.size - self._progress.done)
 
-    def _read(self, name: str, stream: Stream, is_named: bool, depth: int) -> None:
+    def _read(self, name: str, stream: Stream, is_explicit: bool, depth: int) -> None:
         """Takes off one layer of packing, or reads what is within."""
         try:
             unpack = streams.decompressor(stream)
-            is_archive = sniff.is_tar(stream.head) or sniff.is_zip(stream.head)
-            if sniff.is_checkpoint(stream.head) or (is_archive and not is_named and name.endswith(sniff.DATA_SUFFIXES)):
-                self._skip("binary", name, is_named)
+            is_archive = filetypes.is_tar(stream.head) or filetypes.is_zip(stream.head)
+            if filetypes.is_checkpoint(stream.head) or (
+                is_archive and not is_explicit and name.endswith(filetypes.DATA_SUFFIXES)
+            ):
+                self._skip("binary", name, is_explicit)
             elif (unpack or is_archive) and depth >= limits.ARCHIVE_NESTING:
                 raise LimitError(f"It is packed in more layers than the limit of {limits.ARCHIVE_NESTING}.")
             elif unpack:
-                self._read(name, Stream(self._budget.charge(unpack)), is_named, depth + 1)
+                self._read(name, Stream(self._budget.charge(unpack)), is_explicit, depth + 1)
             elif is_archive:
-                self._read_archive(name, stream, is_named, depth)
-            elif transcode := streams.transcoder(stream):
-                decoded = Stream(transcode)
-                self._read_content(name, decoded, is_named)
+                self._read_archive(name, stream, is_explicit, depth)
+            elif (encoding := decode(stream.head)[1]) != "utf-8":
+                decoded = Stream(streams.to_utf8(stream, encoding))
+                self._read_content(name, decoded, is_explicit)
                 stream.problem = stream.problem or decoded.problem
             elif stream.head or not stream.problem:
-                self._read_content(name, stream, is_named)
+                self._read_content(name, stream, is_explicit)
         except LimitError as error:
             stream.problem = str(error)
         except ImportError as error:
@@ -144,39 +136,41 @@ class _Reader:
         if stream.problem and not self._budget.refusal:
             self._not_checked.append(NotChecked(name, stream.problem))
 
-    def _read_archive(self, name: str, stream: Stream, is_named: bool, depth: int) -> None:
+    def _read_archive(self, name: str, stream: Stream, is_explicit: bool, depth: int) -> None:
         from nccl_doctor.sources.logs import archives
 
-        members = (archives.zip_members if sniff.is_zip(stream.head) else archives.tar_members)(stream, self._budget)
+        members = (archives.zip_members if filetypes.is_zip(stream.head) else archives.tar_members)(
+            stream, self._budget
+        )
         binaries, count = len(self._skipped["binary"]), 0
         for member, read in _until_damage(members, stream):
             count += 1
             inner = f"{name}/{member.removeprefix('./')[:300]}"
             if isinstance(read, str):
                 self._not_checked.append(NotChecked(inner, read))
-            elif any(map(walk.is_passed_over, member.split("/"))):
+            elif any(map(walk.is_ignored, member.split("/"))):
                 continue
-            elif member.lower().endswith(sniff.SCRIPT_SUFFIXES[:-1]):
+            elif member.lower().endswith(filetypes.SCRIPT_SUFFIXES[:-1]):
                 self._skip("source", inner, False)
             else:
                 self._read(inner, Stream(self._budget.charge(read)), False, depth + 1)
-            if not is_named and len(self._skipped["binary"]) - binaries > max(_DATA_SHARD_BINARIES, count // 3):
+            if not is_explicit and len(self._skipped["binary"]) - binaries > max(_DATA_SHARD_BINARIES, count // 3):
                 stream.problem = "It looks like a data set, so the rest was not read. Name it to have all of it read."
                 break
         if not count and not stream.problem:
-            self._skip("empty", name, is_named)
+            self._skip("empty", name, is_explicit)
 
-    def _read_content(self, name: str, stream: Stream, is_named: bool) -> None:
-        is_data = name.endswith(sniff.DATA_SUFFIXES)
+    def _read_content(self, name: str, stream: Stream, is_explicit: bool) -> None:
+        is_data = name.endswith(filetypes.DATA_SUFFIXES)
         if not stream.head:
-            self._skip("empty", name, is_named)
+            self._skip("empty", name, is_explicit)
             return
         if stream.head.startswith(bytes(64)) and not is_data:
-            _pass_zeros(stream)
-        kind = sniff.kind(stream.head, os.path.basename(name), is_named and not is_data)
+            _skip_zeros(stream)
+        kind = filetypes.kind(stream.head, os.path.basename(name), is_explicit and not is_data)
         if kind == "binary" or not stream.head.strip(b"\0"):
-            self._skip("binary", name, is_named)
-        elif kind in ("text", "json") and sniff.may_embed_documents(stream.head) and self._read_mixed(name, stream):
+            self._skip("binary", name, is_explicit)
+        elif kind in ("text", "json") and filetypes.may_embed_documents(stream.head) and self._read_mixed(name, stream):
             return
         elif kind == "pickle" or kind == "json":
             self._read_document(name, kind, stream)
@@ -187,16 +181,16 @@ class _Reader:
             log = self._text.read_lines(name, output_lines(source))
             if log.messages or log.traces or name not in self._scripts:
                 self._logs.append(log)
-        elif not is_named and sniff.is_source_code(name):
+        elif not is_explicit and filetypes.is_source_code(name):
             self._skip("source", name, False)
         elif len(stream.head) < streams.HEAD_BYTES and not stream.head.removeprefix(codecs.BOM_UTF8).strip():
-            self._skip("empty", name, is_named)
+            self._skip("empty", name, is_explicit)
         else:
             self._logs.append(self._text.read(name, stream, self._progress.advance))
 
     def _read_mixed(self, name: str, stream: Stream) -> bool:
         data = stream.look(limits.MIXED_BYTES + 1)
-        documents, text = sniff.split_documents(data) if len(data) <= limits.MIXED_BYTES else ([], data)
+        documents, text = filetypes.split_documents(data) if len(data) <= limits.MIXED_BYTES else ([], data)
         for document in documents:
             self._read_document(name, "json", Stream(io.BytesIO(document).read))
         if documents and text.strip():
@@ -211,7 +205,7 @@ class _Reader:
             else (limits.SNAPSHOT_BYTES, "a JSON dump, RAS status or saved report")
         )
         data = _whole(stream, limit, what)
-        if len(data) > limits.DOCUMENT_VALUES // 10 and sniff.count_values(data, kind) > limits.DOCUMENT_VALUES:
+        if len(data) > limits.DOCUMENT_VALUES // 10 and filetypes.count_values(data, kind) > limits.DOCUMENT_VALUES:
             raise LimitError(f"It holds more values than the limit of {limits.DOCUMENT_VALUES:,} for {what}.")
         if stream.file is not None:
             self._documents.append(Document(name, kind, partial(_read_again, self._source, len(data))))
@@ -219,17 +213,17 @@ class _Reader:
         import zlib
 
         packed = zlib.compress(data.removeprefix(codecs.BOM_UTF8), 1)
-        self._held_bytes += len(packed)
-        if self._held_bytes > limits.PACKED_DOCUMENTS_BYTES:
+        self._literals_intes += len(packed)
+        if self._literals_intes > limits.PACKED_DOCUMENTS_BYTES:
             limit = limits.PACKED_DOCUMENTS_BYTES
             self._budget.refusal = (
-                f"The dumps in it take more memory than the limit of {spell(limit)}. Unpack it first."
+                f"The dumps in it take more memory than the limit of {format_size(limit)}. Unpack it first."
             )
             raise LimitError(self._budget.refusal)
         self._documents.append(Document(name, kind, partial(zlib.decompress, packed)))
 
-    def _skip(self, kind: str, name: str, is_named: bool) -> None:
-        if not is_named:
+    def _skip(self, kind: str, name: str, is_explicit: bool) -> None:
+        if not is_explicit:
             self._skipped[kind].append(name)
         else:
             why = "It is empty." if kind == "empty" else "It is a binary file, and not a log, a dump or an archive."
@@ -247,23 +241,23 @@ def _until_damage(
         stream.problem = stream.problem or streams.describe_damage(error)
 
 
-def _pass_zeros(stream: Stream) -> None:
+def _skip_zeros(stream: Stream) -> None:
     """A log that was truncated while its job went on writing starts with a hole."""
-    for _ in range(_MOST_LEADING_ZEROS // limits.MIB):
+    for _ in range(_MAX_LEADING_ZEROS // limits.MIB):
         data = stream.read(limits.MIB)
         if data != bytes(len(data)) or not data:
             stream.unread(data.lstrip(b"\0"))
             stream.head = stream.look(streams.HEAD_BYTES)
             return
     raise LimitError(
-        f"It starts with more zero bytes than the limit of {spell(_MOST_LEADING_ZEROS)}, so it is not a log."
+        f"It starts with more zero bytes than the limit of {format_size(_MAX_LEADING_ZEROS)}, so it is not a log."
     )
 
 
 def _whole(stream: Stream, limit: int, what: str) -> bytes:
     size = stream.size or limit
     if size > limit or len(data := stream.read(size + 1)) > limit:
-        raise LimitError(f"It is larger than the limit of {spell(limit)} for {what}.")
+        raise LimitError(f"It is larger than the limit of {format_size(limit)} for {what}.")
     return data
 
 

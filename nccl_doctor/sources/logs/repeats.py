@@ -12,8 +12,8 @@ from nccl_doctor.sources.logs.lazy import lazy
 OUTLINE = bytes(ord("0") if chr(byte).isalnum() and byte < 128 else byte for byte in range(256))
 """Keeps only a line's punctuation, each sign in its place."""
 _SEEN_FIRST = 24
-_MOST_SHAPES = 10_000
-_MOST_RUNS = 40_000
+_MAX_SHAPES = 10_000
+_MAX_RUNS = 40_000
 _TIMES = r"(?:\d{4}[-/]\d\d[-/]\d\d[T _]|[IWEF]\d{3,4} )?\d\d:\d\d:\d\d(?:[.,]\d+)?|\[ *\d+\.\d{6}\]|\d{10,}"
 _NUMBER_OR_PATH = lazy(r"(?<!\w)/[\w./-]+|(?:0x)?[0-9a-f]{0,16}\d[0-9a-f]*")
 
@@ -46,7 +46,7 @@ class Repeats:
         if run is None:
             plan[1][identity] = _Run()
             self._runs += 1
-            if self._runs > _MOST_RUNS:
+            if self._runs > _MAX_RUNS:
                 self.flush()
             return False
         count = run.count = run.count + 1
@@ -66,11 +66,11 @@ class Repeats:
         return all(self.absorbs(number, line, shape) for number in range(first + times - fold.LAST, first + times))
 
     def is_frequent(self, shape: bytes) -> bool:
-        if len(self._seen) > _MOST_SHAPES:
+        if len(self._seen) > _MAX_SHAPES:
             self._seen.clear()
         count = self._seen[shape] = self._seen.get(shape, 0) + 1
         return (
-            count >= _SEEN_FIRST and shape not in self._plans and len(self._plans) < _MOST_SHAPES and len(shape) < 4000
+            count >= _SEEN_FIRST and shape not in self._plans and len(self._plans) < _MAX_SHAPES and len(shape) < 4000
         )
 
     def plan(self, shape: bytes, line: bytes, text: str, is_structural: bool) -> None:

@@ -10,11 +10,11 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from nccl_doctor.facts.log import DIGIT_MASK
-from nccl_doctor.sources.logs.wording import ERROR_WORDS
+from nccl_doctor.sources.logs.patterns import ERROR_WORDS
 
 FIRST_TRACE = b": opCount 0 "
 INIT_COMPLETE = b" - Init COMPLETE"
-_MOST_SHAPES = 20_000
+_MAX_SHAPES = 20_000
 
 
 class Finder(Protocol):
@@ -22,7 +22,8 @@ class Finder(Protocol):
         """The index of the literal and the end of each match, by position; it may stop after `most`."""
 
 
-def finder(caseless: Sequence[bytes], exact: Sequence[bytes] = ()) -> Finder:
+def make_finder(caseless: Sequence[bytes], exact: Sequence[bytes] = ()) -> Finder:
+    """Returns a finder for the literals, which uses hyperscan if that works here."""
     try:
         return HyperscanFinder(caseless, exact)
     except Exception:  # Not installed, or built for another processor.
@@ -81,11 +82,11 @@ def _spellings(literal: str) -> set[bytes]:
     return {spelling.encode(errors="replace") for spelling in (literal, escaped, by_go)}
 
 
-class Vocabulary:
+class Prefilter:
     """What the caller wants to see."""
 
     MARKS = (FIRST_TRACE, INIT_COMPLETE)
-    """Where a communicator first shows. Their indices follow those of `literals` in `sieve`."""
+    """Where a communicator first shows. Their indices follow those of `literals` in `finder`."""
 
     def __init__(self, literals: Iterable[str], structural: Iterable[str]) -> None:
         self._structural = frozenset(filter(None, structural))
@@ -94,21 +95,21 @@ class Vocabulary:
         self.first_mark = 0
 
     @cached_property
-    def sieve(self) -> Finder:
+    def finder(self) -> Finder:
         """Finds the lines that may become messages. A literal that spans lines is sought by its longest."""
         longest = (max(literal.split("\n"), key=len) for literal in self._literals)
         caseless = sorted({spelling for literal in longest if literal for spelling in _spellings(literal)})
         exact = sorted({spelling for word in ERROR_WORDS for spelling in _spellings(word)})
         self.first_mark = len(caseless) + len(exact)
-        return finder(caseless, [*exact, *self.MARKS])
+        return make_finder(caseless, [*exact, *self.MARKS])
 
-    def held_by(self, text: str) -> tuple[tuple[str, ...], bool]:
+    def literals_in(self, text: str) -> tuple[tuple[str, ...], bool]:
         """The literals in the text, and whether one of them is structural."""
         lower = text.lower()
         shape = lower.encode("utf-8", "replace").translate(DIGIT_MASK)
         candidates = self._shapes.get(shape)
         if candidates is None:
-            if len(self._shapes) >= _MOST_SHAPES or len(shape) > 2000:
+            if len(self._shapes) >= _MAX_SHAPES or len(shape) > 2000:
                 self._shapes.clear()
             candidates = self._shapes[shape] = self._candidates(shape)
         if not candidates:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from nccl_doctor.sources.logs import limits
-from nccl_doctor.sources.logs.limits import LimitError, spell
+from nccl_doctor.sources.logs.limits import LimitError, format_size
 
 HEAD_BYTES = 16 * limits.KIB
 BLOCK_BYTES = 2 * limits.MIB
@@ -84,7 +84,7 @@ def describe_damage(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"Reading it failed: {error.strerror}."
     if isinstance(error, MemoryError) or "emory" in str(error):
-        return f"Unpacking it needs more memory than the limit of {spell(limits.UNPACK_WINDOW_BYTES)}."
+        return f"Unpacking it needs more memory than the limit of {format_size(limits.UNPACK_WINDOW_BYTES)}."
     return "It is cut off or damaged, and was read only as far as that."
 
 
@@ -111,12 +111,13 @@ class Budget:
             self.refusal = f"It holds more files than the limit of {limits.ARCHIVE_MEMBERS:,}; the rest was not read."
         elif self.unpacked > limits.UNPACKED_BYTES:
             self.refusal = (
-                f"It unpacks to more than the limit of {spell(limits.UNPACKED_BYTES)}; the rest was not read."
+                f"It unpacks to more than the limit of {format_size(limits.UNPACKED_BYTES)}; the rest was not read."
             )
         elif self.unpacked > max(limits.UNPACKED_FREE_BYTES, self.packed * limits.UNPACKED_RATIO):
             self.refusal = (
-                f"It unpacks to more than {spell(limits.UNPACKED_FREE_BYTES)} at over {limits.UNPACKED_RATIO} times its"
-                " size, which is the limit; the rest was not read. If it is a real log, unpack it into a pipe."
+                f"It unpacks to more than {format_size(limits.UNPACKED_FREE_BYTES)} at over {limits.UNPACKED_RATIO}"
+                " times its size, which is the limit; the rest was not read."
+                " If it is a real log, unpack it into a pipe."
             )
         if self.refusal:
             raise LimitError(self.refusal)
@@ -202,33 +203,14 @@ def _members(
     return read
 
 
-def transcoder(stream: Stream) -> Read | None:
-    """What turns the stream into UTF-8, if it is UTF-16 or UTF-32."""
-    encoding = _wide_encoding(stream.head)
-    if encoding is None:
-        return None
+def to_utf8(stream: Stream, encoding: str) -> Read:
+    """Returns a function that reads the stream as UTF-8."""
     decoder = codecs.getincrementaldecoder(encoding)("replace")
 
     def read(size: int) -> bytes:
-        while data := stream.read(max(size, 4)):
+        while data := stream.read(size):
             if text := decoder.decode(data):
                 return text.encode()
         return b""
 
     return read
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    sample = head[:4096]
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and (even + odd or len(head) == 2):
-        return "utf-16"
-    if max(even, odd) > 0.25 * len(sample) and min(even, odd) < 0.02 * len(sample):
-        encoding = "utf-16-le" if odd > even else "utf-16-be"
-        # Token ids and other small 16-bit numbers have the same pattern of zeros.
-        return (
-            encoding if "".join(sample.decode(encoding, "ignore").replace("\x1b", "").split()).isprintable() else None
-        )
-    return None

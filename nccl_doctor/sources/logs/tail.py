@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from nccl_doctor.domain.progress import LOOK_ALIKES, SIGNS
-from nccl_doctor.sources.logs import limits, wording
+from nccl_doctor.sources.logs import limits, patterns
 from nccl_doctor.sources.logs.line import Line
 
 MAX_LINES = 20
@@ -85,6 +85,6 @@ def _sign(line: Line) -> re.Match[str] | None:
     lower = text.lower()
     matches = (re.search(sign.pattern, lower) for sign in SIGNS if sign.hint in lower)
     found = next(filter(None, matches), None)
-    if not found or wording.exception(text) or (line.level or wording.level(text)) == "error":
+    if not found or patterns.exception(text) or (line.level or patterns.level(text)) == "error":
         return None
     return None if re.search(LOOK_ALIKES, lower) else found

@@ -1,4 +1,4 @@
-"""Reads one log: a small or pasted one line by line, a large one through `sift`."""
+"""Reads one log: a small or pasted one line by line, a large one by searching it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.limits import LimitError
-from nccl_doctor.sources.logs.search import Vocabulary
+from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.streams import Stream
 from nccl_doctor.sources.logs.wraps import Wrapping, find_wrapping
 
@@ -23,15 +23,15 @@ _PASTED = (b"&gt;", b"&quot;", b"&#39;", b"&#x27;", b"&nbsp;", "\u00a0".encode()
 
 
 class TextReader:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, prefilter: Prefilter) -> None:
+        self._prefilter = prefilter
         self._small_bytes_left = SMALL_BYTES
         self._width: int | None = None
         """Of the last wrapped text. The next may come from the same terminal."""
 
     def read(self, name: str, stream: Stream, advance: Callable[[int], None]) -> LogFile:
         """`advance` hears of the bytes that are read past the stream, from its file."""
-        collector = Collector(self._vocabulary)
+        collector = Collector(self._prefilter)
         try:
             lines = self._feed_stream(collector, stream, advance)
         except LimitError as error:
@@ -41,8 +41,8 @@ class TextReader:
 
     def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> int:
         """Returns the number of lines."""
-        head = stream.head
-        collector.peeler.learn(head.decode(errors="ignore"))
+        head = stream.head.replace(b"\0", b"")
+        collector.prefixes.learn(head.decode(errors="ignore"))
         start = stream.look(self._small_bytes_left + 1)
         if b"\n" not in head and b"\n" not in start and head.count(b"\r") > 1 + 2 * head.count(b"%|"):
             read = stream.read  # Lines end with a carriage return alone.
@@ -50,11 +50,12 @@ class TextReader:
         if len(start) <= self._small_bytes_left:
             self._small_bytes_left -= len(start)
         elif not self._looks_pasted(stream.head):
-            from nccl_doctor.sources.logs.sift import Sifter
+            from nccl_doctor.sources.logs.large import LargeLogReader
 
-            return Sifter(collector).feed(stream, advance)
+            return LargeLogReader(collector).feed(stream, advance)
         number, is_cut = 0, False
-        for block in stream.blocks():
+        for raw in stream.blocks():
+            block = raw.replace(b"\0", b"")
             collector.tail.add(number + 1, len(block), partial(bytes, block))
             lines = block.decode(errors="ignore").split("\n")
             self._feed_all(collector, enumerate(lines if lines[-1] else lines[:-1], number + 1))
@@ -62,7 +63,7 @@ class TextReader:
         return number + is_cut
 
     def read_lines(self, name: str, lines: Iterable[tuple[int, str]]) -> LogFile:
-        collector = Collector(self._vocabulary)
+        collector = Collector(self._prefilter)
         numbered = list(lines)
         self._feed_all(collector, numbered)
         return collector.result(name, None, reversed(numbered))

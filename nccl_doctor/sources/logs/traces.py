@@ -15,7 +15,7 @@ from nccl_doctor.sources.logs.search import FIRST_TRACE, INIT_COMPLETE
 
 KEPT = 4
 MARK = b": opCount "
-_MOST_KEYS = 150_000
+_MAX_KEYS = 150_000
 
 Key = tuple[bytes, bytes]
 """`host:pid`, and the communicator's address."""
@@ -62,7 +62,7 @@ class TraceFinder:
             self._with_init.append(load)
 
     def _learn(self, keys: set[Key]) -> None:
-        if len(self._known) < _MOST_KEYS:
+        if len(self._known) < _MAX_KEYS:
             self._known |= keys
 
     def _learn_traced(self, load: Callable[[], bytes]) -> None:
@@ -85,21 +85,21 @@ class TraceFinder:
                 self._learn(set(filter(None, map(_key, _lines_with(load(), INIT_COMPLETE)))))
         found: dict[Key, list[tuple[int, bytes]]] = {}
         lacking = set(self._known)
-        sieve: search.Finder | None = None
+        finder: search.Finder | None = None
         for first_line, load in reversed(self._blocks):
             data = load()
-            if sieve is not None and not sieve.find(data, most=1):
+            if finder is not None and not finder.find(data, most=1):
                 continue
             is_fruitful = self._take(first_line, data, found, lacking)
             if not lacking:
                 break
             if not is_fruitful:
-                sieve = self._sieve(lacking)
+                finder = self._finder(lacking)
         self._blocks.clear()
         self._with_init.clear()
         self._learn(set(found))
         for key, lines in found.items():
-            if key in self.last or len(self.last) < _MOST_KEYS:
+            if key in self.last or len(self.last) < _MAX_KEYS:
                 self.last[key] = (lines + self.last.get(key, []))[:KEPT]
 
     def _take(self, first_line: int, data: bytes, found: dict[Key, list[tuple[int, bytes]]], lacking: set[Key]) -> bool:
@@ -119,10 +119,10 @@ class TraceFinder:
                     break
         return is_fruitful
 
-    def _sieve(self, lacking: set[Key]) -> search.Finder:
+    def _finder(self, lacking: set[Key]) -> search.Finder:
         """Processes can share an address, and communicators a process: each is sought by what sets it apart."""
         busy = {process for process, _ in self._known - lacking}
         wanted = {b"comm " + comm if process in busy or not process else process + b":" for process, comm in lacking}
         if self._filter is None or self._filter[0] != wanted:
-            self._filter = wanted, search.finder((), sorted(wanted))
+            self._filter = wanted, search.make_finder((), sorted(wanted))
         return self._filter[1]

@@ -32,7 +32,7 @@ def natural_order(name: str) -> list[tuple[int, str]]:
     return [(len(part), part) if index % 2 else (0, part) for index, part in enumerate(re.split(r"(\d+)", name))]
 
 
-def is_passed_over(name: str) -> bool:
+def is_ignored(name: str) -> bool:
     """Folders of code, and the working files of `nccl-doctor run`."""
     return name in _FOLDERS_OF_CODE or name.startswith(".nccl-doctor")
 
@@ -103,5 +103,5 @@ class Walker:
                 NotChecked(path, f"It lies deeper than the limit of {limits.FOLDER_DEPTH} folders.")
             )
         elif depth == 0 or not {"pyvenv.cfg", "conda-meta"}.intersection(names):
-            for name in sorted(filterfalse(is_passed_over, names), key=natural_order):
+            for name in sorted(filterfalse(is_ignored, names), key=natural_order):
                 yield from self._visit(name if path == os.curdir else os.path.join(path, name), depth + 1)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from nccl_doctor.sources.logs import wording
+from nccl_doctor.sources.logs import patterns
 from nccl_doctor.sources.logs.lazy import lazy
 
 _NARROWEST, _WIDEST = 40, 400
@@ -35,9 +35,9 @@ def _is_start(line: str) -> bool:
     return bool(
         not line.strip()
         or _SURE_START.match(line)
-        or wording.NCCL_RESULT.match(line)
-        or wording.CONTINUATION.match(line)
-        or ((raised := wording.EXCEPTION.match(line)) and raised[1] not in ("Error", "Exception"))
+        or patterns.NCCL_RESULT.match(line)
+        or patterns.CONTINUATION.match(line)
+        or ((raised := patterns.EXCEPTION.match(line)) and raised[1] not in ("Error", "Exception"))
     )
 
 

@@ -58,12 +58,12 @@ def is_checkpoint(head: bytes) -> bool:
     return is_zip(head) and head[30 : 30 + int.from_bytes(head[26:28], "little")].endswith(b"/data.pkl")
 
 
-def kind(head: bytes, base_name: str, is_named: bool) -> Kind:
-    """`is_named`: the user named this very file, so a doubtful one goes to the reader that can say what is wrong."""
+def kind(head: bytes, base_name: str, is_explicit: bool) -> Kind:
+    """`is_explicit`: the user named this very file, so a doubtful one goes to the reader that can say what is wrong."""
     if head.startswith(_BINARY_MAGIC) or head[4:10] == b'\0\0\0\0{"':
         return "binary"
     if _PICKLE.match(head):
-        return "pickle" if is_named or _DUMP_KEYS.search(head) or _DUMP_NAME.search(base_name) else "binary"
+        return "pickle" if is_explicit or _DUMP_KEYS.search(head) or _DUMP_NAME.search(base_name) else "binary"
     if _TEXT_PICKLE.match(head):
         return "pickle"
     if _JSON_START.match(head):
@@ -110,11 +110,12 @@ def split_documents(data: bytes) -> tuple[list[bytes], bytes]:
 
 
 def _is_text(head: bytes) -> bool:
-    """A log may hold runs of zeros and some garbage, but has lines of words."""
+    """Returns whether the bytes are text. A log may hold zeros and some garbage, but has lines of words."""
     sample = head.replace(b"\0", b"")
-    controls = len(sample) - len(sample.translate(None, _CONTROL))
-    if controls <= len(sample) // 50 and len(sample) == len(head):
-        return True
-    if controls <= len(sample) // 50 and sample.decode(errors="replace").count("\ufffd") <= len(sample) // 10:
-        return len(re.findall(rb"\0+", head)) <= 1 + len(sample) // 12
+    if len(sample) - len(sample.translate(None, _CONTROL)) <= len(sample) // 50:
+        if len(sample) == len(head):
+            return True
+        is_valid = sample.decode(errors="replace").count("\ufffd") <= len(sample) // 10
+        if is_valid and len(re.findall(rb"\0+", head)) <= 1 + len(sample) // 12:
+            return True
     return len(re.findall(rb"\n[ -~]{30}", sample)) >= 3 or any(word in sample for word in (b" NCCL ", b"Error: "))

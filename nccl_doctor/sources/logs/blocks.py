@@ -1,11 +1,10 @@
-"""Cuts a log into blocks and searches each. A file's blocks are searched on every core."""
+"""Cuts a log into blocks and searches each. Where there are threads, a file's blocks use every core."""
 
 from __future__ import annotations
 
 import io
 import os
 import re
-import sys
 import threading
 from collections.abc import Callable, Generator
 from functools import partial
@@ -17,9 +16,8 @@ from nccl_doctor.sources.logs.search import Finder
 from nccl_doctor.sources.logs.streams import BLOCK_BYTES, Stream, cut_before
 
 FEW_HITS = 8
-"""A survey stops at this many: each needs the interpreter's lock, which the main thread mostly holds."""
-_MOST_THREADS = 6
-_SWITCH_SECONDS = 0.0002
+"""The search of a block stops at this many: each needs the interpreter's lock, which the main thread mostly holds."""
+_MAX_THREADS = 6
 
 
 class Block(NamedTuple):
@@ -33,37 +31,37 @@ class Block(NamedTuple):
 
 
 def count_lines(data: bytes) -> int:
-    """Unless lines are short, `replace` is three times quicker than `count`: it jumps from newline to newline."""
+    """Counts newlines. Unless lines are short, `replace` is three times quicker than `count`."""
     if len(data) < 4096 or data.count(b"\n", 0, 1024) > 16:
         return data.count(b"\n")
     return len(data) - len(data.replace(b"\n", b""))
 
 
-def _without_colours(data: bytes) -> bytes:
+def _searchable(data: bytes) -> bytes:
+    """Removes zero bytes and colour codes, which may stand within a literal."""
+    data = data.replace(b"\0", b"")
     return re.sub(ESCAPES.encode(), b"", data) if b"\x1b" in data else data
 
 
-def _survey(load: Callable[[], bytes], size: int, sieve: Finder) -> Block:
+def _search(load: Callable[[], bytes], size: int, finder: Finder) -> Block:
     data = load()
-    hits = sieve.find(data, most=FEW_HITS)
+    hits = finder.find(data, most=FEW_HITS)
     last_line = data[data.rfind(b"\n", 0, -1) + 1 :][-1000:]
     return Block(
         load, size, count_lines(data), last_line, data.endswith(b"\n"), None if len(hits) == FEW_HITS else hits
     )
 
 
-def stream_blocks(stream: Stream, sieve: Finder) -> Generator[Block, None, None]:
+def stream_blocks(stream: Stream, finder: Finder) -> Generator[Block, None, None]:
     for data in stream.blocks():
-        yield _survey(partial(bytes, _without_colours(data)), len(data), sieve)
+        yield _search(partial(bytes, _searchable(data)), len(data), finder)
 
 
-def file_blocks(file: IO[bytes], size: int, sieve: Finder) -> Generator[Block, None, None]:
-    """No block stays in memory: one that has a hit is read again."""
+def file_blocks(file: IO[bytes], size: int, finder: Finder) -> Generator[Block, None, None]:
+    """Yields the searched blocks of a file. None stays in memory: one that has a hit is read again."""
     from concurrent.futures import ThreadPoolExecutor
 
     lock = threading.Lock()
-    # Once it has freed so large a piece, glibc stops returning each block to the kernel, which doubles the speed.
-    bytes(8 * BLOCK_BYTES)
 
     def read(start: int, end: int) -> bytes:
         if isinstance(file, io.FileIO) and hasattr(os, "pread"):
@@ -73,17 +71,23 @@ def file_blocks(file: IO[bytes], size: int, sieve: Finder) -> Generator[Block, N
             return file.read(end - start)
 
     def load(start: int, end: int) -> bytes:
-        return _without_colours(read(start, end))
+        return _searchable(read(start, end))
 
+    def search(span: tuple[int, int]) -> Block:
+        start, end = span
+        return _search(partial(load, start, end), end - start, finder)
+
+    spans = _spans(read, size)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = ThreadPoolExecutor(min(cores, _MOST_THREADS))
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_SECONDS)  # Or each block would wait 5 ms for the lock, twice.
+    pool = ThreadPoolExecutor(min(cores, _MAX_THREADS))
     try:
-        yield from pool.map(lambda span: _survey(partial(load, *span), span[1] - span[0], sieve), _spans(read, size))
+        blocks = pool.map(search, spans)
+    except RuntimeError:  # No thread can be started: in a browser, or at the limit on processes.
+        blocks = map(search, spans)
+    try:
+        yield from blocks
     finally:
         pool.shutdown(cancel_futures=True)
-        sys.setswitchinterval(interval)
 
 
 def _spans(read: Callable[[int, int], bytes], size: int) -> list[tuple[int, int]]:

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from nccl_doctor.sources.logs import fold, limits, streams, survey, traces
+from nccl_doctor.sources.logs import blocks, fold, limits, streams, traces
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.line import Line
 from nccl_doctor.sources.logs.repeats import OUTLINE, Repeats
-from nccl_doctor.sources.logs.search import Vocabulary
+from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.streams import Stream
 
 HELD_BYTES = 32 * limits.MIB
 """How much of a stream is kept at a time, to look back for its last trace lines."""
-_MOST_SHAPES = 10_000
+_MAX_SHAPES = 10_000
 
 
-class Sifter:
+class LargeLogReader:
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
-        self._sieve = collector.vocabulary.sieve
-        self._first_mark = collector.vocabulary.first_mark
+        self._finder = collector.prefilter.finder
+        self._first_mark = collector.prefilter.first_mark
         self._repeats = Repeats(collector.feed_alone)
         self._traces = traces.TraceFinder()
         self._simple: set[bytes] = set()
@@ -31,14 +31,14 @@ class Sifter:
     def feed(self, stream: Stream, advance: Callable[[int], None]) -> int:
         """Returns the number of lines."""
         file = stream.file if (stream.size or 0) > 2 * streams.BLOCK_BYTES else None
-        blocks = (
-            survey.file_blocks(file, stream.size or 0, self._sieve)
+        found = (
+            blocks.file_blocks(file, stream.size or 0, self._finder)
             if file
-            else survey.stream_blocks(stream, self._sieve)
+            else blocks.stream_blocks(stream, self._finder)
         )
         number, held, ends_line = 1, 0, True
         try:
-            for block in blocks:
+            for block in found:
                 self._read_block(number, block)
                 self._collector.tail.add(number, block.size, block.load)
                 number, ends_line = number + block.newlines, block.ends_line
@@ -48,7 +48,7 @@ class Sifter:
                     self._traces.settle()
                     held = 0
         finally:
-            blocks.close()
+            found.close()
         self._traces.settle()
         self._collector.assembler.finish()
         self._repeats.flush()
@@ -57,15 +57,15 @@ class Sifter:
                 self._collector.feed_trace(*line)
         return number - ends_line
 
-    def _read_block(self, number: int, block: survey.Block) -> None:
+    def _read_block(self, number: int, block: blocks.Block) -> None:
         hits = block.hits
         if hits is None and self._is_repetitive:
             data = block.load()
             self._read_repetitive(number, data)
-            has_first, has_init = (mark in data for mark in Vocabulary.MARKS)
+            has_first, has_init = (mark in data for mark in Prefilter.MARKS)
         else:
             data = block.load() if hits != [] or self._collector.assembler.follow_until >= number else b""
-            hits = self._sieve.find(data) if hits is None else hits
+            hits = self._finder.find(data) if hits is None else hits
             marks = {index - self._first_mark for index, _ in hits}
             has_first, has_init = 0 in marks, 1 in marks
             absorbed = self._read_around(number, data, [end for index, end in hits if index < self._first_mark])
@@ -84,7 +84,7 @@ class Sifter:
                         break
                     start = data.rfind(b"\n", position, hit) + 1
                     if start:
-                        number, position = number + survey.count_lines(data[position:start]), start
+                        number, position = number + blocks.count_lines(data[position:start]), start
                 end = data.find(b"\n", position)
                 end = size if end < 0 else end
                 line = data[position:end]
@@ -109,14 +109,14 @@ class Sifter:
         for number, line, shape in zip(range(first, first + len(lines)), lines, shapes, strict=False):
             if not absorbs(number, line, shape):
                 others += 1
-                if number <= assembler.follow_until or self._sieve.find(line, most=1):
+                if number <= assembler.follow_until or self._finder.find(line, most=1):
                     self._feed(number, line, shape)
         self._is_repetitive = others < 0.5 * len(lines)
 
     def _feed(self, number: int, raw: bytes, shape: bytes) -> None:
         collector = self._collector
         if shape in self._simple:
-            line = collector.peeler.line(number, raw.decode("utf-8", "ignore"))
+            line = collector.prefixes.line(number, raw.decode("utf-8", "ignore"))
             collector.assembler.feed(line)
         else:
             text = raw.decode("utf-8", "ignore")
@@ -124,7 +124,7 @@ class Sifter:
             if others:
                 return
             if len(shape) < 2000 and '{"' not in text and "\r" not in text[:-1] and clean(text) == text:
-                if len(self._simple) > _MOST_SHAPES:
+                if len(self._simple) > _MAX_SHAPES:
                     self._simple.clear()
                 self._simple.add(shape)
         if line.stands_alone and self._repeats.is_frequent(shape):

@@ -1,0 +1,53 @@
+"""The reader needs neither threads nor hyperscan, which a browser lacks, and leaves its process as it found it."""
+
+import gc
+import io
+import sys
+import threading
+from dataclasses import astuple
+
+import pytest
+from logs.helpers import as_large_file
+from support import FIXTURES
+
+from nccl_doctor.sources.logs.named import NamedStream
+from nccl_doctor.sources.logs.read import read_inputs
+
+CAPTURES = b"".join(path.read_bytes() for path in sorted((FIXTURES / "logs").glob("*/job.log")))
+
+
+def read_all(literal):
+    """Each call has a literal of its own, so that it does not get an earlier call's compiled search."""
+    with as_large_file(block_bytes=8192):
+        (log,) = read_inputs([NamedStream.of_bytes("job.log", CAPTURES)], ["init complete", literal]).logs
+    return [astuple(message) for message in (*log.messages, *log.traces, *log.progress)], log.lines
+
+
+def refuse_thread(thread):
+    raise RuntimeError("can't start new thread")
+
+
+@pytest.mark.parametrize("missing", ["threads", "hyperscan", "threads and hyperscan"])
+def test_the_messages_are_the_same_without(missing, monkeypatch):
+    expected = read_all("with everything")
+    if "threads" in missing:
+        monkeypatch.setattr(threading.Thread, "start", refuse_thread)
+    if "hyperscan" in missing:
+        monkeypatch.setitem(sys.modules, "hyperscan", None)
+    assert len(expected[0]) > 100
+    assert read_all(f"without {missing}") == expected
+
+
+def test_the_settings_of_the_process_stay_while_it_reads():
+    def settings():
+        return sys.getswitchinterval(), gc.get_threshold(), gc.isenabled()
+
+    class Watched(io.BytesIO):
+        def read(self, size):
+            seen.add(settings())
+            return super().read(size)
+
+    before, seen = settings(), set()
+    with as_large_file():
+        read_inputs([NamedStream("job.log", lambda: Watched(CAPTURES), len(CAPTURES))], ())
+    assert seen == {before}
