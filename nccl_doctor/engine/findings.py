@@ -145,7 +145,7 @@ def _lines(value: Any) -> Iterator[Evidence]:
             yield item
         elif isinstance(item, list | tuple):
             yield from _lines(item)
-        elif hasattr(item, "evidence") or "evidence" in derived_fields(type(item)):
+        elif hasattr(item, "evidence") or "evidence" in derived_fields(item.__class__):
             yield from _lines(read_field(item, "evidence"))
 
 
@@ -205,7 +205,7 @@ def _draft(group: list[Match]) -> Draft:
         explains=frozenset(name for match in alike for name in match.case.explains),
         symptom_class=rule.symptom_class,
         if_explained=_message(shown, _message_if_explained)[0],
-        if_stopped_earlier=case.if_stopped_earlier and fill(case.if_stopped_earlier, best.scope),
+        if_stopped_earlier=fill(case.if_stopped_earlier, best.scope) if case.if_stopped_earlier else None,
         incidental=only_messages and case.timed and all(m.survived or m.after_failure for m in messages),
         earlier_run=bool(job and job.earlier_run),
     )

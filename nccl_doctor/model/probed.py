@@ -8,7 +8,7 @@ from nccl_doctor.domain.operations import WORLD
 from nccl_doctor.facts.dumps import Entry
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.hang import Hang, Location
-from nccl_doctor.facts.probe import ORIGIN, STAGES, Experiment, RankResult
+from nccl_doctor.facts.probe import STAGES, Experiment, RankResult
 from nccl_doctor.model.hang_words import doing, group_locations, who
 from nccl_doctor.model.history import History
 from nccl_doctor.model.wait_graph import World, find_hang
@@ -33,7 +33,7 @@ def probed_hang(experiment: Experiment) -> Hang | None:
         seconds=round(experiment.timeout),
         absent_hosts=tuple(sorted({host for rank in hang.absent if (host := stuck[rank].host)})),
         locations=joined,
-        evidence=tuple(Evidence(ORIGIN, None, f"{who(place)} {doing(place)}") for place in reversed(joined)),
+        evidence=tuple(Evidence("probe", None, f"{who(place)} {doing(place)}") for place in reversed(joined)),
     )
 
 

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: ranks-missing
 title: Fewer ranks joined than the job expects
 stage: rendezvous
@@ -83,16 +83,18 @@ cases:
           nothing, it never started there: check that nccl-doctor is installed and on the PATH.
       - text: If it says that it cannot reach the master, allow TCP to port {{ probe.meeting.port }} on {{ probe.meeting.host }}.
   # `run`
-  - for_each: hang in hangs if hang.kind == 'hang' and hang.fatal
+  - for_each: hang in job.hangs if hang.kind == 'hang' and hang.fatal
     when: hang.in_rendezvous and not hang.absent
     role: symptom
     title: The job waits for all its ranks to meet
     affected: hang.waiting
     effect: [fails-job, hangs-until-killed]
-    message: >-
-      For {{ hang.seconds }} s now, {{ hang.whereabouts }}. {{ 'Nothing is seen of ' + ranks(hang.unseen) + '.' if hang.unseen
-      else 'Either another node has not started, or not all can reach the master.' }}
-    evidence: [hang.telling_crowds]
+    message:
+      - For {{ hang.seconds }} s now, {{ hang.whereabouts }}.
+      - when: hang.unseen
+        text: Nothing is seen of {{ ranks(hang.unseen) }}.
+        else: Either another node has not started, or not all can reach the master.
+    evidence: [hang]
 why: >-
   A job starts only when as many ranks as WORLD_SIZE have reached the master. The ones that report the timeout did
   their part; the fault lies with those that are absent.

@@ -124,7 +124,7 @@ cases:
   - when: >-
       clue.virtual and (has(job.transports, 'NET/Socket') or (len(hosts) > 1 and not job.transports and not
       any(hosts.ib_devices))) and (job.machines is None or job.machines > 1) and not job.finished
-      and (not job.connected or any([wait.seq == 1 for wait in job.waits]))
+      and (not job.connected or job.hang.seq == 1)
     role: risk
     confidence: possible
     evidence:

@@ -25,7 +25,7 @@ clues:
   assertion:
     - 'thread: \[[\d,]+\] Assertion .(?P<condition>[^`]{1,150}). failed'
 cases:
-  - when: log.after_failure and has(job.waits.peer_lost, True)
+  - when: log.after_failure and job.hang and job.hang.peer_lost
     role: symptom
     effect: []
     follows: ends-process

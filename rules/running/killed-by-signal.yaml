@@ -41,7 +41,7 @@ cases:
       {{ ranks(end.rank) or ('Local rank ' + str(end.local_rank)) or 'A process' }} was ended by {{ end.signal }} from a
       scheduler, a memory guard such as earlyoom, or a person.
   # srun and torchrun also kill what is left after another failure.
-  - when: log.after_failure or any(p.ending == 'exception' for p in job.processes) or job.waits and not has(job.waits.peer_lost, True) or (log.kind == 'kill' and has(job.exits.by_launcher, True) and startswith(log.text, 'traceback', '  traceback'))
+  - when: log.after_failure or any(p.ending == 'exception' for p in job.processes) or job.hang and not job.hang.peer_lost or (log.kind == 'kill' and has(job.exits.by_launcher, True) and startswith(log.text, 'traceback', '  traceback'))
     role: symptom
     confidence: possible
     effect: []
@@ -90,17 +90,17 @@ cases:
       - text: See whether the kernel ran out of memory, or the container reached its limit.
         command: sudo dmesg -T | grep -i 'killed process'
   # `run`
-  - for_each: hang in hangs if hang.kind == 'hang' and hang.fatal
-    when: hang.absent_gone
+  - for_each: hang in job.hangs if hang.kind == 'hang' and hang.fatal and hang.source == 'watch'
+    when: hang.absent_died and hang.absent_error is None
     role: cause
     title: A rank was killed, and the others wait for it
     blame: hang.absent
     hosts: hang.absent_hosts
     affected: hang.waiting
     message: "No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}."
-    evidence: [hang.telling_crowds]
+    evidence: [hang]
   - for_each: watch in watches
-    when: watch.exit_status and known(watch.signal) and not any(hangs.fatal)
+    when: watch.exit_status and known(watch.signal) and not has(jobs.hang.fatal, True)
     role: cause
     confidence: likely
     stage: teardown

@@ -9,7 +9,7 @@ log:
 role: cause
 cases:
   - for_each: hang in job.hangs
-    when: hang.absent_finished and hang.fatal and (hang.locations or not hang.snapshot) and not (hang.mismatch and hang.locations)
+    when: hang.absent_finished and hang.fatal and (hang.locations or not hang.snapshot) and not (known(hang.mismatch) and hang.locations)
     blame: hang.absent
     affected: hang.victims
     evidence: hang.lines

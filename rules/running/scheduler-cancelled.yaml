@@ -27,7 +27,7 @@ clues:
     - 'error: [^ ]+: tasks? [\d,-]+: (?:Exited with|Killed|Segmentation|Aborted|Bus error|Out Of)'
     - 'srun: Terminating (?:StepId|job step)'
 cases:
-  - when: log.kind in ['time', 'preempted', 'node'] and job.waits and log.after_failure and not has(job.waits.peer_lost, True)
+  - when: log.kind in ['time', 'preempted', 'node'] and job.hang and log.after_failure and not job.hang.peer_lost
     role: symptom
     effect: []
     follows: [ends-process, hangs-until-killed]
