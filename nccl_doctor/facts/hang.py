@@ -44,8 +44,8 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
-    differs_in: Literal["operation", "size", "type", "count"] = "operation"
-    """`count`: the ranks wait at different positions in the sequence."""
+    differs_in: Literal["operation", "size", "type", "count", "group"] = "operation"
+    """`count`: the ranks wait at different positions in the sequence. `group`: they wait in different groups."""
     proven: bool = False
     """The calls are known to belong to one group."""
     seq: int | None = None
@@ -94,6 +94,8 @@ class Hang:
     """No member is absent."""
     circular: bool = False
     """Ranks wait for each other, each in a call that the next has not reached."""
+    crossed_groups: Mismatch | None = None
+    """Which ranks wait in which group, if the circle runs through several."""
     mismatch: Mismatch | None = None
     """The first call in which the ranks of a group differ."""
     may_wait_elsewhere: bool = False

@@ -29,6 +29,7 @@ def _logged_hang(job: Job) -> Hang | None:
 
 
 def _with_live_sources(job: Job, facts: Facts) -> Job:
+    saved_processes = job.processes if job.from_report else ()
     views = [job.hang] if job.hang and job.hang.source == "log" else []
     if facts.probe and facts.probe.baseline:
         from nccl_doctor.model.probed import probed_hang
@@ -50,6 +51,8 @@ def _with_live_sources(job: Job, facts: Facts) -> Job:
             processes=_joined(job.processes, watched_processes(facts.watches)),
         )
     hang = best_hang(views)
+    if saved_processes:
+        return replace(job, hang=hang, processes=saved_processes)
     return replace(job, hang=hang, processes=with_waiting(job.processes, hang if hang and hang.fatal else None))
 
 

@@ -119,7 +119,7 @@ def lines(hang: Hang) -> tuple[Evidence, ...]:
 
 def comparison(mismatch: Mismatch) -> str:
     """Such as `ranks 0 and 1 called all_reduce of 8 elements, but rank 2 called barrier at train.py:70`."""
-    verb = "timed out in" if mismatch.differs_in == "count" else "called"
+    verb = {"count": "timed out in", "group": "first called"}.get(mismatch.differs_in, "called")
     return ", but ".join(
         f"{who(call)} {verb} {call.summary}" + (f" at {call.place.place}" if call.place else "")
         for call in mismatch.calls

@@ -127,7 +127,7 @@ def _identify_segment(segment: Segment, exits: list[Exit], table: RankTable) -> 
     for message, rank in zip(segment.transcript.messages, ranks, strict=True):
         streams[message.task, message.local_rank].add(rank)
     stream_ranks = {stream: sole(seen) for stream, seen in streams.items()}
-    failed = _sole_failure(segment.transcript.messages, ranks, exits)
+    failed = _sole_failure(segment, ranks, exits)
     # Before torch 2.2 only the rank within the group is printed, and nearly always the group is the world.
     unprefixed = not any(message.rank is not None for message in segment.transcript.messages)
     hosts = {end.rank: end.host for end in exits}
@@ -168,10 +168,14 @@ def _offset(
     return 0 if not several_hosts and (locals_seen | {0}) & (set(ranks) - {None}) else None
 
 
-def _sole_failure(messages: Sequence[Message], ranks: Sequence[int | None], exits: Sequence[Exit]) -> Exit | None:
+def _sole_failure(segment: Segment, ranks: Sequence[int | None], exits: Sequence[Exit]) -> Exit | None:
     """The exit that belongs to an exception without a rank, if there is just one of each."""
     failures = [end for end in exits if (end.code or 0) > 0]
-    raised = [(m, rank) for m, rank in zip(messages, ranks, strict=True) if is_fatal(m) and not m.chained]
+    raised = [
+        (m, rank) for m, rank in zip(segment.transcript.messages, ranks, strict=True) if is_fatal(m) and not m.chained
+    ]
+    last_step = segment.progress[-1].line if segment.progress else 0
+    raised = [(m, rank) for m, rank in raised if m.line > last_step] or raised
     if len(failures) != 1 or len({(m.text, rank) for m, rank in raised}) != 1:
         return None
     # With @record the launcher prints the traceback a second time, after its own first line on the failure.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
 from typing import Literal
 
 from nccl_doctor.domain.operations import NEEDS_EVERY_RANK, POINT_TO_POINT, SAME_SIZE_EVERYWHERE, WORLD
@@ -12,7 +13,7 @@ from nccl_doctor.facts.hang import Call, Mismatch
 from nccl_doctor.model.history import History, as_frame, group_label
 from nccl_doctor.words import counted
 
-Aspect = Literal["operation", "size", "type", "count"]
+Aspect = Literal["operation", "size", "type", "count", "group"]
 MAX_DRIFT = 16
 """Positions further apart, in a group without a name, are taken for two groups."""
 
@@ -38,7 +39,7 @@ def _compare(group: str, entries: Mapping[int, Entry]) -> Mismatch | None:
     for aspect, value_of in aspects.items():
         known = {rank: entry for rank, entry in entries.items() if value_of(entry) is not None}
         if len(set(map(value_of, known.values()))) > 1:
-            return _describe(aspect, group, known, value_of)
+            return _describe(aspect, group, known, {rank: value_of(entry) for rank, entry in known.items()})
     return None
 
 
@@ -55,15 +56,27 @@ def find_drift(history: History) -> Iterator[Mismatch]:
         # A broken link can let most ranks finish one collective that a few are still stuck in.
         few_ahead = 2 * sum(entry.seq > first.seq for entry in entries.values()) < len(entries)
         if gap > 1 or (same_call and few_ahead):
-            yield _describe("count", group, entries, lambda entry: entry.seq)
+            yield _describe("count", group, entries, {rank: entry.seq for rank, entry in entries.items()})
 
 
-def _describe(
-    aspect: Aspect, group: str, entries: Mapping[int, Entry], value_of: Callable[[Entry], Hashable]
-) -> Mismatch:
+def describe_crossing(history: History) -> Mismatch | None:
+    """Sorts the ranks of a deadlock by the group that each is blocked in."""
+    groups = history.blocked_in
+    if len(set(groups.values())) < 2:
+        return None
+    entries = {rank: history.pending[group][rank] for rank, group in groups.items()}
+    crossing = _describe("group", UNNAMED, entries, groups)
+    calls = []
+    for call in filter(lambda call: call.ranks, crossing.calls):
+        label = group_label(groups[call.ranks[0]])
+        calls.append(replace(call, summary=f"{call.op} of {f'group {label}' if label else 'the default group'}"))
+    return replace(crossing, calls=tuple(calls), seq=None)
+
+
+def _describe(aspect: Aspect, group: str, entries: Mapping[int, Entry], values: Mapping[int, Hashable]) -> Mismatch:
     alike: dict[Hashable, list[int]] = defaultdict(list)
     for rank in sorted(entries):
-        alike[value_of(entries[rank])].append(rank)
+        alike[values[rank]].append(rank)
     largest, *others = ordered = sorted(alike.values(), key=len, reverse=True)
     has_majority = len(largest) >= 2 and 2 * len(largest) > len(entries)
     seq = entries[largest[0]].seq

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from itertools import groupby
 
 from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.facts.job import Exit
 from nccl_doctor.facts.log import Message
 from nccl_doctor.model.attempts import Segment
 from nccl_doctor.model.identity import is_fatal
@@ -36,7 +38,7 @@ def mark_asides(segment: Segment) -> None:
                     announced[stream] = (message.line, in_thread)
 
 
-def mark_before_progress(segment: Segment) -> None:
+def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
     """Marks the errors after which the job visibly kept working.
 
     The order of lines alone can deceive: a dying process writes its traceback at once, and its buffered steps as it
@@ -46,7 +48,9 @@ def mark_before_progress(segment: Segment) -> None:
     transcript = segment.transcript
     endings = transcript.with_any(*_ENDINGS)
     first_ending = endings[0][0].line if endings else math.inf
-    progress = [line for line in segment.progress if line.line < first_ending]
+    # A bar that is drawn again at the same count, as around each line of output, shows no progress.
+    runs = groupby(segment.progress, key=lambda line: line.text.partition(" [")[0] if "%|" in line.text else line.line)
+    progress = [first for _, (first, *_) in runs if first.line < first_ending]
     if len(progress) < 2:
         return
     last = progress[-1]
@@ -55,6 +59,11 @@ def mark_before_progress(segment: Segment) -> None:
         for message, found in transcript
         if last.line < message.line < first_ending and is_fatal(message) and found.keys().isdisjoint(WAITS)
     }
+    # A process may also catch an exception, print it and exit. Then its exit has no other explanation.
+    failed_later = {message.rank for message in transcript.messages if message.line > last.line and is_fatal(message)}
+    silent_exit = None not in failed_later and any(
+        (end.code or 0) > 0 and end.rank not in failed_later for end in exits
+    )
     for message in transcript.messages:
         if message.line > progress[-2].line:
             break
@@ -64,6 +73,8 @@ def mark_before_progress(segment: Segment) -> None:
             went_on = last.time > message.time + (FLUSH_SECONDS if _looks_uncaught(message) else 0)
         elif _looks_uncaught(message):
             went_on = bool(later_errors) and message.text not in later_errors
+        elif message.frames:
+            went_on = bool(later_errors) or not silent_exit
         else:
             went_on = bool(later_errors) or not endings
         if went_on:

@@ -53,7 +53,7 @@ def trace_processes(segments: Sequence[Segment], table: RankTable) -> tuple[Proc
     exits = {end.rank: end for end in table.exits if end.rank is not None}
     for segment in segments:
         mark_asides(segment)
-        mark_before_progress(segment)
+        mark_before_progress(segment, table.exits)
         mark_after_end(segment)
         _add_events(segment, timelines, exits)
     files_with_waits = {segment.file for segment in segments if segment.transcript.has(*WAITS)}

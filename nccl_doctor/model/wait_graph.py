@@ -13,6 +13,7 @@ from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.hang import Hang
 from nccl_doctor.facts.job import Ending
 from nccl_doctor.model.history import History, as_frame, group_label
+from nccl_doctor.model.mismatches import describe_crossing
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,7 @@ def find_hang(history: History, world: World) -> Hang | None:
         all_others_wait=bool(graph.everyone and absent) and graph.idle == absent,
         everyone_waits=bool(graph.everyone) and not graph.idle,
         circular=circular,
+        crossed_groups=describe_crossing(history) if circular else None,
         may_wait_elsewhere=has_other_groups and not absent <= history.fully_recorded,
         snapshot=history.snapshot,
         peer_lost=min(failures, key=_time, default=entry).broke,

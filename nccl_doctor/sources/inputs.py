@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from nccl_doctor.domain import log_lines as lines
@@ -120,13 +121,15 @@ def _keep_jobs_apart(read: Facts, saved: Sequence[tuple[str, Facts]]) -> list[Fa
 
 
 def _is_among(saved: Job, jobs: Sequence[Job]) -> bool:
-    """Tells whether a saved job is one of those in the logs: by its pids, or without any, by its files."""
+    """Tells whether a saved job is one of those in the logs. Containers reuse pids, and jobs reuse file names."""
     saved_pids = {(process.rank, process.pid) for process in saved.processes if process.pid}
     pids = {(process.rank, process.pid) for job in jobs for process in job.processes if process.pid}
-    if saved_pids and pids:
-        return bool(saved_pids & pids)
-    files = {os.path.abspath(file) for job in jobs for file in job.files}
-    return all(os.path.abspath(file) in files for file in saved.files)
+    if saved_pids and pids and saved_pids.isdisjoint(pids):
+        return False
+    # The folder may have moved since, so only a file's name and its own folder's count.
+    paths = [Path(file).absolute().parts for job in jobs for file in job.files]
+    endings = {path[-length:] for path in paths for length in (1, 2)}
+    return any(Path(file).parts[-2:] in endings for file in saved.files)
 
 
 def _merged(found: Sequence[Facts]) -> Facts:

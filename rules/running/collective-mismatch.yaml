@@ -45,6 +45,14 @@ cases:
         message: >-
           {{ position }}, {{ mismatch.comparison }}. The log does not name their group; if it is one group, they can never
           finish.
+      - when: hang.crossed_groups and hang.fatal
+        title: The ranks use their groups in different orders
+        blame: hang.crossed_groups.odd
+        affected: hang.victims
+        evidence: hang.lines
+        message: "{{ hang.crossed_groups.comparison }}. Each side waits for the other in another group, so neither can go on."
+        fix:
+          - text: Issue the collectives in the same order on all ranks, also across different groups.
       - when: hang.circular and hang.fatal
         title: The ranks wait for each other in a circle
         affected: hang.victims
@@ -155,3 +163,13 @@ examples:
               - {rank: 1, activity: collective, op: all_reduce, group: b, groups: [{name: a, count: 1}, {name: b, count: 2}]}
     expect: cause
     ranks: []
+    says: Rank 0 first called all_reduce of group a, but rank 1 first called all_reduce of group b
+  - facts:
+      watches:
+        - standstill:
+            is_hang: true
+            positions:
+              - {rank: 0, activity: collective, op: recv, world_size: 2, groups: [{count: 1}]}
+              - {rank: 1, activity: collective, op: recv, world_size: 2, groups: [{count: 1}]}
+    expect: cause
+    advises: Pair each send with a receive

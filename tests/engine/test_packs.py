@@ -44,8 +44,8 @@ def test_an_edited_pack_is_read_again(pack):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ("log:\n", "log:\n  - 'another wording'\n", ":7: no example uses this pattern"),
-        ("why:", "  - {when: log, role: risk, message: x}\nwhy:", "no example uses this case"),
+        ("log:\n", "log:\n  - 'another wording'\n", ":6: no example uses this pattern"),
+        ("why:", "cases: [{when: log}, {when: log, role: risk}]\nwhy:", "no example uses this case"),
         ("ranks: [3]", "ranks: [4]", "expected ranks [4], got [3]"),
         ("expect: silent", "expect: cause", "expected cause, got silent"),
         ("{{ log.path }}", "{{ log.host }}", "a value is unknown"),

@@ -18,7 +18,7 @@ ALL = (NCCL, *PREFIXES)
 def test_each_example_is_removed_by_its_own_prefix_and_fills_in_the_line(prefix):
     line = prefix.example + TEXT
     assert next(other for other in ALL if re.match(other.pattern, line)) == prefix
-    (message,) = messages(line)
+    (message,) = messages(line, ["duplicate gpu"])
     assert message.text == TEXT
     for name, value in re.match(prefix.pattern, line).groupdict().items():
         if name == "time":

@@ -20,7 +20,7 @@ def test_cause_and_guilty_rank(label, rules):
         return
     headline = diagnosis.findings[0]
     assert headline.id in (label["cause"], *label.get("also_ok", ()))
-    assert list(headline.ranks) == label.get("ranks", list(headline.ranks))
+    assert list(headline.ranks) == label["ranks"]
     assert headline.evidence
     assert headline.fixes
     assert not any("(unknown)" in finding.message for finding in diagnosis.findings)

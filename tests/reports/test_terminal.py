@@ -12,6 +12,7 @@ from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.job import Job, Process
 from nccl_doctor.facts.machine import Gpu, Machine
 from nccl_doctor.facts.watch import Watch, WatchedProcess
+from nccl_doctor.model.fold import fold
 from nccl_doctor.report.render import render
 
 
@@ -120,7 +121,8 @@ def test_the_grid_is_short_and_puts_the_guilty_rank_in_its_place(size, random, s
 def test_the_grid_of_a_watched_job_has_the_ranks_that_logged_nothing():
     processes = (WatchedProcess(rank=0, world_size=4, left=1.0), WatchedProcess(rank=1, world_size=4))
     finding = Finding("some-id", "cause", ranks=(2,))
-    text = render(Diagnosis("failure", findings=(finding,), facts=Facts(watches=(Watch(processes=processes),))), "text")
+    facts = fold(Facts(watches=(Watch(processes=processes),)))
+    text = render(Diagnosis("failure", findings=(finding,), facts=facts), "text")
     assert "+  .  X  ?" in text
 
 

@@ -10,6 +10,7 @@ from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import conclude
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.engine.match import match_all
+from nccl_doctor.model.fold import fold
 from nccl_doctor.sources.logs.named import NamedStream
 
 RULES = load_rules()
@@ -46,7 +47,7 @@ DISPROVED = {("hostname-unresolved", "watchdog timeout")}
 
 
 def analyse(log):
-    facts = read_facts([NamedStream.of_text("job.log", log + "\n")], RULES)
+    facts = fold(read_facts([NamedStream.of_text("job.log", log + "\n")], RULES))
     matches = match_all(facts, RULES)
     return matches, conclude(matches, facts, RULES).findings
 

@@ -13,10 +13,15 @@ RUNS = FIXTURES / "watch" / "runs"
 @pytest.mark.parametrize(
     ("run", "cause", "ranks", "words"),
     [
-        ("stall", "rank-stalled", (2,), "ranks 0, 1, 3 wait in all_reduce at train.py:51; rank 2 is in load_batch"),
+        (
+            "stall",
+            "rank-stalled",
+            (2,),
+            "never issued it. Rank 2 is in load_batch",
+        ),
         ("freeze", "rank-stalled", (1,), "rank 1 is suspended"),
-        ("exit", "rank-exited-early", (1,), "rank 1 has left at train.py:35"),
-        ("size", "collective-mismatch", (1,), "rank 1 issued all_reduce of 8 x Float at train.py:51"),
+        ("exit", "rank-exited-early", (1,), "Rank 1 has left at train.py:35"),
+        ("size", "collective-mismatch", (1,), "rank 1 called all_reduce of 8 elements at train.py:51"),
         ("no_selection", "device-not-set", (1,), "from mistakes.py:78 on"),
         ("late_mask_through_import", "late-visible-devices", (), "`import utils` had initialised CUDA at utils.py:3"),
         ("mask_then_rank", "masked-device-index", (1,), "mistakes.py:44 selects GPU 1 in rank 1"),
