@@ -117,8 +117,10 @@ def colours(lines, rng, n):
 
 @form
 def progress_bars(lines, rng, n):
+    """A bar that is redrawn without advancing: one that advanced would show that the job survived its errors."""
+
     def bars(line):
-        steps = [f"Epoch 1: {step:2}%|██▍   | {step}/100 [00:0{step % 10}<00:09, 9.1it/s]" for step in range(12)]
+        steps = [f"Epoch 1: 24%|██▍   | 24/100 [00:{second:02}<00:09, 9.1it/s]" for second in range(12)]
         return "\r" + "\r".join(steps) + rng.choice(["\r", ""]) + line if rng.random() < 0.3 else line
 
     return each(lines, bars)
