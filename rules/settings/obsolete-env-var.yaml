@@ -1,53 +1,42 @@
-format: 1
+format: 2
 id: obsolete-env-var
 title: A variable does not fit the installed release
 stage: launch
+for_each: machine in machines, setting in machine.settings if setting.status in ['renamed', 'removed', 'too-new']
+let:
+  library: "'torch' if setting.owner == 'torch' else 'NCCL'"
+  installed: machine.stack.torch_version if setting.owner == 'torch' else machine.stack.nccl_version
+role: risk
+evidence: setting
 cases:
-  - for_each: machine in machines, setting in machine.settings if setting.status in ['renamed', 'removed', 'too-new']
-    when: machine.env[setting.suggestion] == setting.value
+  - when: machine.env[setting.suggestion] == setting.value
     role: silent
-  - for_each: machine in machines, setting in machine.settings if setting.status in ['renamed', 'removed', 'too-new']
-    when: setting.origin == '/etc/nccl.conf' or (setting.name == 'NCCL_WORK_FIFO_DEPTH' and setting.value == '4194304')
+  - when: setting.origin == '/etc/nccl.conf' or (setting.name == 'NCCL_WORK_FIFO_DEPTH' and setting.value == '4194304')
     role: noise
     title: The site or the image sets a variable for another release
-    hosts: machine.host if len(machines) > 1 else None
     message: The installed release ignores {{ setting.name }}, which came with this machine or its image.
-    evidence: [setting]
-  - for_each: machine in machines, setting in machine.settings if setting.status in ['renamed', 'removed', 'too-new']
-    when: setting.status == 'renamed'
-    role: risk
+  - when: setting.status == 'renamed'
     confidence: certain
     title: A variable has a new name
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      torch {{ setting.release }} renamed {{ setting.name }} to {{ setting.suggestion }}. The old name prints a
-      warning, and loses to the new one{{ ', which torchrun always sets' if 'ASYNC' in setting.name else '' }}.
-    evidence: [setting]
+    message:
+      - torch {{ setting.release }} renamed {{ setting.name }} to {{ setting.suggestion }}.
+      - when: "'ASYNC' in setting.name"
+        text: The old name prints a warning, and loses to the new one, which torchrun always sets.
+        else: The old name prints a warning, and loses to the new one.
     fix:
       - text: Use the new name.
         command: unset {{ setting.name }}; export {{ setting.suggestion }}={{ setting.value }}
-  - for_each: machine in machines, setting in machine.settings if setting.status in ['renamed', 'removed', 'too-new']
-    when: setting.status == 'removed'
-    role: risk
-    hosts: machine.host if len(machines) > 1 else None
+  - when: setting.status == 'removed'
     message: >-
-      {{ 'torch' if setting.owner == 'torch' else 'NCCL' }} has not read {{ setting.name }} since the release after {{
-      setting.release }}, so it has no effect.
-    evidence: [setting]
+      {{ library }} has not read {{ setting.name }} since the release after {{ setting.release }}, so it has no effect.
     fix:
       - when: setting.name in ['NCCL_IB_GDR_LEVEL', 'NCCL_IB_CUDA_SUPPORT']
         text: GPUDirect RDMA is now chosen automatically. NCCL_NET_GDR_LEVEL overrides that choice.
       - text: Remove it.
         command: unset {{ setting.name }}
-  - for_each: machine in machines, setting in machine.settings if setting.status in ['renamed', 'removed', 'too-new']
-    when: setting.status == 'too-new'
-    role: risk
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      {{ setting.name }} needs {{ 'torch' if setting.owner == 'torch' else 'NCCL' }} {{ setting.release }}, and {{
-      machine.stack.torch_version if setting.owner == 'torch' else machine.stack.nccl_version }} is installed, so it
-      has no effect.
-    evidence: [setting]
+  - message: >-
+      {{ setting.name }} needs {{ library }} {{ setting.release }}, and {{ installed }} is installed, so it has no
+      effect.
     fix:
       - when: setting.suggestion
         text: Use the name that this release reads.
