@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: cuda-init-before-fork
 title: CUDA was started before the process forked
 stage: init
@@ -8,37 +8,35 @@ log:
   named:
     - 'Cannot re-?initialize CUDA in forked|CUDA with multiprocessing, you must use the .spawn'
     - 'create new processes if CUDA is already initialized'
-    - 'CUDA has been initialized before the .?notebook_launcher|Could not start distributed process. Libraries known to initialize'
+    - 'CUDA has been initialized before the .?notebook_launcher'
+    - 'Could not start distributed process. Libraries known to initialize'
     - 'To launch a multi-GPU training from your notebook, (?:you need to avoid|the .?Accelerator)'
   code:
     - 'CUDA error: initialization error|cuda runtime error \(3\) ?: initialization error|cudaErrorInitializationError|(?:Cuda|HIP) failure:? (?:\d{1,3} )?.?initialization error'
     - 'error=3 : initialization error'
+let:
+  on_host: {when: known(log.host), text: " on {{ log.host }}"}
+role: cause
 cases:
   - when: log.kind == 'named'
-    role: cause
     confidence: certain
     message: A forked process tried to use CUDA, which its parent had already started. A fork cannot inherit CUDA.
   - when: matches(log.text, 'Cuda failure')
-    role: cause
     confidence: possible
     message: >-
-      CUDA would not start inside NCCL{{ ' on ' + log.host if known(log.host) else '' }}. The process was forked after
-      its parent had used CUDA, or the driver is in a bad state.
+      CUDA would not start inside NCCL{{ on_host }}. The process was forked after its parent had used CUDA, or the
+      driver is in a bad state.
   - when: log
-    role: cause
-    confidence: likely
     message: >-
       CUDA reported an initialization error. This is what a forked process, such as a DataLoader worker, gets when it
       touches a GPU tensor of its parent.
-  # `check`
   - for_each: checked in scripts, fork in checked.forks
-    role: cause
-    confidence: likely
+    let:
+      forks: {when: fork.by_default, text: forks (the default on Linux before Python 3.14), else: forks}
     effect: ends-process
     message: >-
-      {{ fork.how }} forks{{ ' (the default on Linux before Python 3.14)' if fork.by_default else '' }} after CUDA was
-      initialised at {{ fork.parent_at.place }}, and the child uses CUDA at {{ fork.child_at.place }}. It will fail
-      with "Cannot re-initialize CUDA in forked subprocess".
+      {{ fork.how }} {{ forks }} after CUDA was initialised at {{ fork.parent_at.place }}, and the child uses CUDA at
+      {{ fork.child_at.place }}. It will fail with "Cannot re-initialize CUDA in forked subprocess".
     evidence: [fork.at, fork.parent_at, fork.child_at]
     fix:
       - when: fork.how == 'DataLoader'
@@ -53,26 +51,6 @@ cases:
               multiprocessing.set_start_method("spawn")
       - when: fork.how not in ['DataLoader', 'notebook_launcher']
         text: "{{ 'Keep' if fork.how == 'os.fork' else 'Or keep' }} CUDA out of the parent until the children exist."
-  # `run`
-  - for_each: watch in watches, process in watch.processes
-    when: known(process.used_after_fork)
-    role: cause
-    confidence: certain
-    blame: process.rank if known(process.rank) else [p.rank for p in watch.processes if p.pid == process.parent]
-    message: >-
-      {{ '`import ' + process.driver_at.module + '` initialised CUDA' if process.driver_at.module else 'CUDA was initialised'
-      }}{{ ' at ' + process.driver_at.place if process.driver_at else '' }}, then {{ process.forked_at.place or 'the process' }}
-      forked, so the child could not use CUDA at {{ process.used_after_fork.place }}.
-    evidence:
-      - {file: "{{ process.driver_at.file }}", line: "{{ process.driver_at.line }}", text: "{{ process.driver_at.evidence.text }}", note: CUDA is initialised}
-      - {file: "{{ process.forked_at.file }}", line: "{{ process.forked_at.line }}", text: "{{ process.forked_at.evidence.text }}", note: the process forks}
-      - {file: "{{ process.used_after_fork.file }}", line: "{{ process.used_after_fork.line }}", text: "{{ process.used_after_fork.evidence.text }}", note: the child needs CUDA}
-  - for_each: watch in watches, process in watch.processes
-    when: watch.kind == 'self' and process.driver_inherited
-    role: cause
-    confidence: certain
-    effect: fails-job
-    message: This process was forked from one that had initialised CUDA, so it cannot use CUDA.
 why: >-
   A fork copies the process but not its connection to the GPU driver, and the copy cannot make a new one. Even
   torch.cuda.is_available() in the parent, or in a library that it imports, is enough.
@@ -96,7 +74,8 @@ examples:
     expect: silent
   - log: 'THCudaCheck FAIL file=THCGeneral.cpp line=47 error=3 : initialization error'
     expect: cause
-  # `check`
+  - log: 'RuntimeError: Could not start distributed process. Libraries known to initialize CUDA upon import have been imported already.'
+    expect: cause
   - files:
       train.py: |
         import multiprocessing, torch
@@ -113,21 +92,4 @@ examples:
             torch.ones(1).cuda()
         assert torch.cuda.device_count()
         multiprocessing.Process(target=work).start()
-    expect: silent
-  # `run`
-  - facts:
-      watches:
-        - processes:
-            - driver_inherited: true
-              driver_at: {file: train.py, line: 4}
-              forked_at: {file: train.py, line: 20}
-              used_after_fork: {file: train.py, line: 9}
-    expect: cause
-    line: 4
-    says: CUDA was initialised at train.py:4, then train.py:20 forked
-  - facts:
-      watches: [{kind: self, processes: [{driver_inherited: true}]}]
-    expect: cause
-  - facts:
-      watches: [{processes: [{driver_started: true, forks_after_driver: 4}]}]
     expect: silent

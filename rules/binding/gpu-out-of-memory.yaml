@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: gpu-out-of-memory
 title: The GPU ran out of memory
 stage: run
@@ -16,9 +16,14 @@ log:
   other:
     - '(?:CUDA|HIP|Cuda|driver) [Ee]rror:? .?out of memory|cuda runtime error \(2\) ?: out of memory|\[CUDA\]: out of memory'
     - 'CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|hipErrorOutOfMemory|CUBLAS_STATUS_ALLOC_FAILED|CUDNN_STATUS_ALLOC_FAILED'
-    - 'rror 2: out of memory|Cuda error \S+ .out of memory|NVML_SUCCESS == r INTERNAL ASSERT FAILED at \S*CUDACachingAllocator'
-    - 'Test CUDA failure \S+ .out of memory|OOM when allocating tensor with shape|RESOURCE_EXHAUSTED: Out of memory'
-    - 'No available memory for the cache blocks|Not enough memory. Please try to increase --mem-fraction-static'
+    - 'rror 2: out of memory'
+    - 'Cuda error \S+ .out of memory'
+    - 'NVML_SUCCESS == r INTERNAL ASSERT FAILED at \S*CUDACachingAllocator'
+    - 'Test CUDA failure \S+ .out of memory'
+    - 'OOM when allocating tensor with shape'
+    - 'RESOURCE_EXHAUSTED: Out of memory'
+    - 'No available memory for the cache blocks'
+    - 'Not enough memory. Please try to increase --mem-fraction-static'
   handle:
     - 'CUBLAS_STATUS_NOT_INITIALIZED when calling .?cublasCreate'
 clues:
@@ -26,49 +31,45 @@ clues:
     - 'Failed to CUDA host alloc'
   fault:
     - 'device-side assert triggered|\] Assertion .{1,150} failed'
+let:
+  who: ranks(sorted(unique(logs.rank))) or 'A process'
+  on_host: {when: known(log.host), text: " on {{ log.host }}"}
+  at_line: {when: known(log.user_frame), text: ", at {{ log.user_frame.place }}"}
+  is_advice: matches(log.text, '[Ii]f you |[Tt]o avoid|[Tt]o prevent|may (cause|lead|result)|in case of')
+  recovers: >-
+    matches(log.text, '[Rr]etrying|[Ss]kipping|[Rr]educing|attempting to recover|trying batch size') or
+    matches(log.text, 'failed to allocate .* from device')
+role: cause
 cases:
-  - when: matches(log.text, 'NCCL INFO')
+  - when: matches(log.text, 'NCCL INFO') or (is_advice and not known(log.exception) and not known(log.amount))
     role: silent
-  - when: >-
-      not known(log.exception) and matches(log.text, '[Ii]f you |[Tt]o avoid|[Tt]o prevent|may (cause|lead|result)|in
-      case of') and not known(log.amount)
-    role: silent
-  - when: >-
-      log and not known(log.exception) and (job.finished or matches(log.text, '[Rr]etrying|[Ss]kipping|attempting to
-      recover|trying batch size|[Rr]educing|failed to allocate .* from device'))
+  - when: not known(log.exception) and (job.finished or recovers)
     role: risk
-    confidence: likely
     effect: stalls-rank
     message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} ran out of GPU memory and carried on. If only some ranks
-      skip a batch, the others wait for them in the next collective.
+      {{ who }} ran out of GPU memory and carried on. If only some ranks skip a batch, the others wait for them in the
+      next collective.
   # No real tensor is that large: a size was read from the wrong collective.
   - when: log.amount == 'more than 1EB'
     role: silent
   - when: log.kind == 'handle' and clue.fault
     role: silent
   - when: log.kind == 'handle'
-    role: cause
     confidence: possible
     message: >-
       cuBLAS could not start. Usually the GPU has no memory left for it; an earlier crash of a kernel does the same.
   - when: log.kind == 'nccl' and clue.host
-    role: cause
-    confidence: likely
     message: >-
-      NCCL could not get pinned host memory{{ ' on ' + log.host if known(log.host) else '' }}. CUDA words this as "out
-      of memory", but the GPU may have room.
+      NCCL could not get pinned host memory{{ on_host }}. CUDA words this as "out of memory", but the GPU may have room.
     fix:
       - text: Free host memory and lift the limit on locked memory (for Docker, --ulimit memlock=-1).
         command: ulimit -l unlimited
       - text: Under WSL, which pins little memory, update WSL and the Windows driver.
   - when: log.kind == 'nccl'
-    role: cause
-    confidence: likely
     blame: log.rank
     message: >-
-      NCCL found no room for its own buffers on the GPU{{ ' on ' + log.host if known(log.host) else '' }}. It
-      allocates them at a group's first collective, and cannot use memory that torch has cached.
+      NCCL found no room for its own buffers on the GPU{{ on_host }}. It allocates them at a group's first collective,
+      and cannot use memory that torch has cached.
     fix:
       - text: 'Leave a GiB or two free: lower the batch size, or gpu_memory_utilization in vLLM.'
       - text: >-
@@ -77,27 +78,11 @@ cases:
       - text: Check that no other process holds the GPU.
         command: nvidia-smi
   - when: log
-    role: cause
-    confidence: likely
     blame: log.rank
-    message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} {{ 'could not allocate ' + log.amount if known(log.amount)
-      else 'ran out of memory' }} on the GPU{{ ', at ' + log.user_frame.place if known(log.user_frame) else '' }}.
-  # `probe`
-  - for_each: rank in probe.baseline.failures
-    when: matches(rank.error, 'out of memory')
-    role: cause
-    confidence: certain
-    stage: init
-    action: fix-setup
-    title: The GPU has no room for the probe
-    hosts: rank.host
-    message: GPU {{ rank.gpu }} on {{ rank.host }} had no room for a rank, which takes about 1 GiB.
-    evidence: [rank]
-    why: Each process needs GPU memory for CUDA and for NCCL's buffers before it holds any data.
-    fix:
-      - text: See what fills it. Stop that if it is a leftover of yours, or choose other GPUs with --gpus.
-        command: nvidia-smi
+    message:
+      when: known(log.amount)
+      text: "{{ who }} could not allocate {{ log.amount }} on the GPU{{ at_line }}."
+      else: "{{ who }} ran out of memory on the GPU{{ at_line }}."
 why: >-
   The model, its optimizer state, the activations and NCCL's buffers must all fit on each GPU, beside whatever other
   processes hold. When one rank runs out it stops, and the others then report timeouts or lost connections.
@@ -146,7 +131,10 @@ examples:
   - log: 'node1:41:52 [0] include/alloc.h:60 NCCL WARN Failed to CUDA host alloc 4096 bytes'
     expect: cause
     says: pinned host memory
-  # `probe`
-  - facts: {probe: {experiments: [{outcome: error, ranks: [{gpu: 0, host: node0, outcome: error, error: 'CUDA error: out of memory'}]}]}}
+  - log:
+      - 'RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 2: out of memory'
+      - 'RuntimeError: NVML_SUCCESS == r INTERNAL ASSERT FAILED at "../c10/cuda/CUDACachingAllocator.cpp":830'
+      - 'ResourceExhaustedError: OOM when allocating tensor with shape[64,512] and type float'
+      - 'XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate 1073741824 bytes.'
+      - 'RuntimeError: Not enough memory. Please try to increase --mem-fraction-static.'
     expect: cause
-    says: GPU 0 on node0 had no room

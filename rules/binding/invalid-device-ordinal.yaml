@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: invalid-device-ordinal
 title: A process asked for a GPU that is not there
 stage: init
@@ -11,10 +11,13 @@ log:
     - '(?:cuda|hip)ErrorInvalidDevice\b'
     - 'Error: Invalid device (?:id\b|argument \d)'
     - 'device_id cuda:\d+ is out of range'
-    - 'Device index out of range|Device \d+ is not available, available devices are'
+    - 'Device index out of range'
+    - 'Device \d+ is not available, available devices are'
     - 'listed an invalid (?:GPU|Device) id'
     - 'local[ _]rank \d+ is out of bounds'
-    - 'device < device_num INTERNAL ASSERT|The device index is out of range|Device \d+ is not recognized, available devices'
+    - 'device < device_num INTERNAL ASSERT'
+    - 'The device index is out of range'
+    - 'Device \d+ is not recognized, available devices'
   checkpoint:
     - 'deserialize object on CUDA device (?P<index>\d+) but torch.cuda.device_count\(\) is (?P<have>[1-9]\d*)'
   count:
@@ -22,79 +25,71 @@ log:
     - 'You requested (?:gpu|GPU)s?: ?\['
     - 'insufficient CUDA devices for DDP'
     - 'Error: The number of required (?:GPU|device)s exceeds the total number'
-    - 'is larger than the number of available GPUs|less than max local gpu count'
+    - 'is larger than the number of available GPUs'
+    - 'less than max local gpu count'
     - 'Invalid number of GPUs: \d+ requested but only'
     - 'Invalid CUDA .(?:--)?device[ =][\d,]+. requested'
   lookup:
     - 'IndexError: list index out of range'
+let:
+  who: ranks(sorted(unique(logs.rank))) or 'A process'
+  on_host: {when: known(log.host), text: " on {{ log.host }}"}
+  from_driver_start: matches(log.text, 'cuInit|cudaGetDeviceCount|CUDA initialization')
+  from_transport: >-
+    matches(log.text, 'Cuda failure (\d+ )?.invalid|IPC handle|peer with device') and not matches(log.text,
+    'init\.c\w*:\d+ ')
+  sees_enough: len(split(log.want, ',')) <= len(split(log.have, ','))
+role: cause
 cases:
   # The same words from cuInit mean a bad mask, and from NCCL's transports a hidden peer.
-  - when: >-
-      matches(log.text, 'cuInit|cudaGetDeviceCount|CUDA initialization') or (matches(log.text, 'Cuda failure (\d+
-      )?.invalid|IPC handle|peer with device') and not matches(log.text, 'init\.c\w*:\d+ '))
-    role: silent
-  - when: log.kind == 'count' and log.level in ['info', 'warning']
+  - when: from_driver_start or from_transport
     role: silent
   - when: log.kind == 'checkpoint'
-    role: cause
-    confidence: likely
     action: fix-code
     message: >-
-      The checkpoint was saved from GPU {{ log.index }}, and this process sees only {{ plural(int(log.have), 'GPU')
-      }}.
+      The checkpoint was saved from GPU {{ log.index }}, and this process sees only {{ plural(int(log.have), 'GPU') }}.
     fix:
       - text: Load the checkpoint onto the CPU, and move the model afterwards.
         code: state = torch.load(path, map_location="cpu")
-  - when: log.kind == 'count' and (log.have == '' or len(split(log.want, ',')) <= len(split(log.have, ',')))
-    role: silent
-  - when: log.kind == 'count' and known(log.have)
-    role: cause
-    confidence: likely
-    message: The job asks for GPUs [{{ log.want }}], and the process sees only [{{ log.have }}].
   - when: log.kind == 'count'
-    role: cause
-    confidence: likely
-    message: The job asks for more GPUs than the process can see.
+    cases:
+      - when: log.level in ['info', 'warning'] or log.have == '' or sees_enough
+        role: silent
+      - when: known(log.have)
+        message: The job asks for GPUs [{{ log.want }}], and the process sees only [{{ log.have }}].
+      - message: The job asks for more GPUs than the process can see.
   - when: log.kind != 'lookup' or matches(last(log.frames).function, 'physical_device_id')
-    role: cause
-    confidence: likely
     blame: log.rank
     message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} asked for a GPU number beyond the GPUs that are visible{{
-      ' on ' + log.host if known(log.host) else '' }}. Most often the job starts more processes on a machine than it
-      has GPUs.
-  # `scan`
+      {{ who }} asked for a GPU number beyond the GPUs that are visible{{ on_host }}. Most often the job starts more
+      processes on a machine than it has GPUs.
   - for_each: machine in machines
-    when: >-
-      0 < machine.visible_gpus <= machine.launch.local_rank and not machine.gpu_per_rank and 'NCCL_HOSTID' not in
-      machine.env
-    role: cause
-    stage: init
-    action: fix-setup
+    let:
+      local_rank: machine.launch.local_rank
+      asked_by: machine.launch.sources['local_rank']
+    when: 0 < machine.visible_gpus <= local_rank and not machine.gpu_per_rank and 'NCCL_HOSTID' not in machine.env
     title: The local rank has no GPU
-    hosts: machine.host if len(machines) > 1 else None
     message: >-
-      {{ machine.launch.sources['local_rank'] }} asks for GPU {{ machine.launch.local_rank }}, but the job sees only
-      {{ plural(machine.visible_gpus, 'GPU') }}.
+      {{ asked_by }} asks for GPU {{ local_rank }}, but the job sees only {{ plural(machine.visible_gpus, 'GPU') }}.
     evidence:
-      - file: launch
-        text: "{{ machine.launch.sources['local_rank'] }}"
+      - {file: launch, text: "{{ asked_by }}"}
       - machine.setting['CUDA_VISIBLE_DEVICES']
     why: A script takes its local rank as its device number, and CUDA numbers the visible GPUs from 0.
     fix:
       - text: >-
           Start at most {{ plural(machine.visible_gpus, 'process', 'processes') }} on this machine, and count local
           ranks from 0 on each machine.
-  # `run`
-  - for_each: watch in watches, process in watch.processes, choice in [process.refused]
+  - for_each: watch in watches, process in watch.processes
+    let:
+      choice: process.refused
+      mask: {when: choice.mask, text: " (CUDA_VISIBLE_DEVICES={{ choice.mask.value }})"}
     when: choice.index >= process.visible_gpus > 0
-    role: cause
     confidence: certain
     blame: process.rank
     message: >-
-      {{ choice.at.place }} selects GPU {{ choice.index }} in {{ process.label }}, which sees only {{
-      plural(process.visible_gpus, 'GPU') }}{{ ' (CUDA_VISIBLE_DEVICES=' + choice.mask.value + ')' if choice.mask else '' }}.
-    evidence: [choice.at]
+      {{ choice.at.place }} selects GPU {{ choice.index }} in {{ process.label }}, which sees only
+      {{ plural(process.visible_gpus, 'GPU') }}{{ mask }}.
+    evidence: choice.at
 why: >-
   CUDA numbers the GPUs that a process can see from 0, whatever their numbers are in nvidia-smi. With two visible GPUs
   only cuda:0 and cuda:1 exist. A container, a Slurm allocation and CUDA_VISIBLE_DEVICES can each leave fewer than the
@@ -154,13 +149,17 @@ examples:
           step()
       IndexError: list index out of range
     expect: silent
-  # `scan`
+  - log:
+      - 'RuntimeError: Device index out of range'
+      - 'RuntimeError: The device index is out of range. It must be in [0, 2), but got 2.'
+      - 'RuntimeError: Device 2 is not recognized, available devices are 0 and 1'
+      - 'AssertionError: please set tensor_parallel_size to less than max local gpu count'
+    expect: cause
   - facts: {machines: [{launch: {local_rank: 2, sources: {local_rank: LOCAL_RANK=2}}, visible_gpus: 2}]}
     expect: cause
     says: asks for GPU 2
   - facts: {machines: [{launch: {local_rank: 1}, visible_gpus: 2}]}
     expect: silent
-  # `run`
   - facts:
       watches:
         - processes:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: mig-unsupported
 title: NCCL cannot join these MIG slices
 stage: init
@@ -16,63 +16,41 @@ clues:
   mig:
     - 'MIG-[0-9a-fx]{4}|MIG-GPU-|MIG-\dg\.|g\.(?:5|6|10|12|20|24|40|80)gb\b|g\.(?:18|35|45|47|70|71|90)gb\b'
 cases:
-  - when: log.kind == 'named' or (log.kind == 'effect' and clue.mig)
-    role: cause
-    confidence: likely
-    evidence:
-      - clue.mig
+  - role: cause
     explains: [late-visible-devices, p2p-unsupported]
-    message: >-
-      The job runs on MIG slices. A process can use only one slice, and NCCL takes two slices of one GPU for the same
-      GPU.
-  - when: log.kind == 'nvml'
-    role: cause
-    confidence: possible
-    explains: [late-visible-devices, p2p-unsupported]
-    message: >-
-      NCCL was not allowed to query a GPU{{ ' on ' + log.host if known(log.host) else '' }}. That is usual for a MIG
-      slice, or a GPU that the container or scheduler keeps from this job.
-  # `scan`
-  - for_each: >-
-      machine in machines if any(gpu.mig and (gpu.visible or machine.visible_gpus == 0 and not known(machine.mask))
-      for gpu in machine.gpus)
-    when: machine.launch.nproc > 1 or machine.visible_gpus == 0
-    role: cause
-    stage: init
-    action: fix-setup
+    cases:
+      - when: log.kind == 'named' or (log.kind == 'effect' and clue.mig)
+        message: >-
+          The job runs on MIG slices. A process can use only one slice, and NCCL takes two slices of one GPU for the
+          same GPU.
+        evidence: clue.mig
+      - when: log.kind == 'nvml'
+        let:
+          on_host: {when: known(log.host), text: " on {{ log.host }}"}
+        confidence: possible
+        message: >-
+          NCCL was not allowed to query a GPU{{ on_host }}. That is usual for a MIG slice, or a GPU that the container
+          or scheduler keeps from this job.
+  - for_each: machine in machines
+    let:
+      no_slice_exists: machine.visible_gpus == 0 and not known(machine.mask)
+      mig_gpus: "[gpu.index for gpu in machine.gpus if gpu.mig]"
+    when: any(gpu.mig and (gpu.visible or no_slice_exists) for gpu in machine.gpus)
     title: NCCL cannot join MIG slices
-    hosts: machine.host if len(machines) > 1 else None
-    effect: [hides-gpu, picks-missing-gpu, shares-gpu]
-    message: >-
-      MIG mode is on for GPU {{ [gpu.index for gpu in machine.gpus if gpu.mig] }}, so a process sees one slice at
-      most.
+    message: MIG mode is on for GPU {{ mig_gpus }}, so a process sees one slice at most.
     why: >-
-      MIG cuts a GPU into isolated slices that cannot exchange data directly, and NCCL takes two slices of one GPU for
-      a duplicate.
+      MIG cuts a GPU into isolated slices that cannot exchange data directly, and NCCL takes two slices of one GPU for a
+      duplicate.
     fix:
       - text: Ask for whole GPUs, or have an administrator turn MIG off.
-        command: sudo nvidia-smi -i {{ [gpu.index for gpu in machine.gpus if gpu.mig] }} -mig 0
+        command: sudo nvidia-smi -i {{ mig_gpus }} -mig 0
       - text: Use the gloo backend.
         cost: All traffic goes through host memory.
-  - for_each: >-
-      machine in machines if any(gpu.mig and (gpu.visible or machine.visible_gpus == 0 and not known(machine.mask))
-      for gpu in machine.gpus)
-    role: risk
-    stage: init
-    action: fix-setup
-    title: NCCL cannot join MIG slices
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      MIG mode is on for GPU {{ [gpu.index for gpu in machine.gpus if gpu.mig] }}, so a process sees one slice at
-      most.
-    why: >-
-      MIG cuts a GPU into isolated slices that cannot exchange data directly, and NCCL takes two slices of one GPU for
-      a duplicate.
-    fix:
-      - text: Ask for whole GPUs, or have an administrator turn MIG off.
-        command: sudo nvidia-smi -i {{ [gpu.index for gpu in machine.gpus if gpu.mig] }} -mig 0
-      - text: Use the gloo backend.
-        cost: All traffic goes through host memory.
+    cases:
+      - when: machine.launch.nproc > 1 or machine.visible_gpus == 0
+        role: cause
+        effect: [hides-gpu, picks-missing-gpu, shares-gpu]
+      - role: risk
 why: >-
   MIG cuts one GPU into isolated slices. They have no direct path to each other, and NCCL supports them only
   experimentally, in its newest releases.
@@ -97,7 +75,6 @@ examples:
     expect: cause
   - log: 'node1:41:52 [0] init.cc:521 NCCL WARN Duplicate GPU detected : rank 0 and rank 1 both on CUDA device 3b000'
     expect: silent
-  # `scan`
   - facts:
       machines:
         - {launch: {nproc: 2, sources: {nproc: --nproc 2}}, visible_gpus: 1, gpus: [{cuda_index: 0, mig: true}]}

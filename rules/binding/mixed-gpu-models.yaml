@@ -1,33 +1,26 @@
-format: 1
+format: 2
 id: mixed-gpu-models
 title: The GPUs are not all of one model
 stage: launch
+for_each: machine in machines if len(unique(gpu.name for gpu in machine.gpus if gpu.name)) > 1
+let:
+  visible_models: unique(gpu.name for gpu in machine.gpus if gpu.visible and gpu.name)
+  visible_indices: "[gpu.index for gpu in machine.gpus if gpu.visible]"
+  selects_others: any(str(index) not in machine.mask.entries for index in visible_indices)
+  listing: "join([str(gpu.index) + ': ' + gpu.name for gpu in machine.gpus], ', ')"
+role: risk
+evidence:
+  - {file: NVML, text: "{{ listing }}"}
 cases:
-  - for_each: machine in machines if len(unique(gpu.name for gpu in machine.gpus if gpu.name)) > 1
-    when: len(unique(gpu.name for gpu in machine.gpus if gpu.visible and gpu.name)) > 1
-    role: risk
-    hosts: machine.host if len(machines) > 1 else None
-    message: The job would see {{ unique(gpu.name for gpu in machine.gpus if gpu.visible and gpu.name) }}.
-    evidence:
-      - file: NVML
-        text: "{{ join([str(gpu.index) + ': ' + gpu.name for gpu in machine.gpus], ', ') }}"
-  - for_each: machine in machines if len(unique(gpu.name for gpu in machine.gpus if gpu.name)) > 1
-    when: >-
-      any(gpu.visible and str(gpu.index) not in machine.mask.entries for gpu in machine.gpus) and
-      matches(machine.mask.value, '^[0-9]')
-    role: risk
+  - when: len(visible_models) > 1
+    message: The job would see {{ visible_models }}.
+  - when: selects_others and matches(machine.mask.value, '^[0-9]')
     confidence: certain
     title: CUDA and nvidia-smi number the GPUs differently
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      CUDA_VISIBLE_DEVICES={{ machine.mask.value }} selects what nvidia-smi calls GPU {{ [gpu.index for gpu in
-      machine.gpus if gpu.visible] }}.
-    evidence:
-      - file: NVML
-        text: "{{ join([str(gpu.index) + ': ' + gpu.name for gpu in machine.gpus], ', ') }}"
+    message: CUDA_VISIBLE_DEVICES={{ machine.mask.value }} selects what nvidia-smi calls GPU {{ visible_indices }}.
 why: >-
-  CUDA numbers GPUs from the fastest down, and nvidia-smi by their slots, so one number can mean two different cards.
-  A job that spans models also runs at the pace of the slowest, with the memory of the smallest.
+  CUDA numbers GPUs from the fastest down, and nvidia-smi by their slots, so one number can mean two different cards. A
+  job that spans models also runs at the pace of the slowest, with the memory of the smallest.
 fix:
   - when: machine.env['CUDA_DEVICE_ORDER'] != 'PCI_BUS_ID' or 'CUDA_DEVICE_ORDER' not in machine.env
     text: Make CUDA count as nvidia-smi does.

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: peer-gpu-hidden
 title: Each rank is cut off from the other GPUs
 stage: init
@@ -12,34 +12,29 @@ log:
   argument:
     - '(?:p2p|transport)\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN (?:Cuda|HIP) failure:? (?:\d{1,3} )?.?invalid argument'
     - 'failed to open CUDA IPC handle ?: \d+ invalid argument'
+let:
+  on_host: {when: known(log.host), text: " on {{ log.host }}"}
+  all_on_gpu_0: len(job.processes) > 1 and all([process.device == 0 for process in job.processes])
+role: cause
+confidence: possible
+explains: [p2p-unsupported]
 cases:
-  - when: >-
-      log.kind == 'import' and not log.survived and not matches(log.text, 'NCCL INFO') and not matches(log.text,
-      'init\.c\w*:\d+ ')
-    role: cause
+  - when: log.kind == 'import' and not log.survived and not matches(log.text, 'NCCL INFO|init\.c\w*:\d+ ')
     confidence: likely
-    explains: [p2p-unsupported]
     message: >-
-      NCCL could not map the memory of a neighbouring GPU{{ ' on ' + log.host if known(log.host) else '' }}, because
-      this process is not allowed to see that GPU. The number of processes is not the problem.
-  - when: >-
-      log.kind == 'argument' and len(job.processes) > 1 and all([process.device == 0 for process in job.processes])
-    role: cause
-    confidence: possible
-    explains: [p2p-unsupported]
+      NCCL could not map the memory of a neighbouring GPU{{ on_host }}, because this process is not allowed to see that
+      GPU. The number of processes is not the problem.
+  - when: log.kind == 'argument' and all_on_gpu_0
     message: >-
       Every rank calls its GPU number 0, and NCCL failed to map a neighbour's memory. The ranks seem to be confined to
       one GPU each.
   - when: log.kind == 'argument' and matches(log.text, 'transport[.]cc')
-    role: cause
-    confidence: possible
-    explains: [p2p-unsupported]
     message: >-
-      CUDA refused a buffer of a neighbouring GPU{{ ' on ' + log.host if known(log.host) else '' }}. That is typical
-      of ranks that are confined to one GPU each.
+      CUDA refused a buffer of a neighbouring GPU{{ on_host }}. That is typical of ranks that are confined to one GPU
+      each.
 why: >-
-  GPUs in one machine exchange data by mapping each other's memory, so each process must be able to open its
-  neighbours' GPUs. Slurm's --gpus-per-task and --gpu-bind, and one container for each GPU, take that right away.
+  GPUs in one machine exchange data by mapping each other's memory, so each process must be able to open its neighbours'
+  GPUs. Slurm's --gpus-per-task and --gpu-bind, and one container for each GPU, take that right away.
 fix:
   - text: Let every task see all the job's GPUs on its node, and select one by the local rank.
     command: srun --gpus-per-node=8 --ntasks-per-node=8 --gpu-bind=none python train.py

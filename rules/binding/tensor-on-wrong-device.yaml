@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: tensor-on-wrong-device
 title: A tensor is not on this rank's GPU
 stage: run
@@ -12,33 +12,41 @@ log:
     - 'DistributedDataParallel device_ids and output_device arguments only work'
     - 'input module must be on the same type of devices'
     - 'module must have its parameters and buffers on device'
-    - 'Inconsistent compute device and .?device_id|FSDP only supports single device modules|FSDP-managed module unexpectedly has parameters on'
-    - 'loaded with .?device_map=.auto.{1,2} in any distributed mode|loaded in 8-bit (?:or 4-bit )?precision on a different device'
+    - 'Inconsistent compute device and .?device_id'
+    - 'FSDP only supports single device modules'
+    - 'FSDP-managed module unexpectedly has parameters on'
+    - 'loaded with .?device_map=.auto.{1,2} in any distributed mode'
+    - 'loaded in 8-bit (?:or 4-bit )?precision on a different device'
   other:
     - 'Tensor found on device (?P<found>\w+:?\d*),? but backend constrained to (?P<wanted>\w+:?\d*)'
     - 'allocated on device (?P<found>\d+) mismatchs with NCCL device (?P<wanted>\d+)'
     - 'communicator is created to work on (?P<wanted>cuda:\d+), but the input tensor is on (?P<found>\w+:?\d*)'
-    - 'Tensors must be on distinct GPU devices|Expected list of tensors on the same device|buff 0x[0-9a-f]+ is not a valid pointer'
+    - 'Tensors must be on distinct GPU devices'
+    - 'Expected list of tensors on the same device'
+    - 'buff 0x[0-9a-f]+ is not a valid pointer'
   mixed:
     - 'Expected all tensors to be on the same device, but (?:found at least two devices, (?P<found>\w{3,4}:?\d{0,2}) and (?P<wanted>\w{3,4}:?\d{0,2}))?'
     - 'cuda\.\w+Tensor\) and weight type \(torch\.[A-Z]|Input type \(torch\.[A-Z]\w+\) and weight type \(torch\.cuda|SyncBatchNorm expected input tensor to be on'
     - 'to have the same device as tensor for argument|arguments are located on different GPUs'
-    - 'indices should be either on cpu or on the same device|device type for generator but found'
+    - 'indices should be either on cpu or on the same device'
+    - 'device type for generator but found'
+let:
+  who: ranks(sorted(unique(logs.rank))) or 'A process'
+role: cause
 cases:
   - when: log.kind == 'cpu'
-    role: cause
+    let:
+      at_line: {when: known(log.user_frame), text: " at {{ log.user_frame.place }}"}
     confidence: certain
     message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} gave a CPU tensor (or a sparse one) to a collective{{ ' at
-      ' + log.user_frame.place if known(log.user_frame) else '' }}. NCCL works only on dense tensors on the GPU.
+      {{ who }} gave a CPU tensor (or a sparse one) to a collective{{ at_line }}. NCCL works only on dense tensors on
+      the GPU.
     fix:
       - text: Move the tensor to this rank's GPU first. Losses, counters and metric states are the usual ones.
         code: tensor = tensor.to(torch.cuda.current_device())
       - text: Or give the group a CPU backend as well.
         code: dist.init_process_group("cpu:gloo,cuda:nccl")
   - when: log.kind == 'ddp'
-    role: cause
-    confidence: likely
     stage: init
     message: The model, or a part of it, is not on the GPU that its wrapper was told to use.
     fix:
@@ -47,24 +55,18 @@ cases:
           torch.cuda.set_device(local_rank)
           model = DistributedDataParallel(model.to(local_rank), device_ids=[local_rank])
   - when: log.kind == 'other' and known(log.found)
-    role: cause
-    confidence: likely
     blame: log.rank
     message: >-
       {{ ranks(log.rank) or 'A process' }} gave a collective a tensor on {{ log.found }}, but its communicator belongs
       to {{ log.wanted }}.
   - when: log.kind == 'other'
-    role: cause
-    confidence: likely
     message: A collective was given tensors that are not on the GPU of its communicator.
   - when: log
-    role: cause
-    confidence: likely
+    let:
+      which: {when: known(log.found), text: ", {{ log.found }} and {{ log.wanted }}"}
+      at_line: {when: known(log.user_frame), text: ", at {{ log.user_frame.place }}"}
     blame: log.rank
-    message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} combined tensors from different devices{{ ', ' + log.found
-      + ' and ' + log.wanted if known(log.found) else '' }}{{ ', at ' + log.user_frame.place if known(log.user_frame)
-      else '' }}.
+    message: "{{ who }} combined tensors from different devices{{ which }}{{ at_line }}."
 why: >-
   Each rank works on one GPU, and NCCL reads only that GPU's memory. New tensors start on the CPU, a bare "cuda" means
   GPU 0 until set_device is called, and torch.load puts tensors back on the GPU that saved them.
@@ -96,7 +98,13 @@ examples:
     expect: cause
   - log: 'RuntimeError: Tensors must be contiguous'
     expect: silent
-  - log: 'ValueError: You can''t train a model that has been loaded with `device_map=''auto''` in any distributed mode.'
-    expect: cause
-  - log: 'RuntimeError: indices should be either on cpu or on the same device as the indexed tensor (cpu)'
+  - log:
+      - "ValueError: You can't train a model that has been loaded with `device_map='auto'` in any distributed mode."
+      - "ValueError: You can't train a model that has been loaded in 8-bit precision on a different device"
+      - 'RuntimeError: FSDP only supports single device modules but got params on cuda:0 and cpu'
+      - 'RuntimeError: An FSDP-managed module unexpectedly has parameters on cpu.'
+      - 'RuntimeError: Expected list of tensors on the same device'
+      - 'node1:41:52 [0] misc/argcheck.cc:16 NCCL WARN AllReduce : sendbuff 0x7f10 is not a valid pointer'
+      - 'RuntimeError: indices should be either on cpu or on the same device as the indexed tensor (cpu)'
+      - "RuntimeError: Expected a 'cuda' device type for generator but found 'cpu'"
     expect: cause
