@@ -1,14 +1,12 @@
 """`hangs`, as rule packs of format 1 know it: the hangs of a watched job. Today's name is `job.hang`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import Evidence, RaisedError, SourceLine
 from nccl_doctor.facts.hang import Activity, Call, Hang, Location, Outcome
-from nccl_doctor.model.hang_words import doing, main_locations
+from nccl_doctor.model.hang_words import doing, main_locations, victims
 from nccl_doctor.words import rank_names
 
 
@@ -68,7 +66,7 @@ def _watched_hang(hang: Hang) -> WatchedHang:
         crowds=tuple(crowds.values()),
         telling_crowds=tuple(shown),
         whereabouts="; ".join(clauses if len(shown) == len(crowds) else [*clauses, "others are elsewhere"]),
-        waiting=tuple(sorted({*hang.waiting, *hang.indirect})),
+        waiting=victims(hang),
         op=hang.op,
         in_rendezvous=hang.in_rendezvous,
         timed_out=hang.timed_out,

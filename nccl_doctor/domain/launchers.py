@@ -1,7 +1,5 @@
 """The variables through which launchers tell a process its place in the job, and Slurm's notations."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """The lines from which the model of a job takes its facts. None of them decides a diagnosis."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +25,11 @@ def _kind(pattern: str, *literals: str, repeats: bool = False) -> LineKind:
     """Defines a kind of line, and adds it to those that the reader looks for."""
     ALL.append(LineKind(pattern, literals, repeats))
     return ALL[-1]
+
+
+def _phrases(*phrases: str, repeats: bool = False) -> LineKind:
+    """Defines a kind of line that holds one of some fixed texts."""
+    return _kind("|".join(map(re.escape, phrases)), *phrases, repeats=repeats)
 
 
 N = r"\d{1,12}"
@@ -58,8 +61,6 @@ VERSION = _kind(
 DRIVER = _kind(rf"cudaDriverVersion (?P<version>{N})", "cudaDriverVersion")
 TORCH_VERSION = _kind(
     r"(?:PyTorch [vV]ersion|torch version)[:. ]+(?P<version>\d+\.\d+\.\d+)",
-    "PyTorch version",
-    "PyTorch Version",
     "torch version",
 )
 SETTING = _kind(
@@ -97,19 +98,14 @@ STOPPING = _kind(
     *("Sending process", "Terminating process", "Killing subprocess", "Unable to shutdown process"),
 )
 ROOT_CAUSE = _kind(r"Root Cause", "Root Cause (first", "Root Cause:")
-SUMMARY_START = _kind(r"ChildFailedError", "ChildFailedError")
+SUMMARY_START = _phrases("ChildFailedError")
 SUMMARY_HOST = _kind(r"^\W{0,20}host {1,8}: (?P<host>\S+)", "host      :", "host : ")
 SUMMARY_RANK = _kind(rf"rank {{0,8}}: (?P<rank>{RANK}) \(local_rank: (?P<local>{RANK})\)", "(local_rank:")
 SUMMARY_CODE = _kind(
     rf"exitcode {{0,8}}: (?P<code>-?{N}) \(pid: (?P<pid>{N})\)", "exitcode  :", "exitcode : ", "exitcode: "
 )
-LAUNCHER_START = _kind(
-    r"Setting OMP_NUM_THREADS environment variable|Starting elastic_operator",
-    *("Setting OMP_NUM_THREADS environment", "Starting elastic_operator"),
-)
-RESTARTING = _kind(
-    r"will restart worker group|Restarting worker group", "will restart worker group", "Restarting worker group"
-)
+LAUNCHER_START = _phrases("Setting OMP_NUM_THREADS environment variable", "Starting elastic_operator")
+RESTARTING = _phrases("will restart worker group", "Restarting worker group")
 OTHER_EXITS = (
     _kind(
         rf"process (?P<local>{RANK}) terminated with (?:signal (?P<signal>SIG\w+)|exit code (?P<code>-?{N}))",
@@ -126,21 +122,18 @@ OTHER_EXITS = (
     _kind(r"died with <Signals\.(?P<signal>SIG\w+)", "died with <Signals"),
     _kind(rf"pid (?P<pid>{N}) died, exit code: (?P<code>-(?!15\b){N})", "died, exit code"),
 )
-TOLD_TO_STOP = _kind(r"death signal|CANCELLED AT|closing signal", "death signal", "CANCELLED AT", "closing signal")
+TOLD_TO_STOP = _phrases("death signal", "CANCELLED AT", "closing signal")
 ASIDE = _kind(
     r"(?P<thread>Exception in thread)|Exception ignored|--- Logging error ---|Error in atexit|waiting on exit barrier",
     *("Exception in thread", "Exception ignored", "--- Logging error ---", "Error in atexit", "on exit barrier"),
 )
-PYTHON_ENDED = _kind(r"program exit|NOT been destroyed", "was not called before program exit", "has NOT been destroyed")
+PYTHON_ENDED = _phrases("was not called before program exit", "has NOT been destroyed")
 SUCCESS = _kind(
     r"worker group successfully finished|Process \d+ exits successfully|Out of bounds values : 0 OK",
     *("worker group successfully finished", "exits successfully", "Out of bounds values"),
 )
 
-REACHED_END = _kind(
-    r"'train_runtime':|`Trainer\.fit` stopped: |\[after training is done\]",
-    *("'train_runtime':", "`Trainer.fit` stopped", "after training is done"),
-)
+REACHED_END = _phrases("'train_runtime':", "`Trainer.fit` stopped: ", "[after training is done]")
 
 # torch's watchdog.
 WORK = _kind(
@@ -157,13 +150,10 @@ STATUS = _kind(
     rf"[lL]ast enqueued (?:NCCL )?work: (?P<issued>-?{N}), last completed (?:NCCL )?work: (?P<done>-?{N})",
     "ast enqueued",
 )
-STACK = _kind(r"Stack trace of the failed collective:", "Stack trace of the failed collective:")
+STACK = _phrases("Stack trace of the failed collective:")
 GLOO_WAIT = _kind(rf"Timed out waiting (?P<timeout>{N})ms for (?:send|recv)", "ms for recv", "ms for send")
-PEER_LOST = _kind(
-    r"Connection closed by|remote process exited|communicator was aborted|Connection reset by peer",
-    *("Connection closed by", "remote process exited", "communicator was aborted", "Connection reset by peer"),
-    repeats=True,
-)
+_LOST = ("Connection closed by", "remote process exited", "communicator was aborted", "Connection reset by peer")
+PEER_LOST = _phrases(*_LOST, repeats=True)
 FINGERPRINT = _kind(
     rf"Rank (?P<rank>{RANK}) is running (?:inconsistent )?collective: "
     rf"CollectiveFingerPrint\((?:SequenceNumber=(?P<seq>{N}),? ?)?"
@@ -179,7 +169,7 @@ DESYNC_STATE = _kind(
 )
 
 # RAS status, as text.
-RAS_START = _kind(r"Communicators\.\.\.", "Communicators...")
+RAS_START = _phrases("Communicators...")
 RAS_ROW = _kind(rf"^ *0 +\d+ +\d+ +[\d-]+ +(?P<size>{RANK}) +(?P<total>{RANK}) +RUNNING", "RUNNING  ")
 RAS_COMM = _kind(rf"#(?P<group>{N})-\d+ \((?P<hash>\w+)\) (?P<state>[A-Z]+)", ") MISMATCH", ") INCOMPLETE")
 RAS_OP = _kind(r"ranks have different (?P<op>\w+) operation counts", " operation counts")
@@ -192,6 +182,7 @@ RAS_RANK = _kind(
     rf"Rank (?P<rank>{RANK}) .{{0,60}}?-- GPU \d+.{{0,30}} managed by process (?P<pid>{N})", "managed by process"
 )
 RAS_MISSING = _kind(rf"The missing ranks?: (?P<ranks>{RANKS})", "The missing rank")
+RAS = (RAS_START, RAS_ROW, RAS_COMM, RAS_OP, RAS_COUNT, RAS_RANK, RAS_MISSING)
 
 LITERALS = tuple(sorted({literal.lower() for line in ALL if line.repeats for literal in line.literals}))
 STRUCTURAL = tuple(sorted({literal.lower() for line in ALL if not line.repeats for literal in line.literals}))

@@ -1,7 +1,5 @@
 """How the driver reads CUDA_VISIBLE_DEVICES. The odd cases were measured on driver 580."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The names of collectives, and what the ranks must agree on in each."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

@@ -1,7 +1,5 @@
 """How a job shows that it is at work: losses, step counters, throughput and progress bars."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

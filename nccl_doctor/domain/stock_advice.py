@@ -1,7 +1,5 @@
 """Stock advice inside error messages. It is printed whatever went wrong, so it is never evidence."""
 
-from __future__ import annotations
-
 import re
 
 _BY_MARKER = {

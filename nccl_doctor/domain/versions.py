@@ -1,7 +1,5 @@
 """Release numbers of NCCL, torch, CUDA and the driver."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

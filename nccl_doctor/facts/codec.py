@@ -1,7 +1,5 @@
 """Records to JSON data and back, guided by their annotations."""
 
-from __future__ import annotations
-
 import dataclasses
 import importlib
 import math

@@ -1,7 +1,5 @@
 """What the engine concludes. Reports show it and decide nothing."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

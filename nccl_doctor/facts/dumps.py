@@ -1,7 +1,5 @@
 """Records of collectives: Flight Recorder dumps, and the status that NCCL's RAS service gives. They are not saved."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Where a fact was seen, and what could not be seen."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

@@ -1,7 +1,5 @@
 """Who waits for whom: the same record whether it comes from a log, a dump, RAS, a watched job or the probe."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """The model of one attempt of one job, built from all sources together."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,15 +9,6 @@ from nccl_doctor.facts.log import Message
 
 Progress = Literal["unknown", "bootstrap", "init", "running", "finished"]
 Ending = Literal["unknown", "finished", "exception", "aborted", "signal", "stopped"]
-
-
-@dataclass(slots=True)
-class Event:
-    """One thing that happened to a process."""
-
-    kind: Literal["progress", "error", "wait", "stop", "end"]
-    """`wait`: it timed out or lost a peer. `stop`: its launcher or scheduler told it to. `end`: it shut down."""
-    message: Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +26,6 @@ class Process:
     ending: Ending = "unknown"
     """`stopped`: by its launcher, after another rank failed."""
     waiting: bool = False
-    events: tuple[Event, ...] = field(default=(), compare=False, metadata={"saved": False})
-    """In the order in which it printed them."""
 
 
 @dataclass(frozen=True, slots=True)

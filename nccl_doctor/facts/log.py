@@ -1,7 +1,5 @@
 """What the reader finds in the inputs, before anything is known about the job."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -89,12 +87,8 @@ class Document:
 
     name: str
     kind: Literal["pickle", "json"]
-    content: bytes | Callable[[], bytes]
-
-    @property
-    def data(self) -> bytes:
-        """JSON is UTF-8 without a BOM. Fetched anew at each use, since thousands of dumps do not fit in memory."""
-        return self.content if isinstance(self.content, bytes) else self.content()
+    load: Callable[[], bytes]
+    """Fetches it anew, since thousands of dumps do not fit in memory. JSON is UTF-8 without a BOM."""
 
 
 @dataclass(frozen=True, slots=True)

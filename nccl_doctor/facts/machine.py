@@ -1,7 +1,5 @@
 """What a scan finds on one machine. Saved scans must open in every later release: add fields, never rename them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import get_args
 

@@ -1,7 +1,5 @@
 """What a live all_reduce showed. The names of the fields are those of the JSON report."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """What a script would do, as far as its source shows."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from typing import Literal

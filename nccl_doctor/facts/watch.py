@@ -1,7 +1,5 @@
 """What one host saw of a watched job."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Cuts one file where its job was started again: by the launcher, or as a new run that appended to the file."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -9,7 +7,7 @@ from dataclasses import dataclass, field
 
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.log import LogFile, Message
-from nccl_doctor.model.transcript import Found, Transcript
+from nccl_doctor.model.transcript import Found, Transcript, match_kinds
 
 LOG_DIR = re.compile(r"attempt_(?P<attempt>\d{1,4})[/\\](?P<local>\d{1,4})[/\\][^/\\]+$")
 NEW_RUN_SECONDS = 120
@@ -57,15 +55,16 @@ class _Seen:
 
 
 def split_attempts(log: LogFile) -> list[Segment]:
-    transcript = Transcript.of(log.messages)
+    rows = [(message, match_kinds(message.text)) for message in log.messages]
+    transcript = Transcript(rows)
     in_log_dir = LOG_DIR.search(log.name)
     can_restart = transcript.has(lines.FAILED, lines.TOLD_TO_STOP, lines.RESTARTING, lines.SUMMARY_CODE)
-    cuts = list(_cuts(transcript)) if can_restart and not in_log_dir else []
+    cuts = list(_cuts(rows)) if can_restart and not in_log_dir else []
     if not cuts:
         attempt = int(in_log_dir["attempt"]) if in_log_dir else 0
         return [Segment(log.name, attempt, transcript, list(log.traces), list(log.progress))]
     spans = zip([0, *cuts], [*cuts, None], strict=True)
-    segments = [Segment(log.name, attempt, transcript.cut(start, end)) for attempt, (start, end) in enumerate(spans)]
+    segments = [Segment(log.name, n, Transcript(rows[start:end])) for n, (start, end) in enumerate(spans)]
     last_lines = [transcript.messages[cut - 1].line for cut in cuts]
     for trace in log.traces:
         segments[bisect_left(last_lines, trace.line)].traces.append(trace)
@@ -74,8 +73,7 @@ def split_attempts(log: LogFile) -> list[Segment]:
     return segments
 
 
-def _cuts(transcript: Transcript) -> Iterator[int]:
-    rows = list(transcript)
+def _cuts(rows: list[tuple[Message, Found]]) -> Iterator[int]:
     seen, position = _Seen(), 0
     while position < len(rows):
         message, found = rows[position]

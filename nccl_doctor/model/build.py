@@ -1,10 +1,8 @@
 """Puts the model of each job together."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.domain.stock_advice import without_advice
@@ -19,16 +17,10 @@ from nccl_doctor.model.timeline import trace_processes
 from nccl_doctor.model.transcript import Transcript
 
 
-@dataclass
-class _Attempt:
-    segments: list[Segment] = field(default_factory=list)
-    captures: Captures = field(default_factory=Captures)
-
-
 def build_jobs(logs: Sequence[LogFile], captures: Captures, one_job: bool = False) -> tuple[Job, ...]:
     """Returns each attempt of each job. What is learned about a message, such as its rank, is written into it."""
     groups = group_jobs([split_attempts(_cleaned(log)) for log in logs], one_job)
-    return tuple(job for name, group, own in _share_out(groups, captures) for job in _build_attempts(name, group, own))
+    return tuple(job for inputs in _assign_captures(groups, captures) for job in _build_attempts(*inputs))
 
 
 def _cleaned(log: LogFile) -> LogFile:
@@ -39,7 +31,7 @@ def _cleaned(log: LogFile) -> LogFile:
     return replace(log, messages=tuple(message for message in log.messages if message.text))
 
 
-def _share_out(groups: Sequence[JobFiles], captures: Captures) -> Iterator[tuple[str | None, JobFiles, Captures]]:
+def _assign_captures(groups: Sequence[JobFiles], captures: Captures) -> Iterator[tuple[str | None, JobFiles, Captures]]:
     """Gives each job its name and its dumps. A dump belongs to the job in its folder, or the nearest above."""
     by_folder = captures.by_folder()
     if len(groups) <= 1 and not captures.repeats_a_rank:
@@ -62,25 +54,24 @@ def _share_out(groups: Sequence[JobFiles], captures: Captures) -> Iterator[tuple
 
 
 def _build_attempts(name: str | None, group: JobFiles, captures: Captures) -> Iterator[Job]:
-    attempts: dict[int, _Attempt] = defaultdict(_Attempt)
+    attempts: dict[int, list[Segment]] = defaultdict(list)
     for segment in group.segments:
-        attempts[segment.attempt].segments.append(segment)
+        attempts[segment.attempt].append(segment)
     # Dumps are written when a job times out, and a later timeout overwrites them.
-    timed_out = [n for n, attempt in attempts.items() if any(p.transcript.has(lines.WORK) for p in attempt.segments)]
-    attempts[max(timed_out or attempts, default=0)].captures = captures
-    for number in sorted(attempts):
+    timed_out = [segment.attempt for segment in group.segments if segment.transcript.has(lines.WORK)]
+    dumped = max(timed_out or attempts, default=0)
+    for number in sorted({*attempts, dumped}):
+        job = _build(attempts[number], captures if number == dumped else Captures())
         restarted = number < max(attempts)
-        given_up = any(segment.ends_run for segment in attempts[number].segments)
-        job = _build(attempts[number])
+        given_up = any(segment.ends_run for segment in attempts[number])
         yield replace(job, name=name, attempt=number, restarted=restarted, earlier_run=restarted and given_up)
 
 
-def _build(attempt: _Attempt) -> Job:
-    segments, captures = attempt.segments, attempt.captures
+def _build(segments: Sequence[Segment], captures: Captures) -> Job:
     table = identify(segments)
     _drop_copies(segments)
     processes = trace_processes(segments, table)
-    transcript = Transcript.joined([segment.transcript for segment in segments])
+    transcript = segments[0].transcript if len(segments) == 1 else Transcript(r for s in segments for r in s.transcript)
     hosts = hardware.read_hosts(transcript)
     nodes, machines, multi_node = hardware.count_machines(transcript, hosts, table)
     versions = transcript.matches(lines.VERSION)
@@ -123,7 +114,7 @@ def _drop_copies(segments: Sequence[Segment]) -> None:
         return file == message.file or (None not in (rank, message.rank) and rank != message.rank)
 
     for segment in sorted(segments, key=lambda segment: len(segment.file)):
-        segment.transcript = segment.transcript.only(is_original)
+        segment.transcript = Transcript(row for row in segment.transcript if is_original(row[0]))
 
 
 def _is_finished(job: Job, transcript: Transcript) -> bool:

@@ -1,7 +1,5 @@
 """What differs between scanned machines."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass

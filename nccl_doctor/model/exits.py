@@ -1,7 +1,5 @@
 """How launchers say that processes ended."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -70,17 +68,16 @@ def _exit(message: Message, found: re.Match[str]) -> Exit:
 def _summary(transcript: Transcript) -> Iterator[Exit]:
     """Reads torchrun's table. The tables of several hosts may interleave, so each stream has its own entry."""
     entries: dict[str | None, Exit] = {}
-    for message, found in transcript.with_any(
-        lines.ROOT_CAUSE, lines.SUMMARY_HOST, lines.SUMMARY_RANK, lines.SUMMARY_CODE
-    ):
+    table = transcript.with_any(lines.ROOT_CAUSE, lines.SUMMARY_HOST, lines.SUMMARY_RANK, lines.SUMMARY_CODE)
+    for message, found in table:
         entry = Exit(blamed_by_launcher=True) if lines.ROOT_CAUSE in found else entries.pop(message.task, Exit())
         if host := found.get(lines.SUMMARY_HOST):
             entry = replace(entry, host=None if host["host"] == "localhost" else host["host"])
         if rank := found.get(lines.SUMMARY_RANK):
             entry = replace(entry, rank=int(rank["rank"]), local_rank=int(rank["local"]))
-        entries[message.task] = entry
         if end := found.get(lines.SUMMARY_CODE):
-            code, pid = int(end["code"]), int(end["pid"])
-            yield replace(
-                entries.pop(message.task), code=code, signal=_signal(code), pid=pid, evidence=message.evidence
-            )
+            code = int(end["code"])
+            yield replace(entry, code=code, signal=_signal(code), pid=int(end["pid"]), evidence=message.evidence)
+            entries.pop(message.task, None)
+        else:
+            entries[message.task] = entry

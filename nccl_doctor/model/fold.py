@@ -1,7 +1,5 @@
 """Folds what the watches and the probe saw into the jobs that the logs show, so that rules see one picture."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -76,13 +76,13 @@ def _describe(segments: list[Segment]) -> JobFiles:
     if in_log_dir := LOG_DIR.search(name):
         group.links.add(("run", name[: in_log_dir.start()]))
     for segment in segments:
-        _claim(group, segment, None if segment.attempt else group.claims)
+        _claim(group, segment)
     return group
 
 
-def _claim(group: JobFiles, segment: Segment, claims: dict[Hashable, Hashable] | None) -> None:
+def _claim(group: JobFiles, segment: Segment) -> None:
     """Notes a segment's links and claims. Only a first attempt makes claims: a restart brings new pids."""
-    claims = {} if claims is None else claims
+    claims = {} if segment.attempt else group.claims
     inits = list(segment.transcript.find(lines.INIT))
     largest = max((int(init["size"]) for _, init in inits), default=0)
     for message, init in inits:
@@ -160,14 +160,10 @@ def _add_as_attempts(job: JobFiles, debug: Sequence[JobFiles]) -> None:
     """Adds debug files to the job. A restart leaves a second set of them, whose ranks have later pids."""
     attempt, current = 0, JobFiles()
     for group in sorted(debug, key=lambda group: min(group.pids, default=0)):
-        if current.contradicts(group) and not _lazy_subgroup(current, group):
+        # A subgroup also repeats rank numbers, but its pids lie among the others.
+        if current.contradicts(group) and min(group.pids, default=0) > max(current.pids, default=0):
             attempt, current = attempt + 1, JobFiles()
         current.absorb(group)
         for segment in group.segments:
             segment.attempt = attempt
     job.absorb(_union(debug))
-
-
-def _lazy_subgroup(current: JobFiles, group: JobFiles) -> bool:
-    """Tells a subgroup from a restart: it too repeats rank numbers, but its pids lie among the others."""
-    return min(group.pids, default=0) <= max(current.pids, default=0)

@@ -1,7 +1,5 @@
 """The phrases from which rules and reports build their sentences about a hang."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The hosts, GPUs, networks and settings that a job's logs show."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Which collectives each rank issued, as one source numbers them. Every source of a hang fills one of these."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field

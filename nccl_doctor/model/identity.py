@@ -1,6 +1,4 @@
-"""Works out which global rank said each message, and which rank each exit is."""
-
-from __future__ import annotations
+"""Works out which global rank printed each message, and which rank each exit is."""
 
 import re
 from collections import defaultdict
@@ -57,25 +55,21 @@ class RankTable:
     def rank_of(self, message: Message) -> int | None:
         if message.rank is not None:
             return message.rank
-        if message.pid is not None:
-            process = (message.host, message.pid)
-            keys = (
-                (message.file, message.task, *process),
-                process,
-                (*process, message.device),
-                (message.file, message.pid),
-            )
-            return self.lookup(*keys)
-        return None
+        return None if message.pid is None else self.lookup(*_process_keys(message, message.device))
+
+
+def _process_keys(message: Message, device: int | None) -> tuple[Hashable, ...]:
+    """What may identify the process that printed a message, the most telling first."""
+    process = (message.host, message.pid)
+    return (message.file, message.task, *process), process, (*process, device), (message.file, message.pid)
 
 
 def identify(segments: Sequence[Segment]) -> RankTable:
     """Fills in the ranks of the segments' messages, and returns what it learned."""
     table = RankTable(inits=[init for segment in segments for init in segment.transcript.find(lines.INIT)])
     exits = [read_exits(segment.transcript) for segment in segments]
-    named = [m.rank for segment in segments for m in segment.transcript.messages] + [
-        end.rank for ends in exits for end in ends
-    ]
+    named = [message.rank for segment in segments for message in segment.transcript.messages]
+    named += [end.rank for ends in exits for end in ends]
     highest = max((rank for rank in named if rank is not None), default=0)
     _find_world(table, highest)
     stated = (int(found["size"]) for segment in segments for found in segment.transcript.matches(lines.WORLD_SIZE))
@@ -109,9 +103,7 @@ def _find_world(table: RankTable, highest_rank: int) -> None:
             return
     table.world_size, table.world_inits = size, world
     for message, init in firsts.values():
-        process = (message.host, message.pid)
-        keys = ((message.file, message.task, *process), process, (*process, lines.number(init, "device")))
-        table.learn(int(init["rank"]), *keys, (message.file, message.pid))
+        table.learn(int(init["rank"]), *_process_keys(message, lines.number(init, "device")))
 
 
 def _identify_segment(segment: Segment, exits: list[Exit], table: RankTable) -> None:
@@ -155,15 +147,13 @@ def _offset(
     """The global rank of local rank 0, if the file comes from one launcher."""
     if sum(end.blamed_by_launcher for end in exits) > 1:
         return None
-    pairs = [(end.rank, end.local_rank) for end in exits] + [
-        (m.rank, m.local_rank) for m in messages if m.local_rank is not None
-    ]
+    pairs = [(end.rank, end.local_rank) for end in exits]
+    pairs += [(message.rank, message.local_rank) for message in messages if message.local_rank is not None]
     offsets = {rank - local for rank, local in pairs if rank is not None and local is not None}
     if offsets:
         return sole(offsets) if min(offsets) >= 0 else None
-    several_hosts = (
-        len({message.host for message in messages} - {None}) > 1 or len({m.task for m in messages} - {None}) > 1
-    )
+    hosts, tasks = {m.host for m in messages} - {None}, {m.task for m in messages} - {None}
+    several_hosts = len(hosts) > 1 or len(tasks) > 1
     locals_seen = {local for _, local in pairs}
     return 0 if not several_hosts and (locals_seen | {0}) & (set(ranks) - {None}) else None
 
@@ -171,9 +161,8 @@ def _offset(
 def _sole_failure(segment: Segment, ranks: Sequence[int | None], exits: Sequence[Exit]) -> Exit | None:
     """The exit that belongs to an exception without a rank, if there is just one of each."""
     failures = [end for end in exits if (end.code or 0) > 0]
-    raised = [
-        (m, rank) for m, rank in zip(segment.transcript.messages, ranks, strict=True) if is_fatal(m) and not m.chained
-    ]
+    ranked = zip(segment.transcript.messages, ranks, strict=True)
+    raised = [(m, rank) for m, rank in ranked if is_fatal(m) and not m.chained]
     last_step = segment.progress[-1].line if segment.progress else 0
     raised = [(m, rank) for m, rank in raised if m.line > last_step] or raised
     if len(failures) != 1 or len({(m.text, rank) for m, rank in raised}) != 1:

@@ -1,7 +1,5 @@
 """What follows from the scan of one machine. Rules read each function as a field of the record that it takes."""
 
-from __future__ import annotations
-
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.machine import Gid, Interface, Machine, Network, RdmaPort, Xid

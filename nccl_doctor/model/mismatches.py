@@ -1,7 +1,5 @@
 """Finds the first call in which the ranks of a group differ."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace

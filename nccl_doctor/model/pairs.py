@@ -1,7 +1,5 @@
 """Compares the results of pairs of GPUs or hosts, and finds what the bad ones have in common."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

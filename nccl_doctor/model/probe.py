@@ -1,7 +1,5 @@
 """What follows from a probe's experiments. Rules read each function as a field of the record that it takes."""
 
-from __future__ import annotations
-
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.probe import STAGES, Experiment, PairResult, Probe, ProbeHost, RankResult, Route
 

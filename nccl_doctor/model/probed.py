@@ -1,7 +1,5 @@
 """The hang of the probe's own small job."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from nccl_doctor.domain.operations import WORLD

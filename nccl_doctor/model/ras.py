@@ -1,7 +1,5 @@
 """Reads NCCL's RAS status from a log's text, and turns statuses of any form into a history."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,16 +12,6 @@ from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import Message
 from nccl_doctor.model.history import History
 from nccl_doctor.model.transcript import Found, Transcript
-
-_TEXT_LINES = (
-    lines.RAS_START,
-    lines.RAS_ROW,
-    lines.RAS_COMM,
-    lines.RAS_OP,
-    lines.RAS_COUNT,
-    lines.RAS_RANK,
-    lines.RAS_MISSING,
-)
 
 
 class _Tier(NamedTuple):
@@ -47,7 +35,7 @@ class _Block:
 
 def read_text(transcript: Transcript) -> Iterator[RasStatus]:
     """Reads the communicator of all ranks. Text does not say which global ranks the others hold."""
-    rows = transcript.with_any(*_TEXT_LINES) if transcript.has(lines.RAS_COMM) else []
+    rows = transcript.with_any(*lines.RAS) if transcript.has(lines.RAS_COMM) else []
     starts = [position for position, (_, found) in enumerate(rows) if lines.RAS_START in found]
     for start, end in zip([0, *starts], [*starts, len(rows)], strict=True):
         if world := _read_world(rows[start:end]):
@@ -73,7 +61,7 @@ def _read_world(rows: Sequence[tuple[Message, Found]]) -> Communicator | None:
     tiers = [tier for block in blocks for tier in block.tiers]
     for op in dict.fromkeys(tier.op for tier in tiers):
         size = min(max(size, sum(tier.size for tier in tiers if tier.op == op) + len(world.missing)), MAX_RANK)
-        _spread([tier for tier in tiers if tier.op == op], size, world)
+        _assign_counts([tier for tier in tiers if tier.op == op], size, world)
     if world.missing and not tiers:
         world.counts.update({rank: Counter() for rank in range(size) if rank not in world.missing})
     return world if world.counts else None
@@ -94,7 +82,7 @@ def _read_line(message: Message, found: Found, block: _Block, world: Communicato
         block.tiers[-1].named.append(int(named["rank"]))
 
 
-def _spread(tiers: Sequence[_Tier], size: int, world: Communicator) -> None:
+def _assign_counts(tiers: Sequence[_Tier], size: int, world: Communicator) -> None:
     """Gives each rank its count. Only small tiers name their ranks; the rest are known if one tier is left."""
     named = {rank for tier in tiers for rank in tier.named} | world.missing
     rest = [rank for rank in range(size) if rank not in named]
@@ -116,7 +104,7 @@ def ras_history(snapshots: Sequence[RasStatus]) -> History:
     if earlier and _counts(earlier[-1]) != _counts(last):
         return history
     for group, comm in last.communicators.items():
-        _enter(group, comm, history)
+        _add_communicator(group, comm, history)
     return history
 
 
@@ -124,7 +112,7 @@ def _counts(snapshot: RasStatus) -> dict[str, dict[int, Counter[str]]]:
     return {name: comm.counts for name, comm in snapshot.communicators.items()}
 
 
-def _enter(group: str, comm: Communicator, history: History) -> None:
+def _add_communicator(group: str, comm: Communicator, history: History) -> None:
     history.members[group] = comm.counts.keys() | comm.missing
     common = Counter[str]()
     for position, counts in enumerate(comm.counts.values()):

@@ -1,7 +1,5 @@
 """Marks the errors that did not end the job: those that it survived, and those that came after its end."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Sequence
 from itertools import groupby

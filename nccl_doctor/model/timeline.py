@@ -1,13 +1,11 @@
-"""Puts each process's lines in order as events, and reads from that order how far it got and how it ended."""
-
-from __future__ import annotations
+"""Follows each process's lines in order, to learn how far it got and how it ended."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from nccl_doctor.domain import log_lines as lines
-from nccl_doctor.facts.job import Ending, Event, Exit, Process, Progress
+from nccl_doctor.facts.job import Ending, Exit, Process, Progress
 from nccl_doctor.facts.log import Message
 from nccl_doctor.model.attempts import Segment
 from nccl_doctor.model.hardware import bus_address
@@ -26,7 +24,6 @@ def process_key(message: Message) -> Hashable:
 @dataclass
 class _Timeline:
     first: Message | None = None
-    events: list[Event] = field(default_factory=list)
     opened: set[str] = field(default_factory=set)
     closed: set[str] = field(default_factory=set)
     """With `opened`, its communicators."""
@@ -35,16 +32,9 @@ class _Timeline:
     """It timed out or lost a peer."""
     aborted: bool = False
     python_ended: bool = False
-
-    @property
-    def raised(self) -> bool:
-        """An exception of its own ended it."""
-        errors = (event.message for event in self.events if event.kind == "error")
-        return any(is_fatal(error) and not error.after_failure for error in errors)
-
-    @property
-    def warned(self) -> bool:
-        return any(_is_warning(event.message) for event in self.events)
+    raised: bool = False
+    """An exception of its own ended it."""
+    warned: bool = False
 
 
 def trace_processes(segments: Sequence[Segment], table: RankTable) -> tuple[Process, ...]:
@@ -55,7 +45,7 @@ def trace_processes(segments: Sequence[Segment], table: RankTable) -> tuple[Proc
         mark_asides(segment)
         mark_before_progress(segment, table.exits)
         mark_after_end(segment)
-        _add_events(segment, timelines, exits)
+        _follow(segment, timelines, exits)
     files_with_waits = {segment.file for segment in segments if segment.transcript.has(*WAITS)}
     for position, end in enumerate(table.exits):
         timeline = timelines.get(end.rank) if end.rank is not None else None
@@ -66,7 +56,7 @@ def trace_processes(segments: Sequence[Segment], table: RankTable) -> tuple[Proc
     return tuple(_process(key, timelines[key], exits.get(key) if isinstance(key, int) else None, table) for key in keys)
 
 
-def _add_events(segment: Segment, timelines: dict[Hashable, _Timeline], exits: dict[int, Exit]) -> None:
+def _follow(segment: Segment, timelines: dict[Hashable, _Timeline], exits: dict[int, Exit]) -> None:
     anyone_waited = told_to_stop = False
     undecided: dict[Hashable, list[Message]] = defaultdict(list)
     for message, found in segment.transcript:
@@ -74,7 +64,7 @@ def _add_events(segment: Segment, timelines: dict[Hashable, _Timeline], exits: d
         timeline = timelines[key]
         timeline.first = timeline.first or message
         if "NCCL INFO" in message.text:
-            if _add_nccl_event(message, found, timeline) and key is not None:
+            if _follow_communicators(found, timeline) and key is not None:
                 for earlier in undecided.pop(key, ()):
                     earlier.survived = True
         else:
@@ -83,51 +73,33 @@ def _add_events(segment: Segment, timelines: dict[Hashable, _Timeline], exits: d
             exited_by_itself = message.rank in exits and (exits[message.rank].code or 0) > 0
             waited = anyone_waited if key is None else timeline.waited
             message.after_failure = waited or (told_to_stop and not exited_by_itself)
-            _add_event(message, found, timeline)
-            anyone_waited |= _is_wait(message, found)
+            if not (message.before_progress or found.keys().isdisjoint(WAITS)):
+                timeline.waited = anyone_waited = True
+            elif message.exception or _is_warning(message):
+                timeline.raised |= is_fatal(message) and not message.after_failure
+                timeline.warned |= _is_warning(message)
+            elif lines.PYTHON_ENDED in found:
+                timeline.python_ended = True
             told_to_stop |= lines.TOLD_TO_STOP in found
         if lines.INIT not in found:
             undecided[key].append(message)
-    for message in segment.progress:
-        if message.rank in timelines:
-            timelines[message.rank].events.append(Event("progress", message))
-
-
-def _is_wait(message: Message, found: Found) -> bool:
-    return not (message.before_progress or found.keys().isdisjoint(WAITS))
 
 
 def _is_warning(message: Message) -> bool:
     return (message.level == "error" or "NCCL WARN" in message.text) and not message.before_progress
 
 
-def _add_event(message: Message, found: Found, timeline: _Timeline) -> None:
-    if _is_wait(message, found):
-        timeline.waited = True
-        timeline.events.append(Event("wait", message))
-    elif message.exception or _is_warning(message):
-        timeline.events.append(Event("error", message))
-    elif lines.TOLD_TO_STOP in found:
-        timeline.events.append(Event("stop", message))
-    elif lines.PYTHON_ENDED in found:
-        timeline.python_ended = True
-        timeline.events.append(Event("end", message))
-
-
-def _add_nccl_event(message: Message, found: Found, timeline: _Timeline) -> bool:
+def _follow_communicators(found: Found, timeline: _Timeline) -> bool:
     """Follows the making and closing of communicators. Returns whether the line shows that something worked."""
     if init := found.get(lines.INIT):
         is_complete = init["step"] == "COMPLETE"
         timeline.opened.add(init["comm"])
         timeline.closed.discard(init["comm"])
         timeline.progress = "running" if is_complete or timeline.progress == "running" else "init"
-        if is_complete:
-            timeline.events.append(Event("progress", message))
         return is_complete
     if closed := found.get(lines.CLOSED):
         timeline.closed.add(closed["comm"])
         timeline.aborted |= closed["how"] == "Abort"
-        timeline.events.append(Event("end", message))
         return closed["how"] == "Destroy"
     if timeline.progress == "unknown":
         timeline.progress = "bootstrap"
@@ -166,5 +138,4 @@ def _process(key: Hashable, timeline: _Timeline, end: Exit | None, table: RankTa
         bus_id=bus_address(init["bus"]) if init and init["bus"] else None,
         progress="finished" if ending == "finished" else timeline.progress,
         ending=ending,
-        events=tuple(sorted(timeline.events, key=lambda event: (event.message.file, event.message.line))),
     )

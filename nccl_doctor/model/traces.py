@@ -1,7 +1,5 @@
 """Each rank's last `NCCL_DEBUG_SUBSYS=COLL` lines."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 

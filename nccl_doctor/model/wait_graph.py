@@ -1,7 +1,5 @@
 """Who waits for whom: one graph over all groups. Its roots are to blame, and a cycle is a deadlock."""
 
-from __future__ import annotations
-
 import graphlib
 import math
 from collections.abc import Collection, Iterable, Mapping

@@ -1,7 +1,5 @@
 """What follows from the CUDA state of a watched job's processes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What torch's watchdog and its debug modes say of each rank's collectives."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Hashable
@@ -50,9 +48,7 @@ def read_watchdog(transcript: Transcript, history: History) -> None:
         elif status:
             _note_status(history, _group_name(prefix, rank), rank, status, message)
     # The line of a timeout does not name its group; the status line after it does.
-    usual = {name for name in groups.values() if "+" not in name} | {
-        name for name in history.issued if name == WORLD and not groups
-    }
+    usual = {name for name in groups.values() if "+" not in name} if groups else history.issued.keys() & {WORLD}
     for rank, prefix, entry in works:
         group = groups.get((rank, prefix["rank"], entry.seq)) or _group_name(prefix, rank)
         if group == UNNAMED and len(usual) == 1 and (groups or history.issued[WORLD].get(rank, entry.seq) >= entry.seq):
@@ -71,9 +67,8 @@ def _read_gloo(transcript: Transcript, history: History) -> None:
         wait = found.get(lines.GLOO_WAIT)
         if message.rank is not None and (wait or (message.exception and "gloo" in message.text)):
             timeout = int(wait["timeout"]) if wait else None
-            entry = Entry(
-                0, at=as_line(message.user_frame), evidence=message.evidence, timeout_ms=timeout, broke=not wait
-            )
+            at = as_line(message.user_frame)
+            entry = Entry(0, at=at, evidence=message.evidence, timeout_ms=timeout, broke=not wait)
             history.record(UNNAMED, message.rank, entry, pending=True)
 
 
@@ -129,9 +124,8 @@ def read_fingerprints(transcript: Transcript) -> History:
                 return History()  # A subgroup, whose numbers are not global ranks.
             seq = (number(call, "seq") or 0) if seq is None else seq
             shape = [int(size[:12]) for size in re.findall(r"\d+", call["shape"] or "")]
-            entry = Entry(
-                seq, op_name(call["op"]), math.prod(shape) if shape else None, call["type"], evidence=message.evidence
-            )
+            elements = math.prod(shape) if shape else None
+            entry = Entry(seq, op_name(call["op"]), elements, call["type"], evidence=message.evidence)
             history.record(WORLD, int(call["rank"]), entry, pending=False)
             if order == 0:
                 recorded = history.entries[WORLD][seq][int(call["rank"])]

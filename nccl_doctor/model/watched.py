@@ -1,7 +1,5 @@
 """The hangs of a job that `run` or `scan --pid` watched, from the watches of all its hosts together."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -65,13 +63,10 @@ def _overlapping(standstills: list[Standstill]) -> list[list[Standstill]]:
 
 
 def _position_at_exit(process: WatchedProcess) -> Position:
-    left = Position(process.rank, process.pid, "exited", at=process.exit_at, world_size=process.world_size)
-    left = replace(left, groups=process.groups, calls=process.calls)
-    return (
-        replace(left, activity="collective", at=process.error.at)
-        if process.error and process.error.from_peers
-        else left
-    )
+    end = Position(process.rank, process.pid, world_size=process.world_size, groups=process.groups, calls=process.calls)
+    if process.error and process.error.from_peers:
+        return replace(end, activity="collective", at=process.error.at)
+    return replace(end, activity="exited", at=process.exit_at)
 
 
 def _left_first(hang: Hang, processes: Processes) -> bool:
@@ -151,8 +146,9 @@ def _history(positions: Mapping[int, Position]) -> History:
                 history.entries[_name(call.group)][entry.seq][rank] = entry
     # A rank that has not made a group has issued nothing in it.
     for name, members in history.members.items():
-        for rank in positions.keys() & members if not name.startswith(UNNAMED) else ():
-            history.reached(name, rank, 0)
+        if not name.startswith(UNNAMED):
+            for rank in positions.keys() & members:
+                history.reached(name, rank, 0)
     lowest = _lowest_idle_counts(history, positions)
     for rank, position in positions.items():
         if position.waits:

@@ -1,7 +1,5 @@
 """Turns the bytes of a log or a script into text."""
 
-from __future__ import annotations
-
 import webencodings
 
 

@@ -1,6 +1,4 @@
-"""Whatever the user names -> facts: logs, dumps, saved reports and scripts together."""
-
-from __future__ import annotations
+"""Turns whatever the user names into facts: logs, dumps, saved reports and scripts together."""
 
 import json
 import os
@@ -35,7 +33,13 @@ def read_input_facts(inputs: Iterable[Input], literals: Iterable[str] = (), show
     with Progress("Reading dumps and reports", len(reading.documents), enabled=show_progress) as bar:
         for document in reading.documents:
             try:
-                saved += _open(document, captures)
+                data = _decode(document)
+                if document.kind == "pickle" or is_dump(data):
+                    captures.dumps.append(read_dump(document.name, data))
+                elif ras.is_status(data):
+                    captures.statuses.append(ras.read_json(document.name, data))
+                else:
+                    saved.append((document.name, _saved_facts(data)))
             except DumpError as error:
                 skipped.append(NotChecked(document.name, f"The file {error}."))
             bar.advance()
@@ -58,33 +62,20 @@ def _decode(document: Document) -> Any:
     if document.kind == "pickle":
         from nccl_doctor.sources.dumps.pickles import unpickle
 
-        return unpickle(document.data)
+        return unpickle(document.load())
     try:
-        return json.loads(ras.repair_json(document.data))
+        return json.loads(ras.repair_json(document.load()))
     except RecursionError:
         raise DumpError("is JSON that is nested deeper than any report or dump") from None
     except ValueError as error:
         raise DumpError(f"is damaged or cut-off JSON ({str(error)[:100]})") from None
 
 
-def _open(document: Document, captures: Captures) -> list[tuple[str, Facts]]:
-    data = _decode(document)
-    if document.kind == "pickle" or is_dump(data):
-        captures.dumps.append(read_dump(document.name, data))
-    elif ras.is_status(data):
-        captures.statuses.append(ras.read_json(document.name, data))
-    elif isinstance(data, dict) and {"schema", "facts"} <= data.keys():
-        return [(document.name, _saved_facts(data))]
-    else:
+def _saved_facts(report: Any) -> Facts:
+    if not (isinstance(report, dict) and {"schema", "facts"} <= report.keys()):
         raise DumpError("is JSON, but no saved report, Flight Recorder dump or RAS status")
-    return []
-
-
-def _saved_facts(report: dict[str, Any]) -> Facts:
     if report["schema"] != SCHEMA_VERSION:
-        raise DumpError(
-            f"is a report in a format that this release, which reads schema {SCHEMA_VERSION}, does not know"
-        )
+        raise DumpError(f"is a report in a format that this release (schema {SCHEMA_VERSION}) does not know")
     listed = report["facts"].values() if isinstance(report["facts"], dict) else ()
     if any(isinstance(records, list) and len(records) > MAX_RECORDS for records in listed):
         raise DumpError(f"is a report with more machines, jobs or scripts than the limit of {MAX_RECORDS:,}")

@@ -71,7 +71,7 @@ def test_a_job_folder(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     reading = read_inputs([tmp_path], ())
     assert [log.name for log in reading.logs] == [str(tmp_path / "rank2.log"), str(tmp_path / "rank10.log")]
-    assert [document.data for document in reading.documents] == [DUMP]
+    assert [document.load() for document in reading.documents] == [DUMP]
     assert reading.scripts == (str(tmp_path / "train.py"),)
     assert [item.what.split(",")[0] for item in reading.not_checked] == ["5 binary files", "1 source file"]
 
@@ -87,13 +87,13 @@ def test_many_scripts_in_a_folder_are_a_code_base(tmp_path):
 def test_documents_are_known_by_content(encoding, pack, tmp_path):
     (tmp_path / "out.txt").write_bytes(pack(STATUS.encode(encoding)))
     (document,) = read_inputs([tmp_path], ()).documents
-    assert (document.kind, document.data) == ("json", STATUS.encode())
+    assert (document.kind, document.load()) == ("json", STATUS.encode())
 
 
 def test_documents_among_the_lines_of_a_paste():
     paste = f"$ ncclras -f json\n```json\n{STATUS}{STATUS}```\nOSError: full\n"
     reading = read_bytes(paste.encode())
-    assert [json.loads(document.data) for document in reading.documents] == [json.loads(STATUS)] * 2
+    assert [json.loads(document.load()) for document in reading.documents] == [json.loads(STATUS)] * 2
     assert [message.line for message in reading.logs[0].messages] == [paste.count("\n")]
 
 

@@ -1,7 +1,5 @@
 """The variables that NCCL, torch, CUDA and the launchers read, by release; and what they make of one setting."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,7 +14,7 @@ _LAUNCHER_NAMES_TO_SPELL = ("MASTER_ADDR", "MASTER_PORT")
 _SOMEONE_ELSES = re.compile(r"_|[A-MO-Z]?CCL_|master_|MASTER_?(ADDR|PORT)\w")
 _SPELT_OUT = {"COUNT": "CNT", "BLOCK": "BLOCKING", "SUBSYSTEM": "SUBSYS", "SUBSYSTEMS": "SUBSYS", "IDX": "INDEX"}
 _FIRST_WORDS = ("NCCL", "TORCH", "PYTORCH", "CUDA", "GLOO", "MASTER", "USE")
-_OPPOSITES = (("ENABLE", "DISABLE"), ("MIN", "MAX"))
+_OPPOSITES = ({"ENABLE", "DISABLE"}, {"MIN", "MAX"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +122,7 @@ def _slips(word: str, target: str) -> int:
     """The edits between two words, or 3 if they are different words: IB is no slip for NVB, nor MIN for MAX."""
     if word == target:
         return 0
-    if any({word, target} == set(pair) for pair in _OPPOSITES) or word.isdecimal():
+    if {word, target} in _OPPOSITES or word.isdecimal():
         return 3
     if len(target) >= 3 and word in (f"{target}S", f"{target}D", f"{target}ED"):
         return 1

@@ -1,7 +1,5 @@
 """A variable with its value, and how NCCL and torch read that value."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from dataclasses import dataclass, replace

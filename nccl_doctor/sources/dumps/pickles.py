@@ -4,8 +4,6 @@ Refusing globals is not enough: the unpickler allocates whatever a damaged memo 
 tuples can take for ever. So the opcodes are checked first, by a pattern, since `pickletools` is ten times slower.
 """
 
-from __future__ import annotations
-
 import io
 import pickle
 import re

@@ -1,7 +1,5 @@
 """Reads NCCL's RAS status in its JSON form."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Flight Recorder dumps, pickle and JSON, without torch."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import Any

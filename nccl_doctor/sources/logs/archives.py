@@ -1,7 +1,5 @@
 """The files within tar and zip archives, as streams. Nothing is written to disk."""
 
-from __future__ import annotations
-
 import copy
 import io
 import tarfile
@@ -10,9 +8,11 @@ from collections.abc import Iterator
 from typing import IO, cast
 
 from nccl_doctor.sources.logs import limits
-from nccl_doctor.sources.logs.limits import LimitError, format_size
-from nccl_doctor.sources.logs.streams import Budget, Read, Stream
+from nccl_doctor.sources.logs.filetypes import is_zip
+from nccl_doctor.sources.logs.limits import LimitError
+from nccl_doctor.sources.logs.streams import Budget, Read, Stream, describe_damage
 from nccl_doctor.sources.logs.walk import natural_order
+from nccl_doctor.words import byte_size
 
 Member = tuple[str, Read | str]
 """A name, with what reads the file or with the reason why nothing can."""
@@ -26,10 +26,21 @@ class _Header(tarfile.TarInfo):
         return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
 
 
-def tar_members(stream: Stream, budget: Budget) -> Iterator[Member]:
+def members(stream: Stream, budget: Budget) -> Iterator[Member]:
+    """Yields an archive's files, up to the first damage, which becomes the stream's problem."""
+    if stream.file is not None:
+        budget.packed = stream.size or 0
+    try:
+        yield from _zip_members(stream, budget) if is_zip(stream.head) else _tar_members(stream, budget)
+    except LimitError:
+        raise
+    except Exception as error:  # tarfile and zipfile let errors of many kinds through.
+        stream.problem = stream.problem or describe_damage(error)
+
+
+def _tar_members(stream: Stream, budget: Budget) -> Iterator[Member]:
     if stream.file is not None:
         stream.file.seek(0)
-        budget.packed = stream.size or 0
     # Jumping over a checkpoint is quicker than reading it.
     archive = tarfile.open(fileobj=stream.file or cast("IO[bytes]", _Forward(stream)), mode="r:", tarinfo=_Header)  # noqa: SIM115
     with archive:
@@ -66,17 +77,15 @@ class _Forward:
             pass
 
 
-def zip_members(stream: Stream, budget: Budget) -> Iterator[Member]:
+def _zip_members(stream: Stream, budget: Budget) -> Iterator[Member]:
     file = stream.file
     if file is None:  # A zip file's index is at its end.
         file = io.BytesIO()
         for block in iter(lambda: stream.read(limits.MIB), b""):
             file.write(block)
             if file.tell() > limits.PIPED_ZIP_BYTES:
-                limit = format_size(limits.PIPED_ZIP_BYTES)
+                limit = byte_size(limits.PIPED_ZIP_BYTES)
                 raise LimitError(f"A zip file in a pipe or in another archive is read up to the limit of {limit}.")
-    else:
-        budget.packed = stream.size or 0
     with zipfile.ZipFile(file) as archive:
         budget.members += len(archive.filelist)
         for member in sorted(archive.infolist(), key=lambda member: natural_order(member.filename)):

@@ -1,9 +1,8 @@
 """Joins each process's lines into messages, although processes interleave."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.sources.logs import limits, patterns
@@ -17,19 +16,18 @@ _MAX_STREAMS = 50_000
 _Key = tuple[int | None, int | None, str | None]
 
 
+@dataclass(slots=True)
 class _Traceback:
+    seen: int
+    ipython: bool = False
+    frames: list[Frame] = field(default_factory=list)
     indent: int | None = None
     """Of its `File` lines. Source is indented further, unless a paste has lost all indentation."""
-    source_is_due = False
-    width = 0
+    source_is_due: bool = False
+    width: int = 0
     """Of rich's box. rich wraps the exception's text to it."""
-    writers = 1
+    writers: int = 1
     """Processes without a prefix may print theirs at the same time."""
-
-    def __init__(self, seen: int, ipython: bool = False) -> None:
-        self.seen = seen
-        self.ipython = ipython
-        self.frames: list[Frame] = []
 
 
 class _Stream:
@@ -50,6 +48,10 @@ class _Stream:
     wrapped: tuple[int | None, int, int] | None = None
     """The rank and local rank that a wrapper named for the next traceback, and the line where it did."""
 
+    @property
+    def awaits_detail(self) -> bool:
+        return self.message is not None and self.message.text.endswith("ast error:")
+
 
 class Assembler:
     def __init__(self, emit: Callable[[Line], None], is_structural: Callable[[str], bool]) -> None:
@@ -68,7 +70,7 @@ class Assembler:
         key = (line.rank, line.local_rank, line.task)
         stream = self._streams.get(key)
         if not text:
-            if stream and stream.message and stream.message.text.endswith("ast error:"):
+            if stream and stream.awaits_detail:
                 self._close(stream)
             line.stands_alone = True
             return
@@ -76,9 +78,8 @@ class Assembler:
             line.stands_alone = True
             return
         # A progress bar comes between any two lines.
-        if ("%|" in text and patterns.PROGRESS_BAR.search(text)) or (
-            text[0] == "F" and patterns.NATIVE_FRAME.match(text)
-        ):
+        is_bar = "%|" in text and patterns.PROGRESS_BAR.search(text)
+        if is_bar or (text[0] == "F" and patterns.NATIVE_FRAME.match(text)):
             line.stands_alone = True
             self._emit(line)
             return
@@ -158,9 +159,8 @@ class Assembler:
             return True
         if stack is None:
             return False
-        frame = patterns.torch_frame(text) or (
-            None if '", line' in text and ", in " in text else patterns.python_frame(text)
-        )
+        is_of_traceback = '", line' in text and ", in " in text  # faulthandler writes no comma before `in`.
+        frame = patterns.torch_frame(text) or (None if is_of_traceback else patterns.python_frame(text))
         if frame is None:
             if text.startswith(("Traceback", 'File "')) or line.number - stack.number > _STALE_LINES:
                 stream.stack = None
@@ -193,7 +193,7 @@ class Assembler:
         if not traceback and text.startswith(("Cell In", "File ", "<ipython-input")) and patterns.ipython_frame(text):
             traceback = stream.traceback = _Traceback(line.number, ipython=True)
         if traceback is None:
-            exception = None if self._awaits_detail(stream) else patterns.exception(text)
+            exception = None if stream.awaits_detail else patterns.exception(text)
             if exception:
                 self._raise(stream, line, exception, indent)
             return bool(exception)
@@ -250,10 +250,6 @@ class Assembler:
                 del traceback.frames[limits.FRAMES // 2]
             traceback.frames.append(frame)
 
-    @staticmethod
-    def _awaits_detail(stream: _Stream) -> bool:
-        return stream.message is not None and stream.message.text.endswith("ast error:")
-
     def _raise(self, stream: _Stream, line: Line, exception: str, indent: int) -> None:
         if twice := patterns.TWO_EXCEPTIONS.match(line.text):
             exception, line.text = twice[1], f"{twice[1]}: {line.text[twice.end() :]}"
@@ -291,7 +287,7 @@ class Assembler:
             belongs = gap <= _STALE_LINES and text[:10] not in message.text
         elif patterns.CONTINUATION.match(text):
             belongs = gap <= _STALE_LINES
-        elif self._awaits_detail(stream):
+        elif stream.awaits_detail:
             belongs = gap <= FOLLOW_LINES and not text.startswith(("terminate called", *patterns.CHAIN))
         elif text.startswith("what():"):
             belongs = False
@@ -327,14 +323,9 @@ class Assembler:
             self._close(stream)
             return
         warned, stream.warned = stream.warned, None
-        if (
-            indent
-            and warned is not None
-            and line.number - warned <= FOLLOW_LINES
-            and not self._is_structural(text)
-            and not patterns.level(text)
-        ):
-            return
+        follows_warning = indent and warned is not None and line.number - warned <= FOLLOW_LINES
+        if follows_warning and not self._is_structural(text) and not patterns.level(text):
+            return  # The source that a warning quotes.
         if (indent or text.startswith("warnings.warn(")) and patterns.CODE.match(text):
             return
         if "Warning: " in text and patterns.PYTHON_WARNING.search(text):

@@ -1,14 +1,11 @@
 """Cuts a log into blocks and searches each. Where there are threads, a file's blocks use every core."""
 
-from __future__ import annotations
-
 import io
 import os
 import re
 import threading
 from collections.abc import Callable, Generator
 from functools import partial
-from itertools import pairwise
 from typing import IO, NamedTuple
 
 from nccl_doctor.sources.logs.clean import ESCAPES
@@ -47,9 +44,8 @@ def _search(load: Callable[[], bytes], size: int, finder: Finder) -> Block:
     data = load()
     hits = finder.find(data, most=FEW_HITS)
     last_line = data[data.rfind(b"\n", 0, -1) + 1 :][-1000:]
-    return Block(
-        load, size, count_lines(data), last_line, data.endswith(b"\n"), None if len(hits) == FEW_HITS else hits
-    )
+    all_hits = hits if len(hits) != FEW_HITS else None
+    return Block(load, size, count_lines(data), last_line, data.endswith(b"\n"), all_hits)
 
 
 def stream_blocks(stream: Stream, finder: Finder) -> Generator[Block, None, None]:
@@ -73,25 +69,20 @@ def file_blocks(file: IO[bytes], size: int, finder: Finder) -> Generator[Block, 
     def load(start: int, end: int) -> bytes:
         return _searchable(read(start, end))
 
-    def search(span: tuple[int, int]) -> Block:
-        start, end = span
+    def search(start: int, end: int) -> Block:
         return _search(partial(load, start, end), end - start, finder)
 
-    spans = _spans(read, size)
+    cuts = [0]
+    while cuts[-1] + BLOCK_BYTES < size:
+        cuts.append(cut_before(cuts[-1] + BLOCK_BYTES, read))
+    starts, ends = cuts, [*cuts[1:], size]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     pool = ThreadPoolExecutor(min(cores, _MAX_THREADS))
     try:
-        blocks = pool.map(search, spans)
+        blocks = pool.map(search, starts, ends)
     except RuntimeError:  # No thread can be started: in a browser, or at the limit on processes.
-        blocks = map(search, spans)
+        blocks = map(search, starts, ends)
     try:
         yield from blocks
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _spans(read: Callable[[int, int], bytes], size: int) -> list[tuple[int, int]]:
-    cuts = [0]
-    while cuts[-1] + BLOCK_BYTES < size:
-        cuts.append(cut_before(cuts[-1] + BLOCK_BYTES, read))
-    return list(pairwise([*cuts, size]))

@@ -1,7 +1,5 @@
 """Undoes what terminals, log collectors and forums do to a line."""
 
-from __future__ import annotations
-
 import json
 import re
 

@@ -1,7 +1,5 @@
 """Turns time stamps, many of which have no year, into seconds that can be compared."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import lru_cache

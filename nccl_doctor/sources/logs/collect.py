@@ -1,6 +1,4 @@
-"""Takes one log's raw lines through cleaning, peeling, assembling and folding."""
-
-from __future__ import annotations
+"""Takes one log's raw lines through cleaning, splitting, assembling and deduplication."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,7 +7,7 @@ from nccl_doctor.facts.log import LogFile
 from nccl_doctor.sources.logs import limits, patterns, traces
 from nccl_doctor.sources.logs.assemble import Assembler
 from nccl_doctor.sources.logs.clean import clean, json_record
-from nccl_doctor.sources.logs.fold import Deduplicator
+from nccl_doctor.sources.logs.deduplicate import Deduplicator
 from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.line import Line, Process

@@ -1,7 +1,5 @@
 """Tells from its first bytes what a file is."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,10 +1,9 @@
 """Reads a large log only around the hits of a search."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from contextlib import closing
 
-from nccl_doctor.sources.logs import blocks, fold, limits, streams, traces
+from nccl_doctor.sources.logs import blocks, deduplicate, limits, streams, traces
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.line import Line
@@ -31,13 +30,12 @@ class LargeLogReader:
     def feed(self, stream: Stream, advance: Callable[[int], None]) -> int:
         """Returns the number of lines."""
         file = stream.file if (stream.size or 0) > 2 * streams.BLOCK_BYTES else None
-        found = (
-            blocks.file_blocks(file, stream.size or 0, self._finder)
-            if file
-            else blocks.stream_blocks(stream, self._finder)
-        )
+        if file:
+            found = blocks.file_blocks(file, stream.size or 0, self._finder)
+        else:
+            found = blocks.stream_blocks(stream, self._finder)
         number, held, ends_line = 1, 0, True
-        try:
+        with closing(found):
             for block in found:
                 self._read_block(number, block)
                 self._collector.tail.add(number, block.size, block.load)
@@ -47,8 +45,6 @@ class LargeLogReader:
                 elif (held := held + block.size) > HELD_BYTES:
                     self._traces.settle()
                     held = 0
-        finally:
-            found.close()
         self._traces.settle()
         self._collector.assembler.finish()
         self._repeats.flush()
@@ -129,5 +125,5 @@ class LargeLogReader:
                 self._simple.add(shape)
         if line.stands_alone and self._repeats.is_frequent(shape):
             is_structural = collector.is_structural(line.text)
-            if not (is_structural and fold.may_recur(line)):
+            if not (is_structural and deduplicate.may_recur(line)):
                 self._repeats.plan(shape, raw, line.text, is_structural)

@@ -1,7 +1,5 @@
 """Patterns that are compiled at their first use. A log needs few of them, and compiling all would slow start-up."""
 
-from __future__ import annotations
-
 import re
 from typing import AnyStr, cast
 

@@ -1,7 +1,5 @@
 """The limits on logs, archives and documents. docs/limits.md says what happens past each."""
 
-from __future__ import annotations
-
 KIB = 1024
 MIB = 1024 * KIB
 GIB = 1024 * MIB
@@ -37,11 +35,3 @@ NESTING_DEPTH = 100
 
 class LimitError(Exception):
     """An input is past a limit. The message is a sentence that names the limit."""
-
-
-def format_size(size: int) -> str:
-    """Such as `64 MiB`."""
-    for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
-        if size >= unit:
-            return f"{size / unit:g} {name}"
-    return f"{size} bytes"

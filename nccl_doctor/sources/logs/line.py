@@ -1,6 +1,6 @@
 """The reader's working record: a line without its prefixes, which may grow into a message."""
 
-from __future__ import annotations
+from dataclasses import dataclass
 
 from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.facts.log import Level, Message
@@ -8,36 +8,31 @@ from nccl_doctor.facts.log import Level, Message
 Process = tuple[int | None, int | None, str | None, str | None, int | None]
 
 
+@dataclass(slots=True, eq=False)
 class Line:
     """The fields are those of `Message`, and three flags for the assembler."""
 
-    __slots__ = (
-        "chained", "count", "device", "exception", "frames", "from_hook", "has_header", "host", "level", "local_rank",
-        "number", "origin", "pid", "rank", "stands_alone", "task", "text", "time",
-    )  # fmt: skip
-
-    def __init__(self, number: int, text: str) -> None:
-        self.number = number
-        self.text = text
-        self.rank: int | None = None
-        self.local_rank: int | None = None
-        self.task: str | None = None
-        self.host: str | None = None
-        self.pid: int | None = None
-        self.device: int | None = None
-        self.level: Level | None = None
-        self.origin: str | None = None
-        self.time: float | None = None
-        self.exception: str | None = None
-        self.frames: tuple[Frame, ...] = ()
-        self.chained = False
-        self.count = 1
-        self.has_header = False
-        """It has a header that its writer prints once a message, so it continues no other line."""
-        self.from_hook = False
-        """It has the `[rank2]: ` of torch's exception hook, so it belongs to a traceback."""
-        self.stands_alone = False
-        """It is no part of a traceback or of an earlier message."""
+    number: int
+    text: str
+    rank: int | None = None
+    local_rank: int | None = None
+    task: str | None = None
+    host: str | None = None
+    pid: int | None = None
+    device: int | None = None
+    level: Level | None = None
+    origin: str | None = None
+    time: float | None = None
+    exception: str | None = None
+    frames: tuple[Frame, ...] = ()
+    chained: bool = False
+    count: int = 1
+    has_header: bool = False
+    """It has a header that its writer prints once a message, so it continues no other line."""
+    from_hook: bool = False
+    """It has the `[rank2]: ` of torch's exception hook, so it belongs to a traceback."""
+    stands_alone: bool = False
+    """It is no part of a traceback or of an earlier message."""
 
     @property
     def process(self) -> Process:

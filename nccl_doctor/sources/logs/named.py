@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import IO, TypeAlias
+from typing import IO
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,5 +36,5 @@ class NamedStream:
         return cls(path, lambda: open(absolute, "rb", buffering=0), size, is_explicit, is_path=True)
 
 
-Input: TypeAlias = "str | os.PathLike[str] | NamedStream"
+Input = str | os.PathLike[str] | NamedStream
 """A path may name a folder or hold wildcards, and `-` is standard input."""

@@ -1,7 +1,5 @@
 """The outputs of a notebook's cells, with the lines of the notebook file on which they stand."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from json.decoder import scanstring  # type: ignore[attr-defined]

@@ -1,7 +1,5 @@
 """How exceptions, stacks and error lines look, whatever they are about."""
 
-from __future__ import annotations
-
 from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.facts.log import Level
 from nccl_doctor.sources.logs.lazy import lazy

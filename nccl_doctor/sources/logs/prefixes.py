@@ -1,7 +1,5 @@
 """The prefixes that launchers, log collectors and loggers put before a line."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -39,19 +39,12 @@ class Progress:
             self._next_draw = time.monotonic() + REDRAW_SECONDS
 
     def _start(self) -> rich.progress.Progress:
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+        import rich.console
+        import rich.progress
 
-        self._bar = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeRemainingColumn(),
-            console=Console(stderr=True),
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
+        console = rich.console.Console(stderr=True)
+        self._bar = rich.progress.Progress(
+            console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
         )
         self._bar.add_task(self.description, total=self.total)
         self._bar.start()

@@ -1,11 +1,10 @@
-"""The reader's one entrance: paths in; logs, documents and scripts out."""
-
-from __future__ import annotations
+"""Reads the inputs, and sorts what they hold into logs, documents and scripts."""
 
 import codecs
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+import zlib
+from collections.abc import Iterable
 from functools import lru_cache, partial
 from typing import Literal
 
@@ -14,12 +13,13 @@ from nccl_doctor.facts.log import Document, LogFile, Reading
 from nccl_doctor.sources.encoding import decode
 from nccl_doctor.sources.logs import filetypes, limits, streams, walk
 from nccl_doctor.sources.logs.clock import carry_over_new_year
-from nccl_doctor.sources.logs.limits import LimitError, format_size
+from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.named import Input, NamedStream
 from nccl_doctor.sources.logs.progress import Progress
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.streams import Budget, Stream
 from nccl_doctor.sources.logs.text import TextReader
+from nccl_doctor.words import byte_size
 
 _MAX_LEADING_ZEROS = 256 * limits.MIB
 _DATA_SHARD_BINARIES = 200
@@ -55,7 +55,7 @@ class _Reader:
         self._documents: list[Document] = []
         self._scripts: dict[str, bool] = {}
         self._skipped: dict[str, list[str]] = {"binary": [], "source": [], "empty": []}
-        self._literals_intes = 0
+        self._packed_bytes = 0
         self._budget = Budget()
 
     def result(self) -> Reading:
@@ -71,17 +71,13 @@ class _Reader:
             "empty": "There is nothing in them.",
         }
         for kind, names in self._skipped.items():
-            if names:
-                what = (
-                    f"1 {kind} file, {names[0]}"
-                    if len(names) == 1
-                    else f"{len(names)} {kind} files, such as {names[0]}"
-                )
-                self._not_checked.append(NotChecked(what, reasons[kind]))
+            if len(names) == 1:
+                self._not_checked.append(NotChecked(f"1 {kind} file, {names[0]}", reasons[kind]))
+            elif names:
+                self._not_checked.append(NotChecked(f"{len(names)} {kind} files, such as {names[0]}", reasons[kind]))
         carry_over_new_year(self._logs)
-        return Reading(
-            tuple(self._logs), tuple(self._documents), tuple(self._scripts), tuple(dict.fromkeys(self._not_checked))
-        )
+        not_checked = tuple(dict.fromkeys(self._not_checked))
+        return Reading(tuple(self._logs), tuple(self._documents), tuple(self._scripts), not_checked)
 
     def read_file(self, found: NamedStream) -> None:
         name, self._source = found.name, found
@@ -113,9 +109,8 @@ class _Reader:
         try:
             unpack = streams.decompressor(stream)
             is_archive = filetypes.is_tar(stream.head) or filetypes.is_zip(stream.head)
-            if filetypes.is_checkpoint(stream.head) or (
-                is_archive and not is_explicit and name.endswith(filetypes.DATA_SUFFIXES)
-            ):
+            is_data = is_archive and not is_explicit and name.endswith(filetypes.DATA_SUFFIXES)
+            if is_data or filetypes.is_checkpoint(stream.head):
                 self._skip("binary", name, is_explicit)
             elif (unpack or is_archive) and depth >= limits.ARCHIVE_NESTING:
                 raise LimitError(f"It is packed in more layers than the limit of {limits.ARCHIVE_NESTING}.")
@@ -139,11 +134,8 @@ class _Reader:
     def _read_archive(self, name: str, stream: Stream, is_explicit: bool, depth: int) -> None:
         from nccl_doctor.sources.logs import archives
 
-        members = (archives.zip_members if filetypes.is_zip(stream.head) else archives.tar_members)(
-            stream, self._budget
-        )
         binaries, count = len(self._skipped["binary"]), 0
-        for member, read in _until_damage(members, stream):
+        for member, read in archives.members(stream, self._budget):
             count += 1
             inner = f"{name}/{member.removeprefix('./')[:300]}"
             if isinstance(read, str):
@@ -199,26 +191,19 @@ class _Reader:
 
     def _read_document(self, name: str, kind: Literal["pickle", "json"], stream: Stream) -> None:
         """Thousands of dumps do not fit in memory, so each is read again, or unpacked, when its turn comes."""
-        limit, what = (
-            (limits.DUMP_BYTES, "a dump")
-            if kind == "pickle"
-            else (limits.SNAPSHOT_BYTES, "a JSON dump, RAS status or saved report")
-        )
+        limit = limits.DUMP_BYTES if kind == "pickle" else limits.SNAPSHOT_BYTES
+        what = "a dump" if kind == "pickle" else "a JSON dump, RAS status or saved report"
         data = _whole(stream, limit, what)
         if len(data) > limits.DOCUMENT_VALUES // 10 and filetypes.count_values(data, kind) > limits.DOCUMENT_VALUES:
             raise LimitError(f"It holds more values than the limit of {limits.DOCUMENT_VALUES:,} for {what}.")
         if stream.file is not None:
             self._documents.append(Document(name, kind, partial(_read_again, self._source, len(data))))
             return
-        import zlib
-
         packed = zlib.compress(data.removeprefix(codecs.BOM_UTF8), 1)
-        self._literals_intes += len(packed)
-        if self._literals_intes > limits.PACKED_DOCUMENTS_BYTES:
-            limit = limits.PACKED_DOCUMENTS_BYTES
-            self._budget.refusal = (
-                f"The dumps in it take more memory than the limit of {format_size(limit)}. Unpack it first."
-            )
+        self._packed_bytes += len(packed)
+        if self._packed_bytes > limits.PACKED_DOCUMENTS_BYTES:
+            most = byte_size(limits.PACKED_DOCUMENTS_BYTES)
+            self._budget.refusal = f"The dumps in it take more memory than the limit of {most}. Unpack it first."
             raise LimitError(self._budget.refusal)
         self._documents.append(Document(name, kind, partial(zlib.decompress, packed)))
 
@@ -230,17 +215,6 @@ class _Reader:
             self._not_checked.append(NotChecked(name, why))
 
 
-def _until_damage(
-    members: Iterator[tuple[str, Callable[[int], bytes] | str]], stream: Stream
-) -> Iterator[tuple[str, Callable[[int], bytes] | str]]:
-    try:
-        yield from members
-    except LimitError:
-        raise
-    except Exception as error:  # tarfile and zipfile let errors of many kinds through.
-        stream.problem = stream.problem or streams.describe_damage(error)
-
-
 def _skip_zeros(stream: Stream) -> None:
     """A log that was truncated while its job went on writing starts with a hole."""
     for _ in range(_MAX_LEADING_ZEROS // limits.MIB):
@@ -249,15 +223,13 @@ def _skip_zeros(stream: Stream) -> None:
             stream.unread(data.lstrip(b"\0"))
             stream.head = stream.look(streams.HEAD_BYTES)
             return
-    raise LimitError(
-        f"It starts with more zero bytes than the limit of {format_size(_MAX_LEADING_ZEROS)}, so it is not a log."
-    )
+    raise LimitError(f"It starts with more zero bytes than the limit of {byte_size(_MAX_LEADING_ZEROS)}: it is no log.")
 
 
 def _whole(stream: Stream, limit: int, what: str) -> bytes:
     size = stream.size or limit
     if size > limit or len(data := stream.read(size + 1)) > limit:
-        raise LimitError(f"It is larger than the limit of {format_size(limit)} for {what}.")
+        raise LimitError(f"It is larger than the limit of {byte_size(limit)} for {what}.")
     return data
 
 

@@ -1,12 +1,11 @@
 """Counts the repeats of a line without taking each apart. Only the last few are read, at the end."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from operator import itemgetter
 
-from nccl_doctor.sources.logs import fold
+from nccl_doctor.sources.logs import deduplicate
 from nccl_doctor.sources.logs.lazy import lazy
 
 OUTLINE = bytes(ord("0") if chr(byte).isalnum() and byte < 128 else byte for byte in range(256))
@@ -20,14 +19,12 @@ _NUMBER_OR_PATH = lazy(r"(?<!\w)/[\w./-]+|(?:0x)?[0-9a-f]{0,16}\d[0-9a-f]*")
 Identity = Callable[[bytes], object]
 
 
+@dataclass(slots=True)
 class _Run:
     """The lines of one shape and identity. The first few are read as they come."""
 
-    __slots__ = ("count", "last")
-
-    def __init__(self) -> None:
-        self.count = 1 - fold.FIRST
-        self.last: list[tuple[int, bytes]] = []
+    count: int = 1 - deduplicate.FIRST
+    last: list[tuple[int, bytes]] = field(default_factory=list)
 
 
 class Repeats:
@@ -50,8 +47,8 @@ class Repeats:
                 self.flush()
             return False
         count = run.count = run.count + 1
-        if count > fold.LAST:
-            run.last[count % fold.LAST - 1] = number, line
+        if count > deduplicate.LAST:
+            run.last[count % deduplicate.LAST - 1] = number, line
         elif count > 0:
             run.last.append((number, line))
         return count > 0
@@ -60,18 +57,19 @@ class Repeats:
         """For so many lines in a row that are all the same."""
         plan = self._plans.get(shape)
         run = plan[1].get(plan[0](line)) if plan else None
-        if run is None or run.count < fold.LAST or times < fold.LAST:
+        if run is None or run.count < deduplicate.LAST or times < deduplicate.LAST:
             return False
-        run.count += times - fold.LAST
-        return all(self.absorbs(number, line, shape) for number in range(first + times - fold.LAST, first + times))
+        run.count += times - deduplicate.LAST
+        return all(
+            self.absorbs(number, line, shape) for number in range(first + times - deduplicate.LAST, first + times)
+        )
 
     def is_frequent(self, shape: bytes) -> bool:
         if len(self._seen) > _MAX_SHAPES:
             self._seen.clear()
         count = self._seen[shape] = self._seen.get(shape, 0) + 1
-        return (
-            count >= _SEEN_FIRST and shape not in self._plans and len(self._plans) < _MAX_SHAPES and len(shape) < 4000
-        )
+        has_room = len(self._plans) < _MAX_SHAPES and len(shape) < 4000
+        return count >= _SEEN_FIRST and shape not in self._plans and has_room
 
     def plan(self, shape: bytes, line: bytes, text: str, is_structural: bool) -> None:
         """Lines of this shape are repeats if they differ only in times, and in paths and plain numbers of `text`."""
@@ -80,7 +78,7 @@ class Repeats:
         start = raw.find(text[:16])
         if start >= 0 and not is_structural:
             end = start + len(text)
-            codes = {found.end() for found in fold.CODES.finditer(raw, start, end)}
+            codes = {found.end() for found in deduplicate.CODES.finditer(raw, start, end)}
             numbers = _NUMBER_OR_PATH.finditer(raw, start, end)
             varying += (found.span() for found in numbers if found.end() not in codes)
         parts = [part for part in _between(sorted(varying), len(raw)) if re.search(r"\w", raw[part])]

@@ -1,13 +1,11 @@
 """Finds any of several hundred literals: with hyperscan where the input is large enough to repay compiling."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 from nccl_doctor.facts.log import DIGIT_MASK
 from nccl_doctor.sources.logs.patterns import ERROR_WORDS
@@ -17,21 +15,8 @@ INIT_COMPLETE = b" - Init COMPLETE"
 _MAX_SHAPES = 20_000
 
 
-class Finder(Protocol):
-    def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
-        """The index of the literal and the end of each match, by position; it may stop after `most`."""
-
-
-def make_finder(caseless: Sequence[bytes], exact: Sequence[bytes] = ()) -> Finder:
-    """Returns a finder for the literals, which uses hyperscan if that works here."""
-    try:
-        return HyperscanFinder(caseless, exact)
-    except Exception:  # Not installed, or built for another processor.
-        return PlainFinder(caseless, exact)
-
-
 class HyperscanFinder:
-    def __init__(self, caseless: Sequence[bytes], exact: Sequence[bytes] = ()) -> None:
+    def __init__(self, caseless: Sequence[bytes], exact: Sequence[bytes]) -> None:
         import hyperscan
 
         self._hyperscan: Any = hyperscan
@@ -41,6 +26,7 @@ class HyperscanFinder:
         self._threads = threading.local()
 
     def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
+        """The index of the literal and the end of each match, by position; it may stop after `most`."""
         found: list[tuple[int, int]] = []
 
         def note(index: int, start: int, end: int, flags: int, context: None) -> bool:
@@ -57,7 +43,7 @@ class HyperscanFinder:
 class PlainFinder:
     """Lines differ mostly in their digits, so the literals are first sought in one line of each shape."""
 
-    def __init__(self, caseless: Sequence[bytes], exact: Sequence[bytes] = ()) -> None:
+    def __init__(self, caseless: Sequence[bytes], exact: Sequence[bytes]) -> None:
         self._literals = [(literal, literal.lower().translate(DIGIT_MASK)) for literal in (*caseless, *exact)]
         self._caseless = len(caseless)
 
@@ -73,6 +59,17 @@ class PlainFinder:
                     end = start + len(literal)
                     found.append((index, end))
         return sorted(found, key=lambda match: match[1])
+
+
+Finder = HyperscanFinder | PlainFinder
+
+
+def make_finder(caseless: Sequence[bytes], exact: Sequence[bytes]) -> Finder:
+    """Returns a finder for the literals, which uses hyperscan if that works here."""
+    try:
+        return HyperscanFinder(caseless, exact)
+    except Exception:  # Not installed, or built for another processor.
+        return PlainFinder(caseless, exact)
 
 
 def _spellings(literal: str) -> set[bytes]:

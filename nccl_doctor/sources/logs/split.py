@@ -1,7 +1,5 @@
 """Removes the prefixes from a line, and splits lines that processes wrote onto each other."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -109,7 +107,7 @@ class PrefixParser:
             line = self.line(number, text)
             if line.task is None:
                 line.task = task
-                if line.local_rank is None and local_rank is not None:
+                if line.local_rank is None:
                     line.local_rank = local_rank
             lines.append(line)
             cut = self._next_start(line.text) if _MAY_HOLD_START.search(line.text) else 0

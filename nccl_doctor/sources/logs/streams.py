@@ -1,13 +1,13 @@
 """Byte streams that can be looked into before they are read, and the layers that unpack them."""
 
-from __future__ import annotations
-
 import codecs
+import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from nccl_doctor.sources.logs import limits
-from nccl_doctor.sources.logs.limits import LimitError, format_size
+from nccl_doctor.sources.logs.limits import LimitError
+from nccl_doctor.words import byte_size
 
 HEAD_BYTES = 16 * limits.KIB
 BLOCK_BYTES = 2 * limits.MIB
@@ -30,15 +30,16 @@ class Stream:
 
     def read(self, size: int) -> bytes:
         """`size` bytes, and fewer only at the end."""
-        if len(self._waiting) < size:
-            self._fill(size)
-        data, self._waiting = self._waiting[:size], self._waiting[size:]
-        return data.tobytes()
+        data = self.look(size)
+        self._waiting = self._waiting[size:]
+        return data
 
     def unread(self, data: bytes) -> None:
         self._waiting = memoryview(data + self._waiting)
 
     def _fill(self, size: int) -> None:
+        if len(self._waiting) >= size:
+            return
         parts: list[bytes | memoryview] = [self._waiting] if self._waiting else []
         missing = size - len(self._waiting)
         while missing > 0 and not self._ended:
@@ -54,21 +55,18 @@ class Stream:
         self._waiting = memoryview(b"".join(parts))
 
     def look(self, size: int) -> bytes:
-        if len(self._waiting) < size:
-            self._fill(size)
+        """What `read` would return, without taking it."""
+        self._fill(size)
         return self._waiting[:size].tobytes()
 
     def blocks(self) -> Iterator[bytes]:
         """Whole lines, a block at a time."""
-        while True:
-            if len(self._waiting) < BLOCK_BYTES:
-                self._fill(BLOCK_BYTES)
-            size = min(len(self._waiting), BLOCK_BYTES)
-            if not size:
-                return
-            yield self.read(
-                cut_before(size, lambda start, end: self._waiting[start:end].tobytes()) if size == BLOCK_BYTES else size
-            )
+        self._fill(BLOCK_BYTES)
+        while len(self._waiting) >= BLOCK_BYTES:
+            yield self.read(cut_before(BLOCK_BYTES, lambda start, end: self._waiting[start:end].tobytes()))
+            self._fill(BLOCK_BYTES)
+        if self._waiting:
+            yield self.read(BLOCK_BYTES)
 
 
 def cut_before(end: int, read: Callable[[int, int], bytes]) -> int:
@@ -84,7 +82,7 @@ def describe_damage(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"Reading it failed: {error.strerror}."
     if isinstance(error, MemoryError) or "emory" in str(error):
-        return f"Unpacking it needs more memory than the limit of {format_size(limits.UNPACK_WINDOW_BYTES)}."
+        return f"Unpacking it needs more memory than the limit of {byte_size(limits.UNPACK_WINDOW_BYTES)}."
     return "It is cut off or damaged, and was read only as far as that."
 
 
@@ -110,12 +108,10 @@ class Budget:
         if self.members > limits.ARCHIVE_MEMBERS:
             self.refusal = f"It holds more files than the limit of {limits.ARCHIVE_MEMBERS:,}; the rest was not read."
         elif self.unpacked > limits.UNPACKED_BYTES:
-            self.refusal = (
-                f"It unpacks to more than the limit of {format_size(limits.UNPACKED_BYTES)}; the rest was not read."
-            )
+            self.refusal = f"It unpacks to over the limit of {byte_size(limits.UNPACKED_BYTES)}; the rest was not read."
         elif self.unpacked > max(limits.UNPACKED_FREE_BYTES, self.packed * limits.UNPACKED_RATIO):
             self.refusal = (
-                f"It unpacks to more than {format_size(limits.UNPACKED_FREE_BYTES)} at over {limits.UNPACKED_RATIO}"
+                f"It unpacks to more than {byte_size(limits.UNPACKED_FREE_BYTES)} at over {limits.UNPACKED_RATIO}"
                 " times its size, which is the limit; the rest was not read."
                 " If it is a real log, unpack it into a pipe."
             )
@@ -127,9 +123,7 @@ def decompressor(stream: Stream) -> Read | None:
     """What unpacks the stream, if it is compressed."""
     head = stream.head
     if head.startswith(b"\x1f\x8b"):
-        import zlib
-
-        return _members(stream, lambda: _Inflater(zlib.decompressobj(31)), b"\x1f\x8b")
+        return _members(stream, _Inflater, b"\x1f\x8b")
     if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
         import bz2
 
@@ -149,14 +143,14 @@ def decompressor(stream: Stream) -> Read | None:
 class _Inflater:
     """zlib behind the interface of bz2 and lzma."""
 
-    def __init__(self, inflate: Any) -> None:
-        self._inflate = inflate
+    def __init__(self) -> None:
+        self._inflate = zlib.decompressobj(16 + zlib.MAX_WBITS)  # The 16 asks for gzip's header.
         self.needs_input = True
         self.eof = False
         self.unused_data = b""
 
     def decompress(self, data: bytes, size: int) -> bytes:
-        unpacked: bytes = self._inflate.decompress(self._inflate.unconsumed_tail + data, size)
+        unpacked = self._inflate.decompress(self._inflate.unconsumed_tail + data, size)
         self.eof, self.unused_data = self._inflate.eof, self._inflate.unused_data
         self.needs_input = len(unpacked) < size
         return unpacked

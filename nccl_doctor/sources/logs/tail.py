@@ -1,7 +1,5 @@
 """Looks back from the end of a log for the last lines that show the job at work."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

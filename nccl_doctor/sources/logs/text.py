@@ -1,7 +1,5 @@
 """Reads one log: a small or pasted one line by line, a large one by searching it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 

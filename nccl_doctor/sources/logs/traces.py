@@ -5,8 +5,6 @@ where that cannot be told, from their `Init COMPLETE` line. The way backwards th
 after those only the blocks in which a search finds a communicator that still lacks lines.
 """
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable, Iterator
 
@@ -30,11 +28,12 @@ def _key(line: bytes) -> Key | None:
     return head.rpartition(b":")[0].rpartition(b" ")[2][-120:], tail[start + 5 : start + 24].partition(b" ")[0]
 
 
-def _lines_with(data: bytes, mark: bytes) -> Iterator[bytes]:
+def _keys(data: bytes, mark: bytes) -> Iterator[Key]:
     end = 0
     while (place := data.find(mark, end)) >= 0:
         end = data.find(b"\n", place) + 1 or len(data)
-        yield data[data.rfind(b"\n", 0, place) + 1 : end]
+        if key := _key(data[data.rfind(b"\n", 0, place) + 1 : end]):
+            yield key
 
 
 class TraceFinder:
@@ -71,10 +70,8 @@ class TraceFinder:
             self._skipped, self._has_skipped = self._skipped + 1, True
             return
         data = load()
-        is_cut = not self._has_traces and not data.startswith(
-            FIRST_TRACE, data.find(MARK)
-        )  # The job's start is missing.
-        keys = set(filter(None, map(_key, _lines_with(data, MARK if is_cut else FIRST_TRACE))))
+        lacks_start = not self._has_traces and not data.startswith(FIRST_TRACE, data.find(MARK))
+        keys = set(_keys(data, MARK if lacks_start else FIRST_TRACE))
         self._skipped, self._to_skip = 0, min(2 * self._to_skip + 1, 64) if keys <= self._known else 0
         self._learn(keys)
 
@@ -82,7 +79,7 @@ class TraceFinder:
         """Takes the last lines from the blocks noted so far, and lets go of these."""
         if self._has_skipped:
             for load in self._with_init:
-                self._learn(set(filter(None, map(_key, _lines_with(load(), INIT_COMPLETE)))))
+                self._learn(set(_keys(load(), INIT_COMPLETE)))
         found: dict[Key, list[tuple[int, bytes]]] = {}
         lacking = set(self._known)
         finder: search.Finder | None = None
@@ -90,10 +87,10 @@ class TraceFinder:
             data = load()
             if finder is not None and not finder.find(data, most=1):
                 continue
-            is_fruitful = self._take(first_line, data, found, lacking)
+            has_taken = self._take(first_line, data, found, lacking)
             if not lacking:
                 break
-            if not is_fruitful:
+            if not has_taken:
                 finder = self._finder(lacking)
         self._blocks.clear()
         self._with_init.clear()
@@ -106,18 +103,20 @@ class TraceFinder:
         """Whether the block had a line that was lacking."""
         if MARK not in data:
             return False
-        is_fruitful = False
+        has_taken = False
         lines = io.BytesIO(data).readlines()
         for number, line in zip(range(first_line + len(lines) - 1, 0, -1), reversed(lines), strict=False):
             if line.find(MARK) >= 0 and (key := _key(line)):
                 taken = found.setdefault(key, [])
                 if len(taken) < KEPT:
                     taken.append((number, line.rstrip()))
-                    is_fruitful = True
-                    (lacking.add if len(taken) < KEPT else lacking.discard)(key)
+                    has_taken = True
+                    lacking.add(key)
+                    if len(taken) == KEPT:
+                        lacking.remove(key)
                 elif not lacking and len(self._blocks) > 2:
                     break
-        return is_fruitful
+        return has_taken
 
     def _finder(self, lacking: set[Key]) -> search.Finder:
         """Processes can share an address, and communicators a process: each is sought by what sets it apart."""

@@ -1,8 +1,7 @@
 """Finds the files among the paths that the user named, in a stable order."""
 
-from __future__ import annotations
-
 import contextlib
+import glob
 import os
 import re
 import stat
@@ -74,8 +73,6 @@ class Walker:
     def _expand(path: str) -> list[str]:
         """Windows shells leave wildcards to the program."""
         if ("*" in path or "?" in path) and not os.path.lexists(path):
-            import glob
-
             return sorted(glob.glob(path), key=natural_order) or [path]
         return [path]
 
@@ -99,9 +96,7 @@ class Walker:
         elif depth == 0 and not names:
             self._not_checked.append(NotChecked(path, "The folder is empty."))
         elif depth >= limits.FOLDER_DEPTH:
-            self._not_checked.append(
-                NotChecked(path, f"It lies deeper than the limit of {limits.FOLDER_DEPTH} folders.")
-            )
+            self._not_checked.append(NotChecked(path, f"It is deeper than the limit of {limits.FOLDER_DEPTH} folders."))
         elif depth == 0 or not {"pyvenv.cfg", "conda-meta"}.intersection(names):
             for name in sorted(filterfalse(is_ignored, names), key=natural_order):
                 yield from self._visit(name if path == os.curdir else os.path.join(path, name), depth + 1)

@@ -1,7 +1,5 @@
 """Rejoins lines that a terminal or a mail program wrapped."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import pairwise

@@ -1,14 +1,14 @@
 """Folds repeats, so that memory follows the number of processes and not the size of the log."""
 
-from __future__ import annotations
-
 from collections import deque
+from dataclasses import dataclass
 from operator import attrgetter
 
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.lazy import lazy
-from nccl_doctor.sources.logs.limits import LimitError, format_size
+from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.line import Line, Process
+from nccl_doctor.words import byte_size
 
 FIRST = 3
 LAST = 3
@@ -34,15 +34,13 @@ def _size(line: Line) -> int:
     return 700 + 2 * len(line.text) + 200 * len(line.frames)
 
 
+@dataclass(slots=True)
 class _Group:
     """The messages of one process that differ in their numbers only."""
 
-    __slots__ = ("kept", "last", "variants")
-
-    def __init__(self, line: Line) -> None:
-        self.kept = [line]
-        self.last: deque[tuple[Line, Line]] | None = None
-        self.variants: dict[object, Line] | None = None
+    kept: list[Line]
+    last: deque[tuple[Line, Line]] | None = None
+    variants: dict[object, Line] | None = None
 
 
 class Deduplicator:
@@ -56,7 +54,7 @@ class Deduplicator:
         process = line.process
         if self._size > limits.KEPT_BYTES:
             raise LimitError(
-                f"Its distinct messages take more memory than the limit of {format_size(limits.KEPT_BYTES)},"
+                f"Its distinct messages take more memory than the limit of {byte_size(limits.KEPT_BYTES)},"
                 f" so it was read only up to line {line.number:,}."
             )
         shape: object = (line.text.encode("utf-8", "replace").translate(None, _NUMBERS), line.level, literals)
@@ -67,14 +65,14 @@ class Deduplicator:
                 shape = (line.exception, line.level, literals)
                 group = self._groups.get((process, shape))
             if group is None:
-                self._groups[process, shape] = _Group(line)
+                self._groups[process, shape] = _Group([line])
                 self._size += _size(line)
                 return
         if len(group.kept) < FIRST:
             group.kept.append(line)
             self._size += _size(line)
-            return
-        self._fold(group, line, is_structural)
+        else:
+            self._fold(group, line, is_structural)
 
     def _fold(self, group: _Group, line: Line, is_structural: bool) -> None:
         def variant(line: Line) -> object:
@@ -101,7 +99,6 @@ class Deduplicator:
         lines: list[Line] = []
         for group in self._groups.values():
             lines += group.kept
-            if group.last:
-                lines += (line for line, _ in group.last)
+            lines += (line for line, _ in group.last or ())
         self._groups.clear()
         return sorted(lines, key=attrgetter("number"))
