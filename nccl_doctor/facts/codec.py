@@ -76,7 +76,7 @@ def _decode(kind: Any, data: Any, strict: bool, where: str) -> Any:
             return data
         raise ShapeError(f"{where} should be one of {', '.join(map(str, arguments))}")
     if origin in (types.UnionType, typing.Union):
-        return _decode_union(arguments, data, strict, where)
+        return data if type(data) in arguments else _decode(arguments[0], data, strict, where)  # `X | None`
     if origin is tuple:
         if not isinstance(data, list | tuple):
             raise ShapeError(f"{where} should be a list")
@@ -87,18 +87,6 @@ def _decode(kind: Any, data: Any, strict: bool, where: str) -> Any:
     if not isinstance(data, dict):
         raise ShapeError(f"{where} should be a mapping")
     return {str(key): _decode(arguments[1], item, strict, f"{where}.{key}") for key, item in data.items()}
-
-
-def _decode_union(options: tuple[Any, ...], data: Any, strict: bool, where: str) -> Any:
-    if type(data) in options:
-        return data
-    *others, last = [option for option in options if option is not type(None)]
-    for option in others:
-        try:
-            return _decode(option, data, strict, where)
-        except ShapeError:
-            continue
-    return _decode(last, data, strict, where)
 
 
 def _decode_record(kind: Any, data: Any, strict: bool, where: str) -> Any:

@@ -76,7 +76,6 @@ class LogFile:
     """In the order of the file."""
     traces: tuple[Message, ...] = ()
     """The last `NCCL_DEBUG_SUBSYS=COLL` lines of each process and communicator, in the order of the file."""
-    lines: int | None = None
     progress: tuple[Message, ...] = ()
     """The last lines that show the job at work, such as a step's loss or a progress bar, in the order of the file."""
 

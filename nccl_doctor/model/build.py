@@ -1,5 +1,6 @@
 """Puts the model of each job together."""
 
+import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -33,11 +34,15 @@ def _cleaned(log: LogFile) -> LogFile:
 
 def _assign_captures(groups: Sequence[JobFiles], captures: Captures) -> Iterator[tuple[str | None, JobFiles, Captures]]:
     """Gives each job its name and its dumps. A dump belongs to the job in its folder, or the nearest above."""
-    by_folder = captures.by_folder()
     if len(groups) <= 1 and not captures.repeats_a_rank:
-        if groups or by_folder:
+        if groups or captures.files:
             yield None, groups[0] if groups else JobFiles(), captures
         return
+    by_folder: dict[str, Captures] = defaultdict(Captures)
+    for dump in captures.dumps:
+        by_folder[os.path.dirname(dump.file)].dumps.append(dump)
+    for status in captures.statuses:
+        by_folder[os.path.dirname(status.file)].statuses.append(status)
     owners: dict[str, list[JobFiles]] = defaultdict(list)
     for group in groups:
         owners[group.folder].append(group)

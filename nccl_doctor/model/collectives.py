@@ -1,9 +1,6 @@
 """Finds the hang and the mismatches that a job's logs, dumps and RAS statuses show together."""
 
-from __future__ import annotations
-
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -39,14 +36,6 @@ class Captures:
         """Dumps of one rank in two folders come from two jobs."""
         folders: dict[int, str] = {}
         return any(folders.setdefault(d.rank, os.path.dirname(d.file)) != os.path.dirname(d.file) for d in self.dumps)
-
-    def by_folder(self) -> dict[str, Captures]:
-        folders: dict[str, Captures] = defaultdict(Captures)
-        for dump in self.dumps:
-            folders[os.path.dirname(dump.file)].dumps.append(dump)
-        for status in self.statuses:
-            folders[os.path.dirname(status.file)].statuses.append(status)
-        return folders
 
 
 def with_hang(

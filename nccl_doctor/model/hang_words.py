@@ -125,17 +125,7 @@ def comparison(mismatch: Mismatch) -> str:
 
 
 FIELDS = {
-    Hang: (
-        call,
-        who_waits,
-        last_call,
-        victims,
-        lines,
-        whereabouts,
-        absent_whereabouts,
-        main_locations,
-        absent_locations,
-    ),
+    Hang: (call, who_waits, last_call, victims, lines, whereabouts, absent_whereabouts, absent_locations),
     Location: (who, doing, evidence),
     Mismatch: (comparison,),
 }

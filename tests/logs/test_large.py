@@ -44,7 +44,6 @@ def test_the_last_traces_are_found_anywhere(seed, numbered, pack):
         (found,) = read_bytes(pack("\n".join(log).encode())).logs
     assert [message.line for message in found.traces] == expected
     assert all(log[message.line - 1].endswith(message.text) for message in found.traces)
-    assert found.lines == len(log)
 
 
 def test_no_shipped_literal_is_in_a_trace_line(rules):

@@ -20,7 +20,7 @@ def read_all(literal):
     """Each call has a literal of its own, so that it does not get an earlier call's compiled search."""
     with as_large_file(block_bytes=8192):
         (log,) = read_inputs([NamedStream.of_bytes("job.log", CAPTURES)], ["init complete", literal]).logs
-    return [astuple(message) for message in (*log.messages, *log.traces, *log.progress)], log.lines
+    return [astuple(message) for message in (*log.messages, *log.traces, *log.progress)]
 
 
 def refuse_thread(thread):
@@ -34,7 +34,7 @@ def test_the_messages_are_the_same_without(missing, monkeypatch):
         monkeypatch.setattr(threading.Thread, "start", refuse_thread)
     if "hyperscan" in missing:
         monkeypatch.setitem(sys.modules, "hyperscan", None)
-    assert len(expected[0]) > 100
+    assert len(expected) > 100
     assert read_all(f"without {missing}") == expected
 
 

@@ -22,7 +22,6 @@ class Block(NamedTuple):
     size: int
     newlines: int
     last_line: bytes
-    ends_line: bool
     hits: list[tuple[int, int]] | None
     """None if there are many."""
 
@@ -44,8 +43,7 @@ def _search(load: Callable[[], bytes], size: int, finder: Finder) -> Block:
     data = load()
     hits = finder.find(data, most=FEW_HITS)
     last_line = data[data.rfind(b"\n", 0, -1) + 1 :][-1000:]
-    all_hits = hits if len(hits) != FEW_HITS else None
-    return Block(load, size, count_lines(data), last_line, data.endswith(b"\n"), all_hits)
+    return Block(load, size, count_lines(data), last_line, None if len(hits) == FEW_HITS else hits)
 
 
 def stream_blocks(stream: Stream, finder: Finder) -> Generator[Block, None, None]:

@@ -98,13 +98,13 @@ class Collector:
         if held or line.exception or (line.level == "error" and text):
             self._deduplicator.add(line, held, is_structural)
 
-    def result(self, name: str, lines: int | None, candidates: Iterable[tuple[int, str]]) -> LogFile:
+    def result(self, name: str, candidates: Iterable[tuple[int, str]]) -> LogFile:
         with suppress(LimitError):
             self.assembler.finish()
         last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
         messages = tuple([line.message(name) for line in self._deduplicator.lines()])
         progress = tuple([line.message(name) for line in last_progress(candidates, self.split)])
-        return LogFile(name, messages, tuple([line.message(name) for line in last]), lines, progress)
+        return LogFile(name, messages, tuple([line.message(name) for line in last]), progress)
 
 
 def _without_redraws(text: str) -> str:

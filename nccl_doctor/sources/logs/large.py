@@ -27,19 +27,18 @@ class LargeLogReader:
         """Shapes that need neither cleaning nor splitting."""
         self._is_repetitive = False
 
-    def feed(self, stream: Stream, advance: Callable[[int], None]) -> int:
-        """Returns the number of lines."""
+    def feed(self, stream: Stream, advance: Callable[[int], None]) -> None:
         file = stream.file if (stream.size or 0) > 2 * streams.BLOCK_BYTES else None
         if file:
             found = blocks.file_blocks(file, stream.size or 0, self._finder)
         else:
             found = blocks.stream_blocks(stream, self._finder)
-        number, held, ends_line = 1, 0, True
+        number, held = 1, 0
         with closing(found):
             for block in found:
                 self._read_block(number, block)
                 self._collector.tail.add(number, block.size, block.load)
-                number, ends_line = number + block.newlines, block.ends_line
+                number += block.newlines
                 if file:
                     advance(block.size)
                 elif (held := held + block.size) > HELD_BYTES:
@@ -51,7 +50,6 @@ class LargeLogReader:
         for lines in self._traces.last.values():
             for line in lines:
                 self._collector.feed_trace(*line)
-        return number - ends_line
 
     def _read_block(self, number: int, block: blocks.Block) -> None:
         hits = block.hits
@@ -66,7 +64,7 @@ class LargeLogReader:
             has_first, has_init = 0 in marks, 1 in marks
             absorbed = self._read_around(number, data, [end for index, end in hits if index < self._first_mark])
             self._is_repetitive = absorbed > 0.6 * block.newlines
-        self._traces.note(number, block.load, block.last_line, has_first, has_init)
+        self._traces.note(number, block, has_first, has_init)
 
     def _read_around(self, number: int, data: bytes, hits: list[int]) -> int:
         """Feeds each line that holds a hit, and those that follow it while a message is unfinished."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
 
-from nccl_doctor.sources.logs import deduplicate
+from nccl_doctor.sources.logs.deduplicate import CODES, FIRST, LAST
 from nccl_doctor.sources.logs.lazy import lazy
 
 OUTLINE = bytes(ord("0") if chr(byte).isalnum() and byte < 128 else byte for byte in range(256))
@@ -23,7 +23,7 @@ Identity = Callable[[bytes], object]
 class _Run:
     """The lines of one shape and identity. The first few are read as they come."""
 
-    count: int = 1 - deduplicate.FIRST
+    count: int = 1 - FIRST
     last: list[tuple[int, bytes]] = field(default_factory=list)
 
 
@@ -47,8 +47,8 @@ class Repeats:
                 self.flush()
             return False
         count = run.count = run.count + 1
-        if count > deduplicate.LAST:
-            run.last[count % deduplicate.LAST - 1] = number, line
+        if count > LAST:
+            run.last[count % LAST - 1] = number, line
         elif count > 0:
             run.last.append((number, line))
         return count > 0
@@ -57,12 +57,10 @@ class Repeats:
         """For so many lines in a row that are all the same."""
         plan = self._plans.get(shape)
         run = plan[1].get(plan[0](line)) if plan else None
-        if run is None or run.count < deduplicate.LAST or times < deduplicate.LAST:
+        if run is None or run.count < LAST or times < LAST:
             return False
-        run.count += times - deduplicate.LAST
-        return all(
-            self.absorbs(number, line, shape) for number in range(first + times - deduplicate.LAST, first + times)
-        )
+        run.count += times - LAST
+        return all(self.absorbs(number, line, shape) for number in range(first + times - LAST, first + times))
 
     def is_frequent(self, shape: bytes) -> bool:
         if len(self._seen) > _MAX_SHAPES:
@@ -78,7 +76,7 @@ class Repeats:
         start = raw.find(text[:16])
         if start >= 0 and not is_structural:
             end = start + len(text)
-            codes = {found.end() for found in deduplicate.CODES.finditer(raw, start, end)}
+            codes = {found.end() for found in CODES.finditer(raw, start, end)}
             numbers = _NUMBER_OR_PATH.finditer(raw, start, end)
             varying += (found.span() for found in numbers if found.end() not in codes)
         parts = [part for part in _between(sorted(varying), len(raw)) if re.search(r"\w", raw[part])]

@@ -31,14 +31,13 @@ class TextReader:
         """`advance` hears of the bytes that are read past the stream, from its file."""
         collector = Collector(self._prefilter)
         try:
-            lines = self._feed_stream(collector, stream, advance)
+            self._feed_stream(collector, stream, advance)
         except LimitError as error:
-            lines, stream.problem = None, str(error)
-        # Past a limit the errors are unknown, so progress must not suggest that all went well.
-        return collector.result(name, lines, () if lines is None else collector.tail.candidates())
+            stream.problem = str(error)
+            return collector.result(name, ())  # The later errors are unknown, so progress must not suggest health.
+        return collector.result(name, collector.tail.candidates())
 
-    def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> int:
-        """Returns the number of lines."""
+    def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> None:
         head = stream.head.replace(b"\0", b"")
         collector.prefixes.learn(head.decode(errors="ignore"))
         start = stream.look(self._small_bytes_left + 1)
@@ -50,26 +49,24 @@ class TextReader:
         elif not self._looks_pasted(stream.head):
             from nccl_doctor.sources.logs.large import LargeLogReader
 
-            return LargeLogReader(collector).feed(stream, advance)
-        number, is_cut = 0, False
+            LargeLogReader(collector).feed(stream, advance)
+            return
+        number = 1
         for raw in stream.blocks():
             block = raw.replace(b"\0", b"")
-            collector.tail.add(number + 1, len(block), partial(bytes, block))
+            collector.tail.add(number, len(block), partial(bytes, block))
             lines = block.decode(errors="ignore").split("\n")
-            self._feed_all(collector, enumerate(lines if lines[-1] else lines[:-1], number + 1))
-            number, is_cut = number + len(lines) - 1, bool(lines[-1])
-        return number + is_cut
+            self._feed_all(collector, enumerate(lines if lines[-1] else lines[:-1], number))
+            number += len(lines) - 1
 
     def read_lines(self, name: str, lines: Iterable[tuple[int, str]]) -> LogFile:
         collector = Collector(self._prefilter)
         numbered = list(lines)
         self._feed_all(collector, numbered)
-        return collector.result(name, None, reversed(numbered))
+        return collector.result(name, reversed(numbered))
 
     def _feed_all(self, collector: Collector, lines: Iterable[tuple[int, str]]) -> None:
-        numbered = [
-            (number, line if '{"' in line[:200] else _unquoted(clean(line.rstrip("\r")))) for number, line in lines
-        ]
+        numbered = [(number, _as_written(line)) for number, line in lines]
         wrapping = find_wrapping([line for _, line in numbered[:5000]], self._width)
         self._width = wrapping.width if wrapping else self._width
         for number, line in _unwrapped(numbered, wrapping) if wrapping else numbered:
@@ -83,7 +80,11 @@ class TextReader:
         return find_wrapping(lines[:-1], self._width) is not None
 
 
-def _unquoted(line: str) -> str:
+def _as_written(line: str) -> str:
+    """Undoes what a terminal or a forum did to the line, unless it is a collector's JSON."""
+    if '{"' in line[:200]:
+        return line
+    line = clean(line.rstrip("\r"))
     if "`" in line:
         line = _FENCE.sub(r"\1", line)
     quote = _QUOTE.match(line) if ">" in line[:4] else None

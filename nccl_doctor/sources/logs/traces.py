@@ -9,6 +9,7 @@ import io
 from collections.abc import Callable, Iterator
 
 from nccl_doctor.sources.logs import search
+from nccl_doctor.sources.logs.blocks import Block
 from nccl_doctor.sources.logs.search import FIRST_TRACE, INIT_COMPLETE
 
 KEPT = 4
@@ -47,18 +48,16 @@ class TraceFinder:
         self._filter: tuple[set[bytes], search.Finder] | None = None
         self._with_init: list[Callable[[], bytes]] = []
 
-    def note(
-        self, first_line: int, load: Callable[[], bytes], last_line: bytes, has_first: bool, has_init: bool
-    ) -> None:
-        self._blocks.append((first_line, load))
-        key = _key(last_line) if MARK in last_line else None
+    def note(self, first_line: int, block: Block, has_first: bool, has_init: bool) -> None:
+        self._blocks.append((first_line, block.load))
+        key = _key(block.last_line) if MARK in block.last_line else None
         if has_first or (key and not self._has_traces):
-            self._learn_traced(load)
+            self._learn_traced(block.load)
             self._has_traces = True
         if key:
             self._learn({key})
         if has_init:
-            self._with_init.append(load)
+            self._with_init.append(block.load)
 
     def _learn(self, keys: set[Key]) -> None:
         if len(self._known) < _MAX_KEYS:
