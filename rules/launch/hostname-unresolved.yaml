@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: hostname-unresolved
 title: A host name does not resolve
 stage: rendezvous
-action: fix-setup
 effect: ends-process
 log:
   v6:
@@ -25,110 +24,79 @@ clues:
     - 'connectFullMesh failed|SO_ERROR: Connection refused|\]:\d+: Connection refused'
   download:
     - 'urllib3|requests\.exceptions|URLError|huggingface\.co|httpx\.|aiohttp'
+role: cause
 cases:
   - when: log.kind == 'gloo' and clue.mesh
-    role: cause
-    confidence: likely
-    evidence:
-      - clue.mesh
+    evidence: clue.mesh
     explains: [wrong-network-interface]
-    message: >-
-      A machine cannot resolve its own host name, so Gloo offered its peers 127.0.0.1, and they could not connect.
+    message: A machine cannot resolve its own host name, so Gloo offered its peers 127.0.0.1, and they could not connect.
     fix:
       - text: Name the interface that joins the machines, on each of them.
         command: export GLOO_SOCKET_IFNAME=eth0 NCCL_SOCKET_IFNAME=eth0
       - text: Or put each machine's name and real address in its /etc/hosts.
-  - when: >-
-      (log.kind == 'v6' or log.kind == 'gloo' or log.kind == 'master') and not known(log.exception) and (job.connected
-      or job.finished)
+  - when: log.kind in ['v6', 'gloo', 'master'] and not known(log.exception) and (job.connected or job.finished)
     role: noise
     message: A name look-up failed at first, and the ranks found each other all the same.
   - when: log.kind == 'gloo'
     role: risk
     confidence: possible
-    message: >-
-      A machine cannot resolve its own host name, so Gloo uses 127.0.0.1. That works on one machine, and fails on
-      several.
+    message: A machine cannot resolve its own host name, so Gloo uses 127.0.0.1. That works on one machine, and fails on several.
   - when: log.kind == 'v6'
     role: risk
-    confidence: likely
     explains: [master-unreachable]
     message: >-
       The master's name, "{{ log.name }}", was not found. A few such lines are harmless; if they repeat and the job
       never starts, the name does not resolve.
   # A failed download is left to be quoted as the job's own exception.
-  - when: >-
-      log.kind != 'python' or not (clue.download or any([matches(frame.file, 'urllib|http') for frame in log.frames]))
-    role: cause
-    confidence: likely
+  - let:
+      is_download: clue.download or any([matches(frame.file, 'urllib|http') for frame in log.frames])
+      name: {when: known(log.name), text: 'The name "{{ log.name }}"', else: A host name}
+      an_address: {when: log.host, text: "an address on {{ log.host }}", else: an address}
+    when: log.kind != 'python' or not is_download
     explains: [wrong-network-interface]
-    message: >-
-      {{ 'The name "' + log.name + '"' if known(log.name) else 'A host name' }} does not resolve to an address{{ ' on
-      ' + log.host if known(log.host) else '' }}, so the ranks cannot find each other.
-  # `scan`
+    message: "{{ name }} does not resolve to {{ an_address }}, so the ranks cannot find each other."
   - for_each: machine in machines
-    when: machine.launch.master.error
-    role: cause
-    stage: rendezvous
-    action: fix-setup
-    title: The master's name does not resolve
-    hosts: machine.host if len(machines) > 1 else None
-    effect: blocks-rendezvous
-    message: MASTER_ADDR={{ machine.launch.master.host }} has no address here ({{ machine.launch.master.error }}).
-    evidence:
-      - machine.setting['MASTER_ADDR']
-    why: Every rank looks this name up to find rank 0, and keeps trying until it times out.
-    fix:
-      - when: matches(machine.launch.master.host, '[:,\[ ]')
-        text: MASTER_ADDR takes one name or address, with no port and no list. The port goes in MASTER_PORT.
-      - text: Check the spelling, or use the IP address of the machine that runs rank 0.
-  - for_each: machine in machines
-    when: machine.launch.master.timed_out
-    role: risk
-    stage: rendezvous
-    action: fix-setup
-    title: The master's name resolves slowly or not at all
-    hosts: machine.host if len(machines) > 1 else None
-    message: The resolver gave no answer for MASTER_ADDR={{ machine.launch.master.host }} within a few seconds.
-    why: Every rank looks this name up to find rank 0.
-    fix:
-      - text: Use the IP address of the machine that runs rank 0, or repair /etc/resolv.conf.
-  - for_each: machine in machines
-    when: machine.network.own_name.error and machine.multi_node
-    role: risk
-    stage: rendezvous
-    action: fix-setup
+    let:
+      master: machine.launch.master
     title: This machine's own name does not resolve
-    hosts: machine.host if len(machines) > 1 else None
-    message: The name {{ machine.host }} has no address here. torchrun and gloo give that name to the other machines.
-    why: >-
-      With the c10d rendezvous, the first machine's name becomes MASTER_ADDR for all ranks. gloo falls back to the
-      loopback address, which no other machine can reach.
-    fix:
-      - text: Add {{ machine.host }} to DNS or to /etc/hosts on every machine.
-      - text: Or give torchrun the address to announce.
-        command: torchrun --local-addr {{ machine.network.best.address }} ...
-  - for_each: machine in machines
-    when: machine.network.own_name.error
-    role: noise
-    stage: rendezvous
-    action: fix-setup
-    title: This machine's own name does not resolve
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      The name {{ machine.host }} has no address. If torchrun --standalone stalls at the start, add --local-addr
-      127.0.0.1.
-    why: NCCL does not need the name, but torchrun's c10d rendezvous may use it.
-    fix:
-      - text: Add {{ machine.host }} to /etc/hosts.
-  # `probe`
+    cases:
+      - when: master.error
+        title: The master's name does not resolve
+        effect: blocks-rendezvous
+        message: MASTER_ADDR={{ master.host }} has no address here ({{ master.error }}).
+        evidence: machine.setting['MASTER_ADDR']
+        why: Every rank looks this name up to find rank 0, and keeps trying until it times out.
+        fix:
+          - when: matches(master.host, '[:,\[ ]')
+            text: MASTER_ADDR takes one name or address, with no port and no list. The port goes in MASTER_PORT.
+          - text: Check the spelling, or use the IP address of the machine that runs rank 0.
+      - when: master.timed_out
+        role: risk
+        title: The master's name resolves slowly or not at all
+        message: The resolver gave no answer for MASTER_ADDR={{ master.host }} within a few seconds.
+        why: Every rank looks this name up to find rank 0.
+        fix:
+          - text: Use the IP address of the machine that runs rank 0, or repair /etc/resolv.conf.
+      - when: machine.network.own_name.error and machine.multi_node
+        role: risk
+        message: The name {{ machine.host }} has no address here. torchrun and gloo give that name to the other machines.
+        why: >-
+          With the c10d rendezvous, the first machine's name becomes MASTER_ADDR for all ranks. gloo falls back to the
+          loopback address, which no other machine can reach.
+        fix:
+          - text: Add {{ machine.host }} to DNS or to /etc/hosts on every machine.
+          - text: Or give torchrun the address to announce.
+            command: torchrun --local-addr {{ machine.network.best.address }} ...
+      - when: machine.network.own_name.error
+        role: noise
+        message: The name {{ machine.host }} has no address. If torchrun --standalone stalls at the start, add --local-addr 127.0.0.1.
+        why: NCCL does not need the name, but torchrun's c10d rendezvous may use it.
+        fix:
+          - text: Add {{ machine.host }} to /etc/hosts.
   - when: probe.meeting.problem == 'unresolved'
-    role: cause
     confidence: certain
     hosts: probe.meeting.hostname
-    message: >-
-      {{ probe.meeting.hostname }} cannot resolve the master's name, {{ probe.meeting.host }}
-      ({{ probe.meeting.error }}).
+    message: "{{ probe.meeting.hostname }} cannot resolve the master's name, {{ probe.meeting.host }} ({{ probe.meeting.error }})."
     fix:
       - text: Correct the name, add it to DNS or /etc/hosts, or give the master's IP address instead.
         command: getent hosts {{ probe.meeting.host }}

@@ -1,24 +1,25 @@
-format: 1
+format: 2
 id: launch-env-missing
 title: The script was started without a launcher
 stage: launch
-action: fix-setup
 effect: ends-process
 log:
   torch:
     - 'environment variable (?P<name>[A-Z_]+) expected, but not set'
     - 'using env:// rendezvous: environment variable|rendezvous: (?:rank|world size|world_size) parameter missing'
   empty:
-    - 'of the rendezvous endpoint ''.{0,100}'' must be|rendezvous: port number missing|argument --(?:node.rank|master.port)[\w/-]{0,20}: (?:invalid int value: ''''|expected one argument)'
+    - 'of the rendezvous endpoint ''.{0,100}'' must be'
+    - 'rendezvous: port number missing'
+    - 'argument --(?:node.rank|master.port)[\w/-]{0,20}: (?:invalid int value: ''''|expected one argument)'
   key:
     - 'KeyError: .(?P<name>LOCAL_RANK|RANK|WORLD_SIZE|LOCAL_WORLD_SIZE|MASTER_ADDR|MASTER_PORT|NODE_RANK|GROUP_RANK)\b'
     - 'KeyError: .(?P<name>SLURM_(?:PROCID|LOCALID|NTASKS|NODELIST|JOB_NODELIST|NODEID)|OMPI_COMM_WORLD_\w+)'
-    - 'DeepSpeed requires the LOCAL_RANK environment variable|Please launch distributed training with .?(?:llamafactory-cli|torchrun)'
+    - 'DeepSpeed requires the LOCAL_RANK environment variable'
+    - 'Please launch distributed training with .?(?:llamafactory-cli|torchrun)'
+role: cause
+explains: [process-group-not-initialized]
 cases:
   - when: log.kind == 'empty'
-    role: cause
-    confidence: likely
-    explains: [process-group-not-initialized]
     title: A value for the launcher is missing
     message: >-
       The master's address, its port or the node rank is empty or malformed. Usually the job script uses a variable
@@ -27,36 +28,19 @@ cases:
       - text: Print the values just before the launcher's line, and make the script stop at an unset variable.
         command: set -u
   - when: startswith(log.name, 'SLURM', 'OMPI')
-    role: cause
-    confidence: likely
-    explains: [process-group-not-initialized]
-    message: >-
-      The script reads {{ log.name }}, which only {{ 'srun' if startswith(log.name, 'SLURM') else 'mpirun' }} sets,
-      and it was started another way.
+    let:
+      launcher: {when: "startswith(log.name, 'SLURM')", text: srun, else: mpirun}
+    message: The script reads {{ log.name }}, which only {{ launcher }} sets, and it was started another way.
     fix:
-      - text: >-
-          Start it with {{ 'srun' if startswith(log.name, 'SLURM') else 'mpirun' }}, or choose the script's option for
-          torchrun (often --launcher pytorch).
+      - text: Start it with {{ launcher }}, or choose the script's option for torchrun (often --launcher pytorch).
   - when: not known(log.exception) and matches(log.text, '[Ff]all(ing|s)? ?back|single.GPU|[Ss]kipping')
     role: risk
-    confidence: likely
-    message: >-
-      {{ log.name or 'The rank' }} is not set, so the script went on as a single process. To use several GPUs it needs
-      a launcher.
+    explains: []
+    message: "{{ log.name or 'The rank' }} is not set, so the script went on as a single process. To use several GPUs it needs a launcher."
   - when: log.kind == 'torch'
-    role: cause
     confidence: certain
-    explains: [process-group-not-initialized]
-    message: >-
-      {{ log.name or 'The rank or the world size' }} is not set. A launcher sets it for each process, and this one was
-      started without.
-  - when: log
-    role: cause
-    confidence: likely
-    explains: [process-group-not-initialized]
-    message: >-
-      The script needs {{ log.name or 'LOCAL_RANK' }}, which a launcher sets for each process. It was started without
-      one.
+    message: "{{ log.name or 'The rank or the world size' }} is not set. A launcher sets it for each process, and this one was started without."
+  - message: The script needs {{ log.name or 'LOCAL_RANK' }}, which a launcher sets for each process. It was started without one.
 why: >-
   A distributed script learns who it is from RANK, LOCAL_RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT. torchrun sets
   them; plain python, a debugger, a notebook and mp.spawn do not.
@@ -77,6 +61,9 @@ examples:
       - 'ValueError: Error initializing torch.distributed using tcp:// rendezvous: rank parameter missing'
       - "KeyError: 'LOCAL_RANK'"
       - "KeyError: 'SLURM_PROCID'"
+      - 'ValueError: Error initializing torch.distributed using tcp:// rendezvous: port number missing'
+      - "torchrun: error: argument --node-rank/--node_rank: invalid int value: ''"
+      - 'ValueError: Please launch distributed training with `llamafactory-cli` or `torchrun`.'
       - 'AssertionError: DeepSpeed requires the LOCAL_RANK environment variable, it is set by the deepspeed launcher'
     expect: cause
   - log: 'Could not start: environment variable RANK expected, but not set, falling back to single GPU'

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: local-rank-argument
 title: The launcher and the script disagree on --local-rank
 stage: launch
@@ -14,83 +14,55 @@ log:
   missing:
     - 'arguments are required:.{0,100}--local[-_]rank'
     - 'Namespace. object has no attribute .local_rank'
+role: cause
 cases:
   - when: log.kind == 'extra'
-    role: cause
     confidence: certain
     message: The launcher passes --local{{ log.joint }}rank to the script, which does not accept it.
   - when: log
-    role: cause
-    confidence: likely
-    message: >-
-      The script expects a --local_rank argument, and did not get one. torchrun passes LOCAL_RANK in the environment
-      instead.
-  # `check`
+    message: The script expects a --local_rank argument, and did not get one. torchrun passes LOCAL_RANK in the environment instead.
   - for_each: checked in scripts, argument in checked.rank_arguments
-    when: argument.given_by_shell
-    role: risk
-    action: fix-code
-    effect: [shares-gpu, fails-job]
-    message: >-
-      The shell fills in this value before {{ argument.launcher }} starts, so every process gets the same one. The
-      launcher gives each its own in LOCAL_RANK.
-    evidence: [argument.at]
-    fix:
-      - text: Remove the option, and read the variable in the program.
-        code: local_rank = int(os.environ["LOCAL_RANK"])
-  - for_each: checked in scripts, argument in checked.rank_arguments
-    when: argument.required and argument.passed is None
-    role: cause
-    action: fix-code
+    let:
+      launcher: argument.launcher
+      knows_underscore: has(argument.accepted, '--local_rank')
+      is_accepted: has(argument.accepted, argument.passed) or (argument.torch_major == 1 and knows_underscore)
+      its_default: {when: known(argument.default), text: "its default, {{ argument.default }},", else: its default}
+      lacks_it: {when: argument.accepted, text: "knows only {{ argument.accepted }}", else: has no such option}
+      reacts: {when: argument.strict, text: 'stops with "unrecognized arguments"', else: drops it}
     effect: fails-job
-    message: "{{ argument.launcher }} passes the local rank in LOCAL_RANK, but this parser demands it as an option."
-    evidence: [argument.at, argument.launch_at]
-    fix:
-      - text: Read it from the environment.
-        code: parser.add_argument("--local-rank", "--local_rank", type=int, default=os.environ.get("LOCAL_RANK", 0))
-  - for_each: checked in scripts, argument in checked.rank_arguments
-    when: known(argument.used_at)
-    role: cause
-    confidence: likely
-    action: fix-code
-    effect: [picks-missing-gpu, shares-gpu, fails-job]
-    message: >-
-      {{ argument.launcher }} passes the local rank in LOCAL_RANK, not as an option. So {{ first(argument.accepted) }}
-      keeps its default{{ ', ' + argument.default + ',' if known(argument.default) else '' }} in every process.
-    evidence: [argument.at, argument.used_at, argument.launch_at]
-    fix:
-      - text: Read it from the environment.
-        code: parser.add_argument("--local-rank", "--local_rank", type=int, default=os.environ.get("LOCAL_RANK", 0))
-  - for_each: checked in scripts, argument in checked.rank_arguments
-    when: >-
-      argument.passed is None or has(argument.accepted, argument.passed) or (not argument.strict and not
-      argument.is_used) or (argument.torch_major == 1 and has(argument.accepted, '--local_rank'))
-    role: silent
-  - for_each: checked in scripts, argument in checked.rank_arguments
-    when: argument.passed == '--local-rank' and has(argument.accepted, '--local_rank') and argument.torch_major is None
-    role: risk
-    action: fix-code
-    effect: fails-job
-    message: >-
-      From PyTorch 2.0, torch.distributed.launch passes --local-rank, with a hyphen. This parser knows only
-      --local_rank.
     evidence: [argument.at, argument.launch_at]
     fix:
       - text: Accept both spellings, and fall back on the variable that every launcher sets.
         code: parser.add_argument("--local-rank", "--local_rank", type=int, default=os.environ.get("LOCAL_RANK", 0))
-  - for_each: checked in scripts, argument in checked.rank_arguments
-    role: cause
-    confidence: likely
-    action: fix-code
-    effect: fails-job
-    message: >-
-      {{ argument.launcher }} passes {{ argument.passed }} to every process, but this parser {{ 'knows only ' +
-      join(argument.accepted) if argument.accepted else 'has no such option' }}, and {{ 'stops with "unrecognized
-      arguments"' if argument.strict else 'drops it' }}.
-    evidence: [argument.at, argument.launch_at]
-    fix:
-      - text: Accept both spellings, and fall back on the variable that every launcher sets.
-        code: parser.add_argument("--local-rank", "--local_rank", type=int, default=os.environ.get("LOCAL_RANK", 0))
+    cases:
+      - when: argument.given_by_shell
+        role: risk
+        effect: [shares-gpu, fails-job]
+        message: >-
+          The shell fills in this value before {{ launcher }} starts, so every process gets the same one. The
+          launcher gives each its own in LOCAL_RANK.
+        evidence: argument.at
+        fix:
+          - text: Remove the option, and read the variable in the program.
+            code: local_rank = int(os.environ["LOCAL_RANK"])
+      - fix:
+          - text: Read it from the environment.
+            code: parser.add_argument("--local-rank", "--local_rank", type=int, default=os.environ.get("LOCAL_RANK", 0))
+        cases:
+          - when: argument.required and argument.passed is None
+            message: "{{ launcher }} passes the local rank in LOCAL_RANK, but this parser demands it as an option."
+          - when: known(argument.used_at)
+            effect: [picks-missing-gpu, shares-gpu, fails-job]
+            message: >-
+              {{ launcher }} passes the local rank in LOCAL_RANK, not as an option. So {{ first(argument.accepted) }}
+              keeps {{ its_default }} in every process.
+            evidence: [argument.at, argument.used_at, argument.launch_at]
+      - when: argument.passed is None or is_accepted or not (argument.strict or argument.is_used)
+        role: silent
+      - when: argument.passed == '--local-rank' and knows_underscore and argument.torch_major is None
+        role: risk
+        message: From PyTorch 2.0, torch.distributed.launch passes --local-rank, with a hyphen. This parser knows only --local_rank.
+      - message: "{{ launcher }} passes {{ argument.passed }} to every process, but this parser {{ lacks_it }}, and {{ reacts }}."
 why: >-
   torch.distributed.launch adds an argument to the script's command line: --local_rank up to torch 1.13, and
   --local-rank from 2.0. DeepSpeed adds --local_rank. torchrun adds none. All of them set the variable LOCAL_RANK.

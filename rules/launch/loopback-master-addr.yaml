@@ -1,68 +1,59 @@
-format: 1
+format: 2
 id: loopback-master-addr
 title: The master address leads each machine to itself
 stage: rendezvous
+role: cause
 cases:
-  - for_each: >-
-      machine in machines if machine.multi_node and machine.launch.master.is_loopback and not
-      machine.launch.job_is_running
-    when: >-
-      split(machine.launch.master.host, '.')[0] == split(machine.host, '.')[0] and not startswith(machine.host,
-      'localhost')
-    role: silent
-  - for_each: >-
-      machine in machines if machine.multi_node and machine.launch.master.is_loopback and not
-      machine.launch.job_is_running
-    role: cause
-    hosts: machine.host if len(machines) > 1 else None
-    effect: blocks-rendezvous
-    message: >-
-      The job spans {{ machine.launch.nnodes }} machines ({{ machine.launch.sources['nnodes'] }}), but MASTER_ADDR={{
-      machine.launch.master.host }} is a loopback address.
-    evidence:
-      - machine.setting['MASTER_ADDR']
-  # `check`
-  # On the master's own machine, localhost is right.
+  - for_each: machine in machines
+    let:
+      launch: machine.launch
+      names_itself: split(launch.master.host, '.')[0] == split(machine.host, '.')[0] and not startswith(machine.host, 'localhost')
+    when: machine.multi_node and launch.master.is_loopback and not launch.job_is_running
+    cases:
+      - when: names_itself
+        role: silent
+      - effect: blocks-rendezvous
+        message: >-
+          The job spans {{ launch.nnodes }} machines ({{ launch.sources['nnodes'] }}), but
+          MASTER_ADDR={{ launch.master.host }} is a loopback address.
+        evidence: machine.setting['MASTER_ADDR']
   - for_each: checked in scripts, launch in checked.launches if launch.multi_node and launch.master != 'other'
-    when: launch.node_rank == 0 and launch.started_by is None and launch.master != 'standalone'
-    role: silent
-  - for_each: checked in scripts, launch in checked.launches if launch.multi_node and launch.master != 'other'
-    when: launch.master in ['loopback', 'own-name']
-    role: cause
-    confidence: likely
+    let:
+      nodes: launch.nodes or 'several'
+      address: launch.master_address or 'its own host name'
     action: fix-code
     effect: [blocks-rendezvous, hangs-job, fails-job]
-    message: >-
-      The job spans {{ launch.nodes or 'several' }} machines, and each is told that the master is {{
-      launch.master_address or 'its own host name' }}. So each looks for the master on itself.
-    evidence: [launch.master_at, launch.at, launch.nodes_at or launch.started_at]
-    fix:
-      - when: launch.started_by in ['srun', 'sbatch']
-        text: Use the first host of the allocation. Look it up in the batch script, before srun.
-        code: export MASTER_ADDR=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
-      - text: Give every machine the same address, that of the machine which runs rank 0.
-  - for_each: checked in scripts, launch in checked.launches if launch.multi_node and launch.master != 'other'
-    role: cause
-    confidence: likely
-    action: fix-code
-    effect: [blocks-rendezvous, hangs-job, fails-job]
-    message: >-
-      The job spans {{ launch.nodes or 'several' }} machines, but {{ '--standalone makes each a job of its own' if
-      launch.master == 'standalone' else 'the launcher is given no address, and so uses localhost. It does not read
-      MASTER_ADDR' }}.
     evidence: [launch.master_at or launch.at, launch.at, launch.nodes_at]
-    fix:
-      - text: Name the machine that runs rank 0{{ ', in place of --standalone' if launch.master == 'standalone' else '' }}.
-        code: torchrun --rdzv-backend=c10d --rdzv-endpoint="$MASTER_ADDR:29400" ...
+    cases:
+      - when: launch.master == 'standalone'
+        message: The job spans {{ nodes }} machines, but --standalone makes each a job of its own.
+        fix:
+          - text: Name the machine that runs rank 0, in place of --standalone.
+            code: torchrun --rdzv-backend=c10d --rdzv-endpoint="$MASTER_ADDR:29400" ...
+      # On the master's own machine, localhost is right.
+      - when: launch.node_rank == 0 and launch.started_by is None
+        role: silent
+      - when: launch.master in ['loopback', 'own-name']
+        message: The job spans {{ nodes }} machines, and each is told that the master is {{ address }}. So each looks for the master on itself.
+        evidence: [launch.master_at, launch.at, launch.nodes_at or launch.started_at]
+        fix:
+          - when: launch.started_by in ['srun', 'sbatch']
+            text: Use the first host of the allocation. Look it up in the batch script, before srun.
+            code: export MASTER_ADDR=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
+          - text: Give every machine the same address, that of the machine which runs rank 0.
+      - message: The job spans {{ nodes }} machines, but the launcher is given no address, and so uses localhost. It does not read MASTER_ADDR.
+        fix:
+          - text: Name the machine that runs rank 0.
+            code: torchrun --rdzv-backend=c10d --rdzv-endpoint="$MASTER_ADDR:29400" ...
   - for_each: checked in scripts, group in checked.groups if known(group.loopback)
+    let:
+      nodes: group.nodes if group.nodes > 1 else 'several'
     when: group.multi_node or job.multi_node
-    role: cause
-    confidence: likely
     action: fix-code
     effect: [blocks-rendezvous, hangs-job, fails-job]
     message: >-
-      The job spans {{ group.nodes if known(group.nodes) and group.nodes > 1 else 'several' }} machines, but the script
-      makes {{ group.loopback }} the master. So each machine looks for the master on itself.
+      The job spans {{ nodes }} machines, but the script makes {{ group.loopback }} the master. So each machine looks
+      for the master on itself.
     evidence: [group.master_at, group.at, group.launch_at]
     fix:
       - text: Leave the address to the launcher or the job script, and keep this one only as a fallback.
@@ -76,9 +67,10 @@ fix:
   - when: machine.launch.launcher in ['sbatch', 'srun']
     text: Use the first host of the allocation.
     command: export MASTER_ADDR=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
-  - text: >-
-      On every machine, set MASTER_ADDR to an address of the machine that runs rank 0{{ ' (this one has ' +
-      machine.network.best.address + ')' if machine.network.best.address else '' }}.
+  - text:
+      when: machine.network.best.address
+      text: On every machine, set MASTER_ADDR to an address of the machine that runs rank 0 (this one has {{ machine.network.best.address }}).
+      else: On every machine, set MASTER_ADDR to an address of the machine that runs rank 0.
 examples:
   - facts:
       machines:
@@ -101,6 +93,10 @@ examples:
       job.sh: torchrun --nnodes 2 --node-rank $1 train.py
     expect: cause
     says: given no address
+  - files:
+      job.sh: torchrun --standalone --nnodes 2 train.py
+    expect: cause
+    says: makes each a job of its own
   - files:
       job.sh: torchrun --nnodes 2 --node-rank 0 --master-addr localhost train.py
     expect: silent

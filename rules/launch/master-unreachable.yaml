@@ -1,15 +1,15 @@
-format: 1
+format: 2
 id: master-unreachable
 title: A rank cannot reach the master
 stage: rendezvous
-action: fix-setup
 effect: fails-job
 follows: [ends-process, kills-job, blocks-rendezvous]
 log:
   connect:
     - 'client socket has timed out after \w+ while trying to connect to \((?P<master>[^,\s]+), (?P<port>\d+)'
     - 'client socket has failed to connect to any network address of \((?P<master>[^,\s]+), (?P<port>\d+)'
-    - 'client socket has (?:timed out after|failed to connect to any)|connect\(\) timed out'
+    - 'client socket has (?:timed out after|failed to connect to any)'
+    - 'connect\(\) timed out'
   store:
     - 'The connection to the C10d store has failed'
   bare:
@@ -22,88 +22,63 @@ log:
 clues:
   lost:
     - 'failed to send a keep-alive heartbeat|failed to shutdown the rendezvous|DistNetworkError: (?:Broken pipe|Connection reset|[Ff]ailed to recv)|RuntimeError: (?:Broken pipe|Connection reset)'
+let:
+  who: ranks(sorted(unique(logs.rank))) or 'A process'
+  raised_elsewhere: len(log.frames) > 0 and not any([matches(frame.file, 'rendezvous|distributed_c10d') for frame in log.frames])
+  meeting: probe.meeting
+  endpoint: "{{ meeting.host }}:{{ meeting.port }}"
+role: cause
 cases:
   # The store was reached once, so its host went away later: that is a lost peer.
   - when: (log.kind == 'store' and clue.lost) or (log.kind in ['store', 'bare'] and job.connected)
     role: silent
-  - when: >-
-      log.kind == 'bare' and len(log.frames) > 0 and not any([matches(frame.file, 'rendezvous|distributed_c10d') for
-      frame in log.frames])
+  - when: log.kind == 'bare' and raised_elsewhere
     role: silent
-  - when: log and not known(log.exception) and (job.finished or job.connected or log.survived)
+  - when: not known(log.exception) and (job.finished or job.connected or log.survived)
     role: noise
     message: A rank had to wait for the master at first, and then reached it.
   - when: log.kind == 'retry'
     role: risk
-    confidence: likely
     effect: [hangs-job, fails-job]
-    message: >-
-      A rank keeps trying to reach the master at {{ log.master }}, port {{ log.port }}. If the log ends here, it never
-      got through.
-  - when: log and (log.master == 'localhost' or startswith(log.master, '127.'))
-    role: cause
-    confidence: likely
+    message: A rank keeps trying to reach the master at {{ log.master }}, port {{ log.port }}. If the log ends here, it never got through.
+  - when: log.master == 'localhost' or startswith(log.master, '127.')
     message: >-
       Nothing answered at {{ log.master }}, port {{ log.port }}. That address means "this machine": either rank 0 is
       not running, or it runs on another machine.
     fix:
       - text: On several machines, give all of them the real address of the first as MASTER_ADDR.
         command: torchrun --nnodes=2 --node-rank=N --master-addr=FIRST_NODE --master-port={{ log.port }} train.py
-      - text: >-
-          On one machine, check that a process with rank 0 starts and stays alive; its output holds the reason if not.
+      - text: On one machine, check that a process with rank 0 starts and stays alive; its output holds the reason if not.
   - when: log.kind == 'connect' and known(log.master)
-    role: cause
-    confidence: likely
     message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} could not connect to the master at {{ log.master }}, port
-      {{ log.port }}. Rank 0 is not running there, or a firewall is in the way.
+      {{ who }} could not connect to the master at {{ log.master }}, port {{ log.port }}. Rank 0 is not running there,
+      or a firewall is in the way.
   - when: log.kind == 'store'
-    role: cause
     confidence: possible
-    message: >-
-      The launcher could not connect to the rendezvous endpoint. No launcher is listening there, or a firewall is in
-      the way.
+    message: The launcher could not connect to the rendezvous endpoint. No launcher is listening there, or a firewall is in the way.
   - when: log
-    role: cause
-    confidence: likely
-    message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} could not connect to the master. Rank 0 is not running at
-      MASTER_ADDR and MASTER_PORT, or a firewall is in the way.
-  # `probe`
-  - when: probe.meeting.problem == 'unreachable' and probe.meeting.member == 0
-    role: cause
+    message: "{{ who }} could not connect to the master. Rank 0 is not running at MASTER_ADDR and MASTER_PORT, or a firewall is in the way."
+  - when: meeting.problem == 'unreachable' and meeting.member == 0
     confidence: certain
     title: The master's address does not lead to rank 0
-    message: >-
-      {{ probe.meeting.hostname }} has number 0, so it is the master, but it cannot reach itself at
-      {{ probe.meeting.host }}:{{ probe.meeting.port }} ({{ probe.meeting.error }}).
+    message: "{{ meeting.hostname }} has number 0, so it is the master, but it cannot reach itself at {{ endpoint }} ({{ meeting.error }})."
     fix:
       - text: Name the host with node rank 0 as the master, with a port above 1023, the same on every host.
-  - when: probe.meeting.problem == 'unreachable'
-    role: cause
+  - when: meeting.problem == 'unreachable'
     confidence: certain
-    message: >-
-      {{ probe.meeting.hostname }} tried {{ probe.meeting.host }}:{{ probe.meeting.port }} for
-      {{ probe.meeting.waited }} s: {{ probe.meeting.error }}.
-    evidence:
-      - {file: probe, text: "{{ probe.meeting.host }} is {{ probe.meeting.addresses }} on {{ probe.meeting.hostname }}"}
+    message: "{{ meeting.hostname }} tried {{ endpoint }} for {{ meeting.waited }} s: {{ meeting.error }}."
+    evidence: [{file: probe, text: "{{ meeting.host }} is {{ meeting.addresses }} on {{ meeting.hostname }}"}]
     fix:
-      - when: all([in_network(address, '127.0.0.0/8', '::1/128') for address in probe.meeting.addresses])
+      - when: all([in_network(address, '127.0.0.0/8', '::1/128') for address in meeting.addresses])
         text: That address means "this machine". If rank 0 runs on another, give that one's real address.
-      - when: probe.meeting.error == 'Connection refused'
-        text: >-
-          Nothing listens there, or a firewall rejects it. Check that rank 0 runs on {{ probe.meeting.host }} at the same
-          time and with the same port.
+      - when: meeting.error == 'Connection refused'
+        text: Nothing listens there, or a firewall rejects it. Check that rank 0 runs on {{ meeting.host }} at the same time and with the same port.
       - text: >-
-          Allow TCP to port {{ probe.meeting.port }} on {{ probe.meeting.host }}, in its firewall and in the cloud's
-          security group, and check that there is a route to it.
-  - when: probe.meeting.problem == 'stranger'
-    role: cause
-    confidence: likely
+          Allow TCP to port {{ meeting.port }} on {{ meeting.host }}, in its firewall and in the cloud's security group,
+          and check that there is a route to it.
+  - when: meeting.problem == 'stranger'
     title: Another program answers on the master's port
-    message: >-
-      {{ probe.meeting.hostname }} reached {{ probe.meeting.host }}:{{ probe.meeting.port }}, but what listens there is
-      not the probe. It may be a job that is still running.
+    message: "{{ meeting.hostname }} reached {{ endpoint }}, but what listens there is not the probe. It may be a job that is still running."
     fix:
       - text: Choose another port, on every host. On the master, this shows who holds that one.
         command: ss -ltnp
@@ -128,6 +103,7 @@ examples:
   - log:
       - 'RuntimeError: The client socket has failed to connect to any network address of (node0, 29500).'
       - 'RuntimeError: connect() timed out. Original timeout was 1800000 ms.'
+      - 'RuntimeError: The client socket has timed out after 60s'
       - 'torch.distributed.elastic.rendezvous.api.RendezvousConnectionError: The connection to the C10d store has failed. See inner exception for details.'
       - 'torch.distributed.DistNetworkError: Connection timed out'
       - |

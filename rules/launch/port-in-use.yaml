@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: port-in-use
 title: The master port is already taken
 stage: rendezvous
-action: fix-setup
 effect: ends-process
 log:
   fatal:
@@ -16,101 +15,75 @@ log:
     - '[Aa]ddress already in use'
     - 'Only one usage of each socket address'
   stranger:
-    - 'Stop_waiting response is expected|Ping failed, invalid value returned from server'
+    - 'Stop_waiting response is expected'
+    - 'Ping failed, invalid value returned from server'
 clues:
   port:
     - 'server socket has failed to (?:bind to|listen on) \S+:(?P<port>\d+) \('
   foreign:
     - 'server socket has failed to bind to .{0,80}(?:Cannot assign requested address|Permission denied)'
+let:
+  port: log.port or clue.port.port
+  the_port: {when: port, text: "Port {{ port }}", else: The master port}
+  taken: {when: log.host, text: "taken on {{ log.host }}", else: taken}
+  listen: {when: log.host, text: "listen on {{ log.host }}", else: listen}
+role: cause
 cases:
   - when: matches(log.text, 'NCCL INFO|ras/client_support') or (log.kind == 'any' and not known(log.exception))
     role: silent
-  # With the c10d rendezvous every agent on the master's host tries to be the server, and the losers carry on as
-  # clients.
-  - when: log.kind == 'one' or (log and not known(log.exception) and (job.finished or job.connected))
+  # With the c10d rendezvous every agent on the master's host tries to be the server, and the losers carry on as clients.
+  - when: log.kind == 'one' or (not known(log.exception) and (job.finished or job.connected))
     role: risk
-    confidence: likely
     message: >-
-      A process could not listen on port {{ log.port or clue.port.port or 'MASTER_PORT' }}. That is harmless if
-      another launcher of this job has it, and fatal if a different job does.
+      A process could not listen on port {{ port or 'MASTER_PORT' }}. That is harmless if another launcher of this job
+      has it, and fatal if a different job does.
   - when: log and clue.foreign
-    role: cause
-    confidence: likely
     title: The master cannot listen on its address
-    message: >-
-      Rank 0 may not listen on this address or port: the address is not one of its own, or the port is below 1024.
+    message: "Rank 0 may not listen on this address or port: the address is not one of its own, or the port is below 1024."
     fix:
       - text: Set MASTER_ADDR to an address of the machine with node rank 0, and MASTER_PORT to a port above 1024.
   - when: log.kind == 'any'
-    role: cause
-    confidence: likely
-    message: >-
-      A server of this job could not listen{{ ' on ' + log.host if known(log.host) else '' }}, because another process
-      has its port.
+    message: A server of this job could not {{ listen }}, because another process has its port.
   - when: log.kind == 'stranger'
-    role: cause
     confidence: possible
     message: >-
       Something answered at the master's port, but not as this job's store does. Another program or a proxy has the
       port, or the master runs another release of torch.
   - when: log
-    role: cause
-    confidence: likely
-    message: >-
-      {{ 'Port ' + (log.port or clue.port.port) if known(log.port or clue.port.port) else 'The master port' }} is
-      taken{{ ' on ' + log.host if known(log.host) else '' }}. Another job has it, an earlier run is still alive, or
-      two processes of this job both act as rank 0.
-  # `scan`
+    message: "{{ the_port }} is {{ taken }}. Another job has it, an earlier run is still alive, or two processes of this job both act as rank 0."
   - for_each: machine in machines if machine.launch.port_taken and not machine.launch.job_is_running
-    when: >-
-      machine.launch.master.is_local is False or 0 < machine.launch.rank < (machine.launch.world_size or
-      machine.launch.rank + 1)
-    role: silent
-  - for_each: machine in machines if machine.launch.port_taken and not machine.launch.job_is_running
-    when: "'MASTER_PORT' in machine.env"
-    role: cause
-    confidence: certain
-    stage: rendezvous
-    action: fix-setup
-    title: The master port is taken
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      MASTER_PORT={{ machine.launch.port }} is already in use on this machine{{ ', by process ' +
-      str(machine.launch.port_holder.pid) + ' (' + (machine.launch.port_holder.name or 'no name') + ')' if
-      machine.launch.port_holder else '' }}.
-    evidence:
-      - machine.setting['MASTER_PORT']
+    let:
+      launch: machine.launch
+      holder: launch.port_holder
+      by_holder: {when: holder, text: ", by process {{ holder.pid }} ({{ holder.name or 'no name' }})"}
+      in_use: {when: holder, text: "in use by process {{ holder.pid }}", else: in use}
+    evidence: machine.setting['MASTER_PORT']
     why: >-
       The first rank listens on this port for the others. If it is taken, the job stops with "address already in use",
       or its ranks join another job.
-    fix:
-      - when: machine.launch.port_holder
-        text: If process {{ machine.launch.port_holder.pid }} is left over from a job of yours, stop it.
-        command: ps -fp {{ machine.launch.port_holder.pid }}
-      - text: Choose another port, the same on every machine.
-        command: export MASTER_PORT={{ machine.launch.port % 60000 + 1 }}
-      - text: On one machine, torchrun --standalone finds a free port by itself.
-  - for_each: machine in machines if machine.launch.port_taken and not machine.launch.job_is_running
-    when: machine.visible_gpus
-    role: risk
-    stage: rendezvous
-    action: fix-setup
-    title: torchrun's default port is taken
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      Port {{ machine.launch.port }} is in use{{ ' by process ' + str(machine.launch.port_holder.pid) if
-      machine.launch.port_holder else '' }}. A job that names no other port may fail to start.
-    evidence:
-      - machine.setting['MASTER_PORT']
-    why: >-
-      The first rank listens on this port for the others. If it is taken, the job stops with "address already in use",
-      or its ranks join another job.
-    fix:
-      - text: Name another port, or on one machine let torchrun find a free one.
-        command: torchrun --standalone --nproc-per-node {{ machine.visible_gpus }} train.py
-  # `probe`
+    cases:
+      # Only rank 0 listens.
+      - when: launch.master.is_local is False or 0 < launch.rank < (launch.world_size or launch.rank + 1)
+        role: silent
+      - when: "'MASTER_PORT' in machine.env"
+        confidence: certain
+        title: The master port is taken
+        message: MASTER_PORT={{ launch.port }} is already in use on this machine{{ by_holder }}.
+        fix:
+          - when: holder
+            text: If process {{ holder.pid }} is left over from a job of yours, stop it.
+            command: ps -fp {{ holder.pid }}
+          - text: Choose another port, the same on every machine.
+            command: export MASTER_PORT={{ launch.port % 60000 + 1 }}
+          - text: On one machine, torchrun --standalone finds a free port by itself.
+      - when: machine.visible_gpus
+        role: risk
+        title: torchrun's default port is taken
+        message: Port {{ launch.port }} is {{ in_use }}. A job that names no other port may fail to start.
+        fix:
+          - text: Name another port, or on one machine let torchrun find a free one.
+            command: torchrun --standalone --nproc-per-node {{ machine.visible_gpus }} train.py
   - when: probe.meeting.problem == 'port-taken'
-    role: cause
     confidence: certain
     hosts: probe.meeting.hostname
     message: Port {{ probe.meeting.port }} is taken on {{ probe.meeting.hostname }}, so the other hosts cannot meet there.
@@ -140,6 +113,7 @@ examples:
       - 'ConnectionError: Tried to launch distributed communication on port `29500`, but another process is utilizing it.'
       - 'node1:41:52 [0] misc/socket.cc:380 NCCL WARN Call to bind failed : Address already in use'
       - "zmq.error.ZMQError: Address already in use (addr='tcp://127.0.0.1:5570')"
+      - 'RuntimeError: Ping failed, invalid value returned from server'
     expect: cause
   - log: '[W socket.cpp:426] [c10d] The server socket has failed to bind to [::]:29400 (errno: 98 - Address already in use).'
     expect: risk

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: process-group-initialized-twice
 title: The process group was set up twice
 stage: init
@@ -6,14 +6,13 @@ action: fix-code
 effect: ends-process
 log:
   - 'trying to initialize the default process group|initialize the default process group twice'
-  - 'Error: [\w -]{0,40}parallel group is already initialized|specified group name has already been created'
-cases:
-  - when: log
-    role: cause
-    confidence: likely
-    message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} set up a process group that already exists{{ ', at ' +
-      log.user_frame.place if known(log.user_frame) else '' }}.
+  - 'Error: [\w -]{0,40}parallel group is already initialized'
+  - 'specified group name has already been created'
+let:
+  who: ranks(sorted(unique(logs.rank))) or 'A process'
+  at_line: {when: log.user_frame, text: ", at {{ log.user_frame.place }}"}
+role: cause
+message: "{{ who }} set up a process group that already exists{{ at_line }}."
 why: >-
   A process has one default group. Accelerate, Lightning, DeepSpeed and the Hugging Face Trainer make it themselves,
   and a notebook keeps it when a cell is run again.
@@ -28,6 +27,7 @@ examples:
   - log:
       - 'ValueError: trying to initialize the default process group twice!'
       - 'AssertionError: data parallel group is already initialized'
+      - 'ValueError: The specified group name has already been created, please use a different group name'
     expect: cause
   - log: torch distributed is already initialized, skipping initialization ...
     expect: silent

@@ -2,7 +2,6 @@ format: 2
 id: ranks-missing
 title: Fewer ranks joined than the job expects
 stage: rendezvous
-action: fix-setup
 effect: fails-job
 follows: [ends-process, kills-job, blocks-rendezvous]
 log:
@@ -24,65 +23,57 @@ log:
 clues:
   registered:
     - 'All (?:distributed|DDP) processes registered|Completed store-based barrier|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES'
+let:
+  while_joining: >-
+    any([matches(frame.function, 'rendezvous|_share_and_gather|_assign_worker_ranks|init_process_group|_store_based_barrier|_create_c10d_store|_new_process_group_helper|synchronize|get_all$')
+    for frame in log.frames])
+  members_seen: len(unique(logs.member))
+  any_exception: any([known(message.exception) for message in job.messages])
+role: cause
 cases:
   - when: int(log.joined) >= int(log.expected) or matches(log.text, 'keep-alive heartbeat|failed to shutdown')
     role: silent
   - when: log.kind == 'count'
-    role: cause
-    confidence: likely
     message: >-
       Only {{ log.joined }} of {{ log.expected }} joined before the time ran out. The others never started, died
       early, or were given another master address.
-  - when: >-
-      log.kind == 'timeout' or (log.kind == 'socket' and any([matches(frame.function,
-      'rendezvous|_share_and_gather|_assign_worker_ranks|init_process_group|_store_based_barrier|_create_c10d_store|_new_process_group_helper|synchronize|get_all$')
-      for frame in log.frames]))
-    role: cause
-    confidence: likely
+  - when: log.kind == 'timeout' or (log.kind == 'socket' and while_joining)
     message: >-
       The job waited for all its nodes and ranks to join, and the time ran out. Some never started, died early, or
       were given another endpoint.
   - when: log.kind == 'socket' and len(log.frames) == 0 and 'cuda' not in log.text and not job.connected
-    role: cause
     confidence: possible
-    message: >-
-      A rank waited at the master for the others, and the time ran out. Some never started, died early, or were still
-      busy.
+    message: A rank waited at the master for the others, and the time ran out. Some never started, died early, or were still busy.
   - when: log and (clue.registered or job.connected or job.finished)
     role: silent
   - when: log.kind == 'waiting'
     role: risk
-    confidence: likely
     effect: [hangs-job, fails-job]
-    message: >-
-      {{ log.joined }} of {{ log.expected }} ranks have joined and wait for the rest. If the log ends here, the others
-      never came.
-  - when: >-
-      log.kind == 'lightning' and len(unique(logs.member)) < int(log.expected) and not any([known(message.exception)
-      for message in job.messages])
+    message: "{{ log.joined }} of {{ log.expected }} ranks have joined and wait for the rest. If the log ends here, the others never came."
+  - when: log.kind == 'lightning' and members_seen < int(log.expected) and not any_exception
     role: risk
     confidence: possible
     message: >-
-      Only {{ len(unique(logs.member)) }} of {{ log.expected }} Lightning processes show here, and none reports that
+      Only {{ members_seen }} of {{ log.expected }} Lightning processes show here, and none reports that
       all have joined. If the job hangs at this point, the others were never started.
     fix:
       - text: Under Slurm, start with srun, and make --ntasks-per-node equal devices and --nodes equal num_nodes.
-  # `probe`
-  - when: probe.meeting.problem == 'missing'
-    role: cause
+  - let:
+      meeting: probe.meeting
+      missing: meeting.missing
+    when: meeting.problem == 'missing'
     confidence: certain
-    blame: probe.meeting.missing.member
-    hosts: probe.meeting.missing.host
-    message: >-
-      {{ 'Node' if probe.meeting.launcher == 'manual' else "The launcher's" }} {{ ranks(probe.meeting.missing.member) }}{{
-      ' (' + join(unique(probe.meeting.missing.host)) + ')' if unique(probe.meeting.missing.host) else '' }} did not come to
-      {{ probe.meeting.host }}:{{ probe.meeting.port }} in {{ probe.meeting.waited }} s. Present: {{ probe.meeting.hosts }}.
+    blame: missing.member
+    hosts: missing.host
+    message:
+      - {when: meeting.launcher == 'manual', text: "Node {{ ranks(missing.member) }}", else: "The launcher's {{ ranks(missing.member) }}"}
+      - {when: unique(missing.host), text: "({{ unique(missing.host) }})"}
+      - "did not come to {{ meeting.host }}:{{ meeting.port }} in {{ meeting.waited }} s. Present: {{ meeting.hosts }}."
     fix:
       - text: >-
-          Read what the probe printed on the missing {{ pick(probe.meeting.missing, 'host', 'hosts') }}. If it printed
+          Read what the probe printed on the missing {{ pick(missing, 'host', 'hosts') }}. If it printed
           nothing, it never started there: check that nccl-doctor is installed and on the PATH.
-      - text: If it says that it cannot reach the master, allow TCP to port {{ probe.meeting.port }} on {{ probe.meeting.host }}.
-  # `run`
+      - text: If it says that it cannot reach the master, allow TCP to port {{ meeting.port }} on {{ meeting.host }}.
   - for_each: hang in job.hangs if hang.kind == 'hang' and hang.fatal
     when: hang.in_rendezvous and not hang.absent
     role: symptom
