@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: driver-library-mismatch
 title: The driver's library and kernel module differ
 stage: launch
-action: fix-setup
 effect: [ends-process, hides-gpu]
 log:
   versions:
@@ -17,99 +16,69 @@ log:
 clues:
   banner:
     - 'Minor Version Compatibility mode ENABLED|This container was built for NVIDIA Driver Release'
+let:
+  libraries: {when: log.host, text: "The driver's libraries on {{ log.host }}", else: The driver's libraries}
+  loaded: {when: log.host, text: "loaded on {{ log.host }}", else: loaded}
+role: cause
+explains: [driver-too-old]
 cases:
   # NVIDIA's images try their own libcuda at start, and say why they use the host's instead.
   - when: clue.banner and matches(log.text, 'cuInit\(\)=80')
     role: silent
-  - when: log and not known(log.exception) and (job.finished or log.survived)
+  - when: not known(log.exception) and (job.finished or log.survived)
     role: risk
-    confidence: likely
-    message: >-
-      The driver's libraries{{ ' on ' + log.host if known(log.host) else '' }} do not match its kernel module. This
-      job got through; the next may not.
+    explains: []
+    message: "{{ libraries }} do not match its kernel module. This job got through; the next may not."
   - when: log.kind == 'stub'
-    role: cause
-    confidence: likely
-    explains: [driver-too-old]
-    message: >-
-      The job loaded the toolkit's stub of libcuda, which is meant only for linking, in place of the driver's own.
+    message: The job loaded the toolkit's stub of libcuda, which is meant only for linking, in place of the driver's own.
     fix:
       - text: Take the folder that ends in /stubs out of the library path.
         command: printenv LD_LIBRARY_PATH
   - when: log.kind == 'compat'
-    role: cause
-    confidence: likely
-    explains: [driver-too-old]
     message: >-
-      The libcuda that the job loaded{{ ' on ' + log.host if known(log.host) else '' }} does not belong to the running
-      driver. The driver was updated without a restart, or the image brings a cuda-compat library that does not fit.
+      The libcuda that the job {{ loaded }} does not belong to the running driver. The driver was updated without a
+      restart, or the image brings a cuda-compat library that does not fit.
     fix:
       - text: If nvidia-smi fails on the host too, restart the machine.
       - text: Otherwise take /usr/local/cuda/compat out of LD_LIBRARY_PATH and the image, or update the host's driver.
         command: ldconfig -p | grep libcuda.so
   - when: log
-    role: cause
-    confidence: likely
-    explains: [driver-too-old]
     message: >-
-      The driver's libraries{{ ' on ' + log.host if known(log.host) else '' }} are of another version than the kernel
-      module that is running. Usually the driver was updated and the machine not restarted.
-  # `scan`
+      {{ libraries }} are of another version than the kernel module that is running. Usually the driver was updated and
+      the machine not restarted.
+  # CUDA's error 34 means a stub, 803 a mismatch with the kernel module, and 804 a GPU that cuda-compat does not support.
   - for_each: machine in machines
-    when: machine.driver.cuda_error == 34 and (machine.gpus or machine.driver.version)
-    role: cause
+    let:
+      driver: machine.driver
+      libcuda: driver.library or 'a libcuda'
+      running: {when: driver.version, text: "driver {{ driver.version }}", else: one driver}
+      on_disk: {when: driver.library_version != driver.version, text: "{{ driver.library_version }}", else: another release}
     confidence: certain
     stage: init
-    title: A stub hides the real CUDA driver
-    hosts: machine.host if len(machines) > 1 else None
     effect: hides-gpu
-    explains: [driver-too-old]
-    message: >-
-      The job would load {{ machine.driver.library or 'a libcuda' }}, which is a stub for linking and can run nothing.
-    evidence:
-      - machine.setting['LD_LIBRARY_PATH']
-    why: The CUDA toolkit has an empty libcuda in its stubs folder, for building programs on machines without a driver.
-    fix:
-      - text: Take the stubs folder out of LD_LIBRARY_PATH.
-  - for_each: machine in machines
-    when: >-
-      machine.driver.cuda_error in [803, 804] and (machine.driver.cuda_error == 804 and machine.driver.nvml !=
-      'mismatch' or 'compat' in machine.driver.library)
-    role: cause
-    confidence: certain
-    stage: init
-    title: A compatibility library does not fit this driver
-    hosts: machine.host if len(machines) > 1 else None
-    effect: hides-gpu
-    explains: [driver-too-old]
-    message: >-
-      The job would load {{ machine.driver.library or 'a libcuda' }}, which does not work with this GPU and driver
-      (CUDA error {{ machine.driver.cuda_error }}).
-    evidence:
-      - machine.setting['LD_LIBRARY_PATH']
-    why: >-
-      CUDA images carry a libcuda of their own, to run on older drivers. It works only on data-centre GPUs, and never
-      on a driver that is newer than itself.
-    fix:
-      - text: Take the compat folder out of LD_LIBRARY_PATH and /etc/ld.so.conf.d, so that the host's libcuda is used.
-  - for_each: machine in machines
-    when: machine.driver.nvml == 'mismatch' or machine.driver.cuda_error in [803, 804]
-    role: cause
-    confidence: certain
-    stage: init
-    title: The driver's libraries and its kernel module differ
-    hosts: machine.host if len(machines) > 1 else None
-    effect: hides-gpu
-    explains: [driver-too-old]
-    message: >-
-      The kernel runs {{ 'driver ' + machine.driver.version if machine.driver.version else 'one driver' }}, but the
-      libraries on disk belong to {{ machine.driver.library_version if machine.driver.library_version !=
-      machine.driver.version else 'another release' }}.
-    why: >-
-      An upgrade, often an unattended one, replaced the libraries while the old kernel module stayed loaded. NCCL
-      needs both to match.
-    fix:
-      - text: Reboot the machine, which loads the new module. Then start containers afresh.
+    cases:
+      - when: driver.cuda_error == 34 and (machine.gpus or driver.version)
+        title: A stub hides the real CUDA driver
+        message: The job would load {{ libcuda }}, which is a stub for linking and can run nothing.
+        evidence: machine.setting['LD_LIBRARY_PATH']
+        why: The CUDA toolkit has an empty libcuda in its stubs folder, for building programs on machines without a driver.
+        fix:
+          - text: Take the stubs folder out of LD_LIBRARY_PATH.
+      - when: (driver.cuda_error == 804 and driver.nvml != 'mismatch') or (driver.cuda_error in [803, 804] and 'compat' in driver.library)
+        title: A compatibility library does not fit this driver
+        message: The job would load {{ libcuda }}, which does not work with this GPU and driver (CUDA error {{ driver.cuda_error }}).
+        evidence: machine.setting['LD_LIBRARY_PATH']
+        why: >-
+          CUDA images carry a libcuda of their own, to run on older drivers. It works only on data-centre GPUs, and never
+          on a driver that is newer than itself.
+        fix:
+          - text: Take the compat folder out of LD_LIBRARY_PATH and /etc/ld.so.conf.d, so that the host's libcuda is used.
+      - when: driver.nvml == 'mismatch' or driver.cuda_error in [803, 804]
+        title: The driver's libraries and its kernel module differ
+        message: The kernel runs {{ running }}, but the libraries on disk belong to {{ on_disk }}.
+        why: An upgrade, often an unattended one, replaced the libraries while the old kernel module stayed loaded. NCCL needs both to match.
+        fix:
+          - text: Reboot the machine, which loads the new module. Then start containers afresh.
 why: >-
   The NVIDIA driver has two halves, a kernel module and libraries such as libcuda and libnvidia-ml, and their versions
   must match exactly. An automatic update replaces the libraries at once, but the module only at the next boot.

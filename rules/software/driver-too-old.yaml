@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: driver-too-old
 title: The NVIDIA driver is too old for this build
 stage: launch
-action: fix-setup
 effect: [ends-process, hides-gpu]
 log:
   torch:
@@ -13,61 +12,52 @@ log:
   feature:
     - 'PTX was compiled with an unsupported toolchain|UNSUPPORTED_PTX_VERSION|cudaErrorUnsupportedPtxVersion'
     - 'API call is not supported in the installed CUDA driver|cudaErrorCallRequiresNewerDriver'
-    - 'unsatisfied condition: cuda>=|This container was built for NVIDIA Driver Release'
-    - 'undefined symbol: (?:nvmlDeviceGet|cu[A-Z]\w{3,40}\b)|Can.t find nvmlDeviceGet\w+ in libnvidia-ml'
+    - 'unsatisfied condition: cuda>='
+    - 'This container was built for NVIDIA Driver Release'
+    - 'undefined symbol: (?:nvmlDeviceGet|cu[A-Z]\w{3,40}\b)'
+    - 'Can.t find nvmlDeviceGet\w+ in libnvidia-ml'
+let:
+  the_driver: {when: log.host, text: "The driver on {{ log.host }}", else: The driver}
+  a_program: {when: log.host, text: "A program on {{ log.host }}", else: A program}
+  installed: {when: log.host, text: "installed on {{ log.host }}", else: installed}
+  found_cuda: "{{ int(int(log.found) / 1000) }}.{{ int(int(log.found) % 1000 / 10) }}"  # 12040 is CUDA 12.4.
+role: cause
 cases:
   - when: matches(log.text, 'NCCL INFO')
     role: silent
-  - when: log and not known(log.exception) and (job.finished or log.survived)
+  - when: not known(log.exception) and (job.finished or log.survived)
     role: risk
-    confidence: likely
-    message: >-
-      A program{{ ' on ' + log.host if known(log.host) else '' }} found the driver too old for its CUDA, and the job
-      went on without it.
+    message: "{{ a_program }} found the driver too old for its CUDA, and the job went on without it."
   - when: known(log.found)
-    role: cause
     confidence: certain
-    message: >-
-      The driver{{ ' on ' + log.host if known(log.host) else '' }} goes up to CUDA {{ int(int(log.found) / 1000) }}.{{
-      int(int(log.found) % 1000 / 10) }}, and this torch was built for a newer CUDA.
+    message: "{{ the_driver }} goes up to CUDA {{ found_cuda }}, and this torch was built for a newer CUDA."
   - when: log.kind == 'feature'
-    role: cause
-    confidence: likely
-    message: >-
-      The job uses code that needs a newer driver than the one installed{{ ' on ' + log.host if known(log.host) else
-      '' }}.
+    message: The job uses code that needs a newer driver than the one {{ installed }}.
   - when: log
-    role: cause
-    confidence: likely
-    message: >-
-      The driver{{ ' on ' + log.host if known(log.host) else '' }} is older than the CUDA that torch or NCCL was built
-      with. CUDA says the same when there is no driver at all.
-  # `scan`
+    message: "{{ the_driver }} is older than the CUDA that torch or NCCL was built with. CUDA says the same when there is no driver at all."
   - for_each: machine in machines
-    when: >-
-      version(machine.driver.cuda_version)[0] < version(machine.stack.torch_cuda)[0] and (machine.driver.cuda_error or
-      0) != 34 and (machine.gpus or machine.driver.version)
-    role: cause
+    let:
+      driver: machine.driver
+      supported: version(driver.cuda_version)[0]
+      needed: version(machine.stack.torch_cuda)[0]
+      is_stub: (driver.cuda_error or 0) == 34
+      this_driver: {when: driver.version, text: "the driver {{ driver.version }}", else: the driver}
+      wheel: {when: supported == 12, text: cu126, else: cu118}
+    when: supported < needed and not is_stub and (machine.gpus or driver.version)
     confidence: certain
     stage: init
     title: The driver is too old for this torch
-    hosts: machine.host if len(machines) > 1 else None
     effect: hides-gpu
-    message: >-
-      torch {{ machine.stack.torch_version }} needs CUDA {{ version(machine.stack.torch_cuda)[0] }}, but the driver{{
-      ' ' + machine.driver.version if machine.driver.version else '' }} runs only up to CUDA {{
-      machine.driver.cuda_version }}.
+    message: torch {{ machine.stack.torch_version }} needs CUDA {{ needed }}, but {{ this_driver }} runs only up to CUDA {{ driver.cuda_version }}.
     why: >-
       torch brings its own CUDA libraries, but not the driver. A driver runs every CUDA release of its own major
       version and older ones, never a newer major.
     fix:
-      - text: Install a build of torch for CUDA {{ version(machine.driver.cuda_version)[0] }}. pytorch.org lists them.
-        command: >-
-          pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/{{ 'cu126' if
-          version(machine.driver.cuda_version)[0] == 12 else 'cu118' }}
-      - text: >-
-          Or have the driver upgraded{{ ' to 580 or later' if version(machine.stack.torch_cuda)[0] == 13 else ' to 525
-          or later' if version(machine.stack.torch_cuda)[0] == 12 else '' }}.
+      - text: Install a build of torch for CUDA {{ supported }}. pytorch.org lists them.
+        command: pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/{{ wheel }}
+      - {when: needed == 12, text: Or have the driver upgraded to 525 or later.}
+      - {when: needed == 13, text: Or have the driver upgraded to 580 or later.}
+      - {when: "needed not in [12, 13]", text: Or have the driver upgraded.}
 why: >-
   torch and NCCL bring their own CUDA, but the driver belongs to the machine. CUDA 11 needs driver 450 or later, CUDA
   12 needs 525, and CUDA 13 needs 580. Installing a CUDA toolkit changes nothing.
@@ -77,6 +67,12 @@ fix:
   - text: >-
       Or update the driver. On data-centre GPUs, the cuda-compat package does the same without touching the kernel.
 examples:
+  - log:
+      - 'ERROR: This container was built for NVIDIA Driver Release 535.86 or later, but version 470.57 was detected'
+      - "RuntimeError: Can't find nvmlDeviceGetNvLinkRemoteDeviceType in libnvidia-ml.so.1"
+      - 'nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.4'
+      - 'ImportError: libtorch_cuda.so: undefined symbol: cuTensorMapEncodeTiled'
+    expect: cause
   - log: 'RuntimeError: The NVIDIA driver on your system is too old (found version 11040).'
     expect: cause
     says: CUDA 11.4

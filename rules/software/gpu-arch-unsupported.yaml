@@ -1,13 +1,14 @@
-format: 1
+format: 2
 id: gpu-arch-unsupported
 title: This build has no code for this GPU
 stage: init
-action: fix-setup
 effect: ends-process
 log:
   kernel:
     - 'no kernel image is available|NoKernelImageForDevice|CUDA_ERROR_NO_BINARY_FOR_GPU|hipErrorNoBinaryForGpu'
-    - 'is not defined for option .gpu-name|Unsupported gpu architecture .compute_|only supports Ampere GPUs or newer'
+    - 'is not defined for option .gpu-name'
+    - 'Unsupported gpu architecture .compute_'
+    - 'only supports Ampere GPUs or newer'
   vague:
     - '(?:(?:CUDA|HIP) error: |Cuda failure (?:\d{1,3} )?.|failure \S{1,40} .)(?:invalid device function|named symbol not found|device kernel image is invalid)'
     - 'error \(\d+\) ?: invalid device function'
@@ -19,54 +20,46 @@ log:
 clues:
   warned:
     - 'with CUDA capability (?P<arch>sm_\d+) is not compatible'
+let:
+  the_gpu: {when: log.arch, text: "the GPU ({{ log.arch }})", else: the GPU}
+  this_gpu: {when: clue.warned, text: "this GPU ({{ clue.warned.arch }})", else: this GPU}
+role: cause
 cases:
   - when: matches(log.text, 'NCCL INFO')
     role: silent
   - when: log.kind == 'fp8'
-    role: cause
-    confidence: likely
     message: The job reduces fp8 tensors, which NCCL can do only on Hopper GPUs and later.
     fix:
       - text: Convert the tensors to bf16 before the collective.
   - when: log.kind == 'warning'
     role: risk
-    confidence: likely
     effect: fails-nccl-call
-    message: >-
-      This torch was not built for the GPU{{ ' (' + log.arch + ')' if known(log.arch) else '' }}. Its first kernel may
-      fail.
+    message: This torch was not built for {{ the_gpu }}. Its first kernel may fail.
   - when: log.kind == 'kernel' or clue.warned
-    role: cause
-    confidence: likely
-    message: >-
-      torch, NCCL or an extension was not compiled for this GPU{{ ' (' + clue.warned.arch + ')' if clue.warned else ''
-      }}.
+    message: torch, NCCL or an extension was not compiled for {{ this_gpu }}.
   - when: log
-    role: cause
     confidence: possible
     message: >-
       CUDA could not find a kernel that it was asked to run. Usually the library was not compiled for this GPU, or for
       another CUDA release than the rest.
-  # `scan`
   - for_each: machine in machines, gpu in machine.gpus
+    let:
+      arch: sm_{{ replace(gpu.capability, '.', '') }}
+      built_for: join(machine.stack.architectures, ', ')
+      capability: version(gpu.capability)
     when: gpu.has_kernels is False and gpu.visible
-    role: cause
     confidence: certain
-    stage: init
     title: This torch has no code for this GPU
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      The {{ gpu.name }} is sm_{{ replace(gpu.capability, '.', '') }}, and torch {{ machine.stack.torch_version }} was
-      built for {{ join(machine.stack.architectures, ', ') }}.
+    message: The {{ gpu.name }} is {{ arch }}, and torch {{ machine.stack.torch_version }} was built for {{ built_for }}.
     why: >-
       A torch build holds compiled code for a fixed list of GPU generations. On any other, the first kernel fails with
       "no kernel image is available".
     fix:
-      - when: version(gpu.capability) >= version('8.0')
-        text: >-
-          Install a newer torch{{ ', built for CUDA 12.8 or later' if version(gpu.capability) >= version('10.0') else
-          '' }}.
-      - when: version(gpu.capability) < version('8.0')
+      - when: capability >= version('10.0')
+        text: Install a newer torch, built for CUDA 12.8 or later.
+      - when: version('8.0') <= capability < version('10.0')
+        text: Install a newer torch.
+      - when: capability < version('8.0')
         text: Install a build of torch for an older CUDA, such as 12.6 or 11.8. Newer builds dropped this generation.
 why: >-
   GPU code is compiled for particular generations of GPU. A build made before a GPU existed has nothing that it can
@@ -80,6 +73,11 @@ fix:
       If torch lists it, rebuild the extension in the traceback on this machine, or with TORCH_CUDA_ARCH_LIST set to
       the GPU's capability.
 examples:
+  - log:
+      - "ptxas fatal : Value 'sm_120' is not defined for option 'gpu-name'"
+      - "nvcc fatal : Unsupported gpu architecture 'compute_120'"
+      - 'RuntimeError: FlashAttention only supports Ampere GPUs or newer.'
+    expect: cause
   - log:
       - 'RuntimeError: CUDA error: no kernel image is available for execution on the device'
       - "ptxas fatal   : Value 'sm_120' is not defined for option 'gpu-name'"

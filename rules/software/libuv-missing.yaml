@@ -1,28 +1,22 @@
-format: 1
+format: 2
 id: libuv-missing
 title: This build of torch has no libuv
 stage: rendezvous
-action: fix-setup
 effect: ends-process
 log:
   - 'use_libuv was requested but|buil[dt] without libuv'
+role: cause
 cases:
   - when: log
-    role: cause
     confidence: certain
     message: torch tried to start its rendezvous store on libuv, which this build lacks.
-  # `scan`
   - for_each: machine in machines
-    when: >-
-      machine.stack.has_libuv is False and version(machine.stack.torch_version) >= version('2.4') and
-      (machine.env['USE_LIBUV'] or '1') != '0'
-    role: cause
-    stage: rendezvous
+    let:
+      torch: machine.stack.torch_version
+      wants_libuv: version(torch) >= version('2.4') and (machine.env['USE_LIBUV'] or '1') != '0'
+    when: wants_libuv and machine.stack.has_libuv is False
     title: This torch was built without libuv
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      torch {{ machine.stack.torch_version }} asks for libuv when it starts the store where ranks meet, but was built
-      without it.
+    message: torch {{ torch }} asks for libuv when it starts the store where ranks meet, but was built without it.
     why: From 2.4 on, torch's store uses libuv by default. Some builds, above all those for Windows, do not contain it.
     fix:
       - text: Set USE_LIBUV=0 in the job's environment to use the older store.

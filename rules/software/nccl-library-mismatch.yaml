@@ -1,146 +1,71 @@
-format: 1
+format: 2
 id: nccl-library-mismatch
 title: The wrong NCCL library is loaded, or none
 stage: launch
-action: fix-setup
 effect: ends-process
 log:
   symbol:
     - 'undefined symbol:? (?P<symbol>p?nccl\w+)'
-    - 'undefined reference to .(?P<symbol>nccl\w+)|function ''nccl\w+'' not found|compiled with too old version of NCCL'
+    - 'undefined reference to .(?P<symbol>nccl\w+)'
+    - 'function ''nccl\w+'' not found'
+    - 'compiled with too old version of NCCL'
     - 'symbol:? (?P<symbol>nccl\w+),? version \S+ not defined'
   absent:
     - 'lib[nr]ccl\.so[.\d]*: cannot open shared object'
-    - 'Failed to load NCCL library|libnccl\.so\S{0,12} not found in the system path|Unable to load NCCL library|libnccl\.so[.\d]*: (?:file too short|invalid ELF)'
+    - 'Failed to load NCCL library|libnccl\.so\S{0,12} not found in the system path|Unable to load NCCL library'
+    - 'libnccl\.so[.\d]*: (?:file too short|invalid ELF)'
     - 'Cannot find libnccl\.so'
+role: cause
 cases:
+  # Plugins are optional.
   - when: >-
-      matches(log.text, 'NCCL INFO') or matches(log.text, 'Could not load dynamic
-      library|libnccl-(net|tuner|profiler)|undefined symbol:? nccl(Net|CollNet|Tuner)Plugin')
+      matches(log.text, 'NCCL INFO|Could not load dynamic library')
+      or matches(log.text, 'libnccl-(net|tuner|profiler)|undefined symbol:? nccl(Net|CollNet|Tuner)Plugin')
     role: silent
   - when: not known(log.exception) and (log.level in ['info', 'warning'] or job.finished)
     role: risk
-    confidence: likely
     message: A library could not load the NCCL that it was built for, and went on without it.
   - when: log.kind == 'symbol'
-    role: cause
-    confidence: likely
-    message: >-
-      The libnccl that was loaded is not the release that the program was built for{{ ': it lacks ' + log.symbol if
-      known(log.symbol) else '' }}.
+    let:
+      what_it_lacks: {when: log.symbol, text: ": it lacks {{ log.symbol }}"}
+    message: The libnccl that was loaded is not the release that the program was built for{{ what_it_lacks }}.
   - when: log
-    role: cause
-    confidence: likely
     message: The job needs libnccl.so.2, and no usable copy was found.
-  # `scan`
   - for_each: machine in machines if machine.stack.has_nccl
-    when: machine.stack.nccl_missing_symbols
-    role: cause
-    confidence: certain
-    stage: launch
+    let:
+      stack: machine.stack
+      cuda_major: version(stack.torch_cuda)[0]
     title: torch would load the wrong NCCL
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      {{ machine.stack.nccl_path }} is NCCL {{ machine.stack.nccl_version }}, which lacks {{
-      machine.stack.nccl_missing_symbols[:2] }}. torch {{ machine.stack.torch_version }} needs {{
-      machine.stack.nccl_expected or 'a newer release' }}.
-    evidence:
-      - machine.setting['LD_PRELOAD']
-      - machine.setting['LD_LIBRARY_PATH']
+    evidence: ["machine.setting['LD_PRELOAD']", "machine.setting['LD_LIBRARY_PATH']"]
     why: >-
       torch is built against one release of NCCL, which pip installs beside it. Another copy wins if LD_PRELOAD or
       LD_LIBRARY_PATH names it, or if another package overwrote the file.
     fix:
-      - when: machine.stack.nccl_path != machine.stack.nccl_wheel_path
-        text: >-
-          Take {{ machine.stack.nccl_path }} out of LD_PRELOAD and LD_LIBRARY_PATH, or unload the module that adds it.
-      - when: machine.stack.nccl_expected
+      - when: stack.nccl_path != stack.nccl_wheel_path
+        text: Take {{ stack.nccl_path }} out of LD_PRELOAD and LD_LIBRARY_PATH, or unload the module that adds it.
+      - when: stack.nccl_expected
         text: Put back the NCCL that this torch was built with.
-        command: >-
-          {{ machine.stack.python }} -m pip install --force-reinstall --no-deps nvidia-nccl-cu{{
-          version(machine.stack.torch_cuda)[0] }}=={{ machine.stack.nccl_expected }}
-      - when: not known(machine.stack.nccl_expected)
+        command: "{{ stack.python }} -m pip install --force-reinstall --no-deps nvidia-nccl-cu{{ cuda_major }}=={{ stack.nccl_expected }}"
+      - when: not known(stack.nccl_expected)
         text: Install the NCCL that this torch was built with, and put its folder first in LD_LIBRARY_PATH.
-  - for_each: machine in machines if machine.stack.has_nccl
-    when: "'libnccl' in machine.stack.import_error"
-    role: cause
-    confidence: certain
-    stage: launch
-    title: torch cannot load NCCL
-    hosts: machine.host if len(machines) > 1 else None
-    message: Importing torch fails with {{ machine.stack.import_error }}
-    evidence:
-      - machine.setting['LD_PRELOAD']
-      - machine.setting['LD_LIBRARY_PATH']
-    why: >-
-      torch is built against one release of NCCL, which pip installs beside it. Another copy wins if LD_PRELOAD or
-      LD_LIBRARY_PATH names it, or if another package overwrote the file.
-    fix:
-      - when: machine.stack.nccl_path != machine.stack.nccl_wheel_path
-        text: >-
-          Take {{ machine.stack.nccl_path }} out of LD_PRELOAD and LD_LIBRARY_PATH, or unload the module that adds it.
-      - when: machine.stack.nccl_expected
-        text: Put back the NCCL that this torch was built with.
-        command: >-
-          {{ machine.stack.python }} -m pip install --force-reinstall --no-deps nvidia-nccl-cu{{
-          version(machine.stack.torch_cuda)[0] }}=={{ machine.stack.nccl_expected }}
-      - when: not known(machine.stack.nccl_expected)
-        text: Install the NCCL that this torch was built with, and put its folder first in LD_LIBRARY_PATH.
-  - for_each: machine in machines if machine.stack.has_nccl
-    when: >-
-      version(machine.stack.nccl_cuda)[0] > version(machine.driver.cuda_version)[0] >=
-      version(machine.stack.torch_cuda)[0]
-    role: cause
-    stage: launch
-    title: torch would load the wrong NCCL
-    hosts: machine.host if len(machines) > 1 else None
-    explains: [driver-too-old]
-    message: >-
-      {{ machine.stack.nccl_path }} was built for CUDA {{ machine.stack.nccl_cuda }}, while torch uses {{
-      machine.stack.torch_cuda }} and the driver runs only up to {{ machine.driver.cuda_version }}.
-    evidence:
-      - machine.setting['LD_PRELOAD']
-      - machine.setting['LD_LIBRARY_PATH']
-    why: >-
-      torch is built against one release of NCCL, which pip installs beside it. Another copy wins if LD_PRELOAD or
-      LD_LIBRARY_PATH names it, or if another package overwrote the file.
-    fix:
-      - when: machine.stack.nccl_path != machine.stack.nccl_wheel_path
-        text: >-
-          Take {{ machine.stack.nccl_path }} out of LD_PRELOAD and LD_LIBRARY_PATH, or unload the module that adds it.
-      - when: machine.stack.nccl_expected
-        text: Put back the NCCL that this torch was built with.
-        command: >-
-          {{ machine.stack.python }} -m pip install --force-reinstall --no-deps nvidia-nccl-cu{{
-          version(machine.stack.torch_cuda)[0] }}=={{ machine.stack.nccl_expected }}
-      - when: not known(machine.stack.nccl_expected)
-        text: Install the NCCL that this torch was built with, and put its folder first in LD_LIBRARY_PATH.
-  - for_each: machine in machines if machine.stack.has_nccl
-    when: version(machine.stack.nccl_version)[:2] < version(machine.stack.nccl_expected)[:2]
-    role: risk
-    stage: launch
-    title: torch would load the wrong NCCL
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      torch was built with NCCL {{ machine.stack.nccl_expected }}, but would load the older {{
-      machine.stack.nccl_version }} from {{ machine.stack.nccl_path }}.
-    evidence:
-      - machine.setting['LD_PRELOAD']
-      - machine.setting['LD_LIBRARY_PATH']
-    why: >-
-      torch is built against one release of NCCL, which pip installs beside it. Another copy wins if LD_PRELOAD or
-      LD_LIBRARY_PATH names it, or if another package overwrote the file.
-    fix:
-      - when: machine.stack.nccl_path != machine.stack.nccl_wheel_path
-        text: >-
-          Take {{ machine.stack.nccl_path }} out of LD_PRELOAD and LD_LIBRARY_PATH, or unload the module that adds it.
-      - when: machine.stack.nccl_expected
-        text: Put back the NCCL that this torch was built with.
-        command: >-
-          {{ machine.stack.python }} -m pip install --force-reinstall --no-deps nvidia-nccl-cu{{
-          version(machine.stack.torch_cuda)[0] }}=={{ machine.stack.nccl_expected }}
-      - when: not known(machine.stack.nccl_expected)
-        text: Install the NCCL that this torch was built with, and put its folder first in LD_LIBRARY_PATH.
+    cases:
+      - when: stack.nccl_missing_symbols
+        confidence: certain
+        message: >-
+          {{ stack.nccl_path }} is NCCL {{ stack.nccl_version }}, which lacks {{ stack.nccl_missing_symbols[:2] }}.
+          torch {{ stack.torch_version }} needs {{ stack.nccl_expected or 'a newer release' }}.
+      - when: "'libnccl' in stack.import_error"
+        confidence: certain
+        title: torch cannot load NCCL
+        message: Importing torch fails with {{ stack.import_error }}
+      - when: version(stack.nccl_cuda)[0] > version(machine.driver.cuda_version)[0] >= cuda_major
+        explains: [driver-too-old]
+        message: >-
+          {{ stack.nccl_path }} was built for CUDA {{ stack.nccl_cuda }}, while torch uses {{ stack.torch_cuda }} and
+          the driver runs only up to {{ machine.driver.cuda_version }}.
+      - when: version(stack.nccl_version)[:2] < version(stack.nccl_expected)[:2]
+        role: risk
+        message: torch was built with NCCL {{ stack.nccl_expected }}, but would load the older {{ stack.nccl_version }} from {{ stack.nccl_path }}.
 why: >-
   Each torch release is built against one NCCL, which pip installs beside it as nvidia-nccl-cu12 or -cu13. Another
   copy wins if it is on LD_LIBRARY_PATH, as from a cluster module, or if a second nvidia-nccl package overwrote the
@@ -158,6 +83,9 @@ examples:
     says: ncclCommRegister
   - log:
       - "AttributeError: function 'ncclCommWindowRegister' not found"
+      - "ld: undefined reference to `ncclCommSplit'"
+      - 'RuntimeError: PyTorch was compiled with too old version of NCCL'
+      - 'OSError: /lib/libnccl.so.2: file too short'
       - 'ImportError: libnccl.so.2: cannot open shared object file: No such file or directory'
       - ERROR pynccl_wrapper.py:190] Failed to load NCCL library from libnccl.so.2 .
     expect: cause

@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: nccl-version-mismatch
 title: The ranks load different NCCL releases
 stage: init
-action: fix-setup
 effect: ends-process
 log:
   checked:
@@ -12,60 +11,46 @@ log:
     - 'Message truncated ?: ?received [\d,]+ bytes instead of'
   banner:
     - '^NCCL version (?P<release>2\.\d+\.\d+)\+cuda'
+let:
+  of_hosts: unique(hosts.nccl_version)
+  in_banners: unique(logs.release)
+  which: {when: log.one, text: ": rank {{ log.one }} has {{ log.first }} and rank {{ log.other }} has {{ log.second }}"}
+role: cause
 cases:
-  - when: >-
-      log.kind == 'banner' and len(unique(logs.release)) > 1 and len(unique(hosts.nccl_version)) <= 1 and not
-      job.finished
+  - when: log.kind == 'banner' and len(in_banners) > 1 and len(of_hosts) <= 1 and not job.finished
     role: risk
     confidence: possible
     effect: fails-nccl-call
-    message: >-
-      This log shows more than one NCCL release: {{ unique(logs.release) }}. Ranks of one group must all use the same.
+    message: "This log shows more than one NCCL release: {{ in_banners }}. Ranks of one group must all use the same."
   - when: log.kind == 'banner'
     role: silent
   - when: log.kind == 'checked'
-    role: cause
     confidence: certain
-    message: >-
-      The ranks run different NCCL releases{{ ': rank ' + log.one + ' has ' + log.first + ' and rank ' + log.other + '
-      has ' + log.second if known(log.one) else '' }}.
-  - when: log and len(unique(hosts.nccl_version)) > 1
-    role: cause
-    confidence: likely
-    evidence:
-      - hosts.version_line
-    message: The machines run NCCL {{ unique(hosts.nccl_version) }}, and cannot read each other's start-up messages.
+    message: The ranks run different NCCL releases{{ which }}.
+  - when: log and len(of_hosts) > 1
+    evidence: hosts.version_line
+    message: The machines run NCCL {{ of_hosts }}, and cannot read each other's start-up messages.
   - when: log
-    role: cause
     confidence: possible
     message: >-
       A rank could not make sense of a peer's start-up message. Most often the two run different NCCL releases; it
       also happens when they create their groups in a different order.
-  - when: len(unique(hosts.nccl_version)) > 1 and not job.finished
+  - when: len(of_hosts) > 1 and not job.finished
     role: risk
-    confidence: likely
-    evidence:
-      - hosts.version_line
+    evidence: hosts.version_line
     effect: [breaks-link, blocks-connections]
-    message: 'The machines run different NCCL releases: {{ unique(hosts.nccl_version) }}.'
-  # `scan`
+    message: "The machines run different NCCL releases: {{ of_hosts }}."
   - for_each: difference in differences
+    let:
+      with_usual: {when: difference.usual, text: ", with NCCL {{ difference.usual }}"}
     when: difference.aspect == 'nccl'
-    role: cause
-    stage: init
     title: The hosts load different releases of NCCL
     hosts: difference.odd_hosts
     message: NCCL is {{ difference.text }}.
-    evidence:
-      - file: saved scans
-        text: NCCL {{ difference.text }}
-    why: >-
-      The messages that ranks exchange change between releases. Recent releases refuse such a job; older ones hang or
-      crash.
+    evidence: [{file: saved scans, text: "NCCL {{ difference.text }}"}]
+    why: The messages that ranks exchange change between releases. Recent releases refuse such a job; older ones hang or crash.
     fix:
-      - text: >-
-          Use the same Python environment or image on every host{{ ', with NCCL ' + difference.usual if
-          difference.usual else '' }}. If you do already, compare LD_LIBRARY_PATH and LD_PRELOAD.
+      - text: Use the same Python environment or image on every host{{ with_usual }}. If you do already, compare LD_LIBRARY_PATH and LD_PRELOAD.
 why: >-
   NCCL's start-up messages change from release to release, so all ranks must load the same one. Releases before 2.23
   do not check, and fail with errors that look like network faults.

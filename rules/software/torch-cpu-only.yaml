@@ -1,60 +1,38 @@
-format: 1
+format: 2
 id: torch-cpu-only
 title: This build of torch has no CUDA
 stage: launch
-action: fix-setup
 effect: [ends-process, hides-gpu]
 log:
   - 'Torch not compiled with CUDA enabled|PyTorch is not linked with support for cuda devices|Cannot initialize CUDA without ATen_cuda'
   - 'torch._C. has no attribute ._cuda_(?:setDevice|getDevice|init|resetPeak|getDeviceCount)'
-  - 'Could not run .aten::empty[\w.]*. with arguments from the .CUDA. backend|libtorch_cuda\.so: cannot open shared object file'
+  - 'Could not run .aten::empty[\w.]*. with arguments from the .CUDA. backend'
+  - 'libtorch_cuda\.so: cannot open shared object file'
+role: cause
 cases:
   - when: "matches(log.text, 'Warning: |WARNING')"
     role: silent
   - when: log
-    role: cause
-    confidence: likely
     explains: [nccl-not-built]
     message: The job tried to use a GPU, but the torch that it imported was built for the CPU only.
-  # `scan`
   - for_each: machine in machines if machine.stack.torch_build == 'cpu' and (machine.os or '') != 'macOS'
-    when: machine.gpus
-    role: cause
-    confidence: certain
-    stage: launch
-    action: fix-setup
+    let:
+      torch: torch {{ machine.stack.torch_version }}
+      driver_limit: {when: machine.driver.cuda_version, text: "; this driver runs up to {{ machine.driver.cuda_version }}"}
     title: This torch was built without CUDA
-    hosts: machine.host if len(machines) > 1 else None
-    message: torch {{ machine.stack.torch_version }} cannot use the {{ plural(machine.gpus, 'GPU') }} of this machine.
-    evidence:
-      - file: "{{ machine.stack.python }}"
-        text: torch {{ machine.stack.torch_version }}
+    evidence: [{file: "{{ machine.stack.python }}", text: "{{ torch }}"}]
     why: torch comes in CPU builds and in CUDA builds. Only the CUDA builds can use a GPU or NCCL.
     fix:
-      - text: >-
-          Install a CUDA build. pytorch.org lists one for each CUDA version{{ '; this driver runs up to ' +
-          machine.driver.cuda_version if machine.driver.cuda_version else '' }}.
+      - text: Install a CUDA build. pytorch.org lists one for each CUDA version{{ driver_limit }}.
         command: "{{ machine.stack.python }} -m pip install --force-reinstall torch"
       - text: If the job uses another Python, name it with --python.
-  - for_each: machine in machines if machine.stack.torch_build == 'cpu' and (machine.os or '') != 'macOS'
-    role: risk
-    stage: init
-    action: fix-setup
-    title: This torch was built without CUDA
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      torch {{ machine.stack.torch_version }} has neither CUDA nor NCCL. That matters once the job moves to a machine
-      with GPUs.
-    evidence:
-      - file: "{{ machine.stack.python }}"
-        text: torch {{ machine.stack.torch_version }}
-    why: torch comes in CPU builds and in CUDA builds. Only the CUDA builds can use a GPU or NCCL.
-    fix:
-      - text: >-
-          Install a CUDA build. pytorch.org lists one for each CUDA version{{ '; this driver runs up to ' +
-          machine.driver.cuda_version if machine.driver.cuda_version else '' }}.
-        command: "{{ machine.stack.python }} -m pip install --force-reinstall torch"
-      - text: If the job uses another Python, name it with --python.
+    cases:
+      - when: machine.gpus
+        confidence: certain
+        message: "{{ torch }} cannot use the {{ plural(machine.gpus, 'GPU') }} of this machine."
+      - role: risk
+        stage: init
+        message: "{{ torch }} has neither CUDA nor NCCL. That matters once the job moves to a machine with GPUs."
 why: >-
   torch comes in CPU and CUDA builds under one name. pip gives the CPU build on Windows and macOS, conda may choose it
   to settle a conflict, and installing another package can swap one for the other.
@@ -64,6 +42,8 @@ fix:
   - text: Uninstall torch, and install a CUDA build with the command that pytorch.org gives for your system.
   - text: On a machine with no NVIDIA GPU, use the cpu device and the gloo backend.
 examples:
+  - log: 'ImportError: libtorch_cuda.so: cannot open shared object file: No such file or directory'
+    expect: cause
   - log:
       - 'AssertionError: Torch not compiled with CUDA enabled'
       - "AttributeError: module 'torch._C' has no attribute '_cuda_setDevice'"
