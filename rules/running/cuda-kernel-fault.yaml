@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: cuda-kernel-fault
 title: A CUDA kernel crashed
-stage: run
 action: fix-code
 effect: ends-process
 follows: faults-gpu
@@ -24,6 +23,11 @@ log:
 clues:
   assertion:
     - 'thread: \[[\d,]+\] Assertion .(?P<condition>[^`]{1,150}). failed'
+let:
+  who: ranks(logs.rank) or 'a rank'
+  condition: {when: clue.assertion, text: ": `{{ clue.assertion.condition }}`"}
+  line: first(unique([hit.user_frame.place for hit in logs]))
+role: cause
 cases:
   - when: log.after_failure and job.hang and job.hang.peer_lost
     role: symptom
@@ -31,28 +35,24 @@ cases:
     follows: ends-process
     message: A kernel failed on {{ ranks(log.rank) or 'a rank' }} after it had lost a peer.
   - when: log.kind == 'assertion'
-    role: cause
     confidence: certain
     blame: log.rank
-    message: >-
-      A check inside a kernel failed on {{ ranks([hit.rank for hit in logs]) or 'a rank' }}{{ (': `' + clue.assertion.condition
-      + '`') or '' }}. Nearly always an index is out of range: a token id beyond the embedding, or a label beyond the
-      number of classes.{{ (' It surfaced at ' + first(unique([hit.user_frame.place for hit in logs])) + '.') or '' }}
+    message:
+      - A check inside a kernel failed on {{ who }}{{ condition }}.
+      - "Nearly always an index is out of range: a token id beyond the embedding, or a label beyond the number of classes."
+      - {when: line, text: "It surfaced at {{ line }}."}
   - when: log.kind == 'address'
-    role: cause
     blame: log.rank
     message: >-
-      A kernel on {{ ranks([hit.rank for hit in logs]) or 'a rank' }} failed with "{{ log.what or 'an illegal address' }}".
+      A kernel on {{ who }} failed with "{{ log.what or 'an illegal address' }}".
       NCCL or its watchdog may be the first to notice, but the faulty kernel ran earlier.
   - when: log.kind == 'launch'
-    role: cause
     confidence: possible
     blame: log.rank
     message: >-
-      A kernel on {{ ranks([hit.rank for hit in logs]) or 'a rank' }} failed without a reason. That is a bad memory access
+      A kernel on {{ who }} failed without a reason. That is a bad memory access
       in the kernel or, if it keeps to one GPU, failing hardware; the kernel log's Xid line tells which.
   - when: log.kind == 'xid'
-    role: cause
     confidence: possible
     effect: fails-job
     timed: false

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: ddp-model-mismatch
 title: The ranks built different models
 stage: init
@@ -11,9 +11,11 @@ log:
   shape:
     - 'params\[(?P<index>\d+)\] in this process with sizes (?P<sizes>\[[\d, ]*\]) appears not to match'
     - 'appears not to match (?:sizes|strides) of the same (?:model )?param'
+let:
+  what: {when: log.index, text: "parameter {{ log.index }} has the shape {{ log.sizes }}, which", else: the layout of a parameter}
+role: cause
 cases:
   - when: log.kind == 'count' and (int(log.theirs) <= 0 or int(log.theirs) > 1000000)
-    role: cause
     confidence: possible
     effect: fails-job
     title: DDP's first collective, which compares the models, failed
@@ -27,18 +29,15 @@ cases:
           If that passes, make sure that every rank selects its own GPU and wraps the model in DDP at the same point,
           with no slow work or collective on only some ranks before it.
   - when: log.kind == 'count'
-    role: cause
     explains: [ddp-unused-parameters]
-    message: >-
-      {{ ('Rank ' + log.one + ' has ' + log.mine + ' trainable parameters, but rank ' + log.other + ' has ' + log.theirs)
-      or 'The ranks have different numbers of trainable parameters' }}.
+    message:
+      when: log.one
+      text: Rank {{ log.one }} has {{ log.mine }} trainable parameters, but rank {{ log.other }} has {{ log.theirs }}.
+      else: The ranks have different numbers of trainable parameters.
   - when: log
-    role: cause
     confidence: certain
     explains: [ddp-unused-parameters]
-    message: >-
-      On {{ ranks(log.rank) or 'one rank' }}, {{ ('parameter ' + log.index + ' has the shape ' + log.sizes + ', which')
-      or 'the layout of a parameter' }} differs from rank 0's.
+    message: On {{ ranks(log.rank) or 'one rank' }}, {{ what }} differs from rank 0's.
 why: >-
   DistributedDataParallel averages gradients parameter by parameter, so it first checks that every rank has the same
   trainable parameters, in the same order and shapes.

@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: ddp-unused-parameters
 title: Some parameters got no gradient, and DDP waited for them
-stage: run
 action: fix-code
 effect: ends-process
 log:
@@ -19,16 +18,16 @@ clues:
     - 'Parameters which did not receive grad for rank \d+: (?P<list>.{1,150})'
   indices:
     - 'Parameter indices which did not receive grad for rank \d+: (?P<list>[\d ]{0,60}\d)'
+let:
+  who: ranks(log.rank) or 'a rank'
+  by_index: {when: clue.indices, text: "the parameters with the indices {{ clue.indices.list }}", else: some parameters}
+  unused: {when: clue.names, text: "the parameters {{ clue.names.list }}", else: "{{ by_index }}"}
+role: cause
 cases:
   - when: log.kind == 'unused'
-    role: cause
     confidence: certain
-    message: >-
-      On {{ ranks(log.rank) or 'a rank' }}, {{ ('the parameters ' + clue.names.list) or ('the parameters with the indices '
-      + clue.indices.list) or 'some parameters' }} took no part in the loss, so the next forward pass found the last
-      step's gradients unfinished.
+    message: On {{ who }}, {{ unused }} took no part in the loss, so the next forward pass found the last step's gradients unfinished.
   - when: log.kind == 'twice'
-    role: cause
     title: DDP got two gradients for one parameter in one step
     message: A parameter took part in two backward passes of one step, or is used outside the module's `forward`.
     fix:
@@ -36,7 +35,6 @@ cases:
           With gradient checkpointing, pass `use_reentrant=False` and leave `find_unused_parameters` off. Otherwise
           call `backward` once for each forward pass, and use parameters only inside `forward`.
   - when: log.kind == 'changed'
-    role: cause
     message: DDP was given `static_graph=True`, but this step used other parameters than the first.
     fix:
       - text: Remove `static_graph=True`, and pass `find_unused_parameters=True` if the used parameters vary by step.

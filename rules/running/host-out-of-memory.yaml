@@ -1,8 +1,6 @@
-format: 1
+format: 2
 id: host-out-of-memory
 title: The host ran out of RAM
-stage: run
-action: fix-setup
 effect: [ends-process, hangs-until-killed]
 log:
   killed:
@@ -22,23 +20,24 @@ log:
     - '^(?:[\w.]*_Array)?MemoryError(?:$|: Unable to allocate|: std::bad_alloc|\n)'
     - 'instance of .std::bad_alloc'
     - 'WARN Failed to malloc \d+ bytes|WARN malloc of \d+ bytes failed|malloc\(size=\d+\) returned null'
+let:
+  victim: {when: log.victim, text: "Process {{ log.victim }} ({{ log.name }})", else: A process of the job}
+  named_ranks: "[process.rank for process in job.processes if process.pid == int(log.victim)]"
+  killed_ranks: "[end.rank for end in job.exits if end.signal == 'SIGKILL' and not end.by_launcher]"
+  who: ranks(log.rank) or 'A process'
+  at_line: {when: log.user_frame, text: ", at {{ log.user_frame.place }}"}
+role: cause
 cases:
   - when: log.kind == 'killed'
-    role: cause
     confidence: certain
     timed: false
-    blame: "[p.rank for p in job.processes if p.pid == int(log.victim)] + [e.rank for e in job.exits if e.signal == 'SIGKILL' and not e.by_launcher]"
+    blame: named_ranks + killed_ranks
     hosts: log.node
-    message: >-
-      {{ ('Process ' + log.victim + ' (' + log.name + ')') or 'A process of the job' }} was killed because
-      {{ log.node or 'the host' }} or the job's memory limit had no RAM left. This is CPU memory, not GPU memory.
+    message: "{{ victim }} was killed because {{ log.node or 'the host' }} or the job's memory limit had no RAM left. This is CPU memory, not GPU memory."
   - when: log.kind == 'refused'
-    role: cause
     blame: log.rank
     effect: ends-process
-    message: >-
-      {{ ranks(log.rank) or 'A process' }} asked for more RAM than the host would give{{ (', at ' + log.user_frame.place) or '' }}.
-      This is CPU memory, not GPU memory.
+    message: "{{ who }} asked for more RAM than the host would give{{ at_line }}. This is CPU memory, not GPU memory."
 why: >-
   Each rank is a process with its own copy of whatever it loads, and each DataLoader worker may copy more. Eight ranks
   that each read a checkpoint on the CPU need eight times its size. When the limit is reached the kernel kills one

@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: killed-by-signal
 title: A process was killed from outside
-stage: run
 action: retry
 effect: ends-process
 follows: [ends-process, kills-job, hangs-until-killed]
@@ -18,30 +17,32 @@ log:
     - 'SignalException: Process \d+ got signal: (?:Signals\.)?(?P<signal>\w+)'
     - 'Received (?P<signal>SIGTERM): 15'
     - '\) is killed by signal: (?P<signal>Terminated)'
+role: cause
 cases:
   - for_each: end in job.exits
-    when: end.signal == 'SIGKILL' and not end.by_launcher and not end.after_failure
-    role: cause
+    let:
+      unnamed: {when: known(end.local_rank), text: "Local rank {{ end.local_rank }}", else: A process}
+      who: ranks(end.rank) or unnamed
+    when: not end.by_launcher and not end.after_failure
     blame: end.rank
-    hosts: end.host
-    evidence: [end]
+    evidence: end
     timed: false
-    message: >-
-      {{ ranks(end.rank) or ('Local rank ' + str(end.local_rank)) or 'A process' }} was ended by SIGKILL, which its launcher
-      did not send. Most often the kernel did, because the host or the container ran out of RAM (not GPU memory).
-  - for_each: end in job.exits
-    when: end.signal in ['SIGTERM', 'SIGHUP', 'SIGINT', 'SIGUSR1', 'SIGUSR2', 'SIGQUIT'] and not end.by_launcher and not end.after_failure
-    role: cause
-    confidence: possible
-    effect: fails-job
-    blame: end.rank
-    evidence: [end]
-    timed: false
-    message: >-
-      {{ ranks(end.rank) or ('Local rank ' + str(end.local_rank)) or 'A process' }} was ended by {{ end.signal }} from a
-      scheduler, a memory guard such as earlyoom, or a person.
+    cases:
+      - when: end.signal == 'SIGKILL'
+        hosts: end.host
+        message: >-
+          {{ who }} was ended by SIGKILL, which its launcher did not send. Most often the kernel did, because the host or
+          the container ran out of RAM (not GPU memory).
+      - when: end.signal in ['SIGTERM', 'SIGHUP', 'SIGINT', 'SIGUSR1', 'SIGUSR2', 'SIGQUIT']
+        confidence: possible
+        effect: fails-job
+        message: "{{ who }} was ended by {{ end.signal }} from a scheduler, a memory guard such as earlyoom, or a person."
   # srun and torchrun also kill what is left after another failure.
-  - when: log.after_failure or any(p.ending == 'exception' for p in job.processes) or job.hang and not job.hang.peer_lost or (log.kind == 'kill' and has(job.exits.by_launcher, True) and startswith(log.text, 'traceback', '  traceback'))
+  - let:
+      a_rank_raised: any(process.ending == 'exception' for process in job.processes)
+      was_hanging: job.hang and not job.hang.peer_lost
+      in_launcher_table: log.kind == 'kill' and has(job.exits.by_launcher, True) and startswith(log.text, 'traceback', '  traceback')
+    when: log.after_failure or a_rank_raised or was_hanging or in_launcher_table
     role: symptom
     confidence: possible
     effect: []
@@ -49,13 +50,11 @@ cases:
     action: get-evidence
     message: Processes were stopped by a signal after the job had already failed.
   - when: log.kind == 'kill'
-    role: cause
     timed: false
     message: >-
       A process was ended by SIGKILL. Most often the kernel sent it, because the host or the container ran out of RAM (not
       GPU memory).
   - when: log.signal in ['1', 'SIGHUP']
-    role: cause
     effect: fails-job
     action: fix-setup
     message: >-
@@ -65,22 +64,21 @@ cases:
       - text: Start the job inside tmux or screen, or in a session of its own.
         command: setsid torchrun YOUR_ARGUMENTS > job.log 2>&1 < /dev/null &
   - when: log
-    role: cause
+    let:
+      name: {when: "log.signal in ['15', 'Terminated']", text: SIGTERM, else: "{{ log.signal }}"}
+      signal: {when: "log.signal in ['2', 'SIGINT']", text: Ctrl-C, else: "{{ name }}"}
     confidence: possible
     effect: fails-job
     message: >-
-      The job was told to stop from outside ({{ 'Ctrl-C' if log.signal in ['2', 'SIGINT'] else 'SIGTERM' if log.signal in
-      ['15', 'Terminated'] else log.signal }}): by a scheduler, a person, or a launcher that cleans up after a failure on
-      another host.
+      The job was told to stop from outside ({{ signal }}): by a scheduler, a person, or a launcher that cleans up after a
+      failure on another host.
     fix:
       - text: >-
           Ask the scheduler why the job ended (`sacct -j JOB`, `kubectl describe pod POD`). With several hosts, read all their
           logs together: the first failure may be on another.
         command: nccl-doctor parse FOLDER
-  # `probe`
   - for_each: rank in probe.baseline.failures
     when: rank.signal in ['SIGKILL', 'SIGTERM']
-    role: cause
     confidence: certain
     blame: rank.rank
     hosts: rank.host
@@ -89,10 +87,8 @@ cases:
     fix:
       - text: See whether the kernel ran out of memory, or the container reached its limit.
         command: sudo dmesg -T | grep -i 'killed process'
-  # `run`
   - for_each: hang in job.hangs if hang.kind == 'hang' and hang.fatal and hang.source == 'watch'
     when: hang.absent_died and hang.absent_error is None
-    role: cause
     title: A rank was killed, and the others wait for it
     blame: hang.absent
     hosts: hang.absent_hosts
@@ -101,15 +97,12 @@ cases:
     evidence: [hang]
   - for_each: watch in watches
     when: watch.exit_status and known(watch.signal) and not has(jobs.hang.fatal, True)
-    role: cause
-    confidence: likely
     stage: teardown
-    title: "{{ 'The job was interrupted' if watch.signal == 'SIGINT' else 'The job was told to stop' }}"
-    action: retry
+    let:
+      signal: {when: watch.signal == 'SIGINT', text: SIGINT (Ctrl-C), else: "{{ watch.signal }}"}
+    title: {when: watch.signal == 'SIGINT', text: The job was interrupted, else: The job was told to stop}
     effect: fails-job
-    message: >-
-      The job got {{ watch.signal }}{{ ' (Ctrl-C)' if watch.signal == 'SIGINT' else '' }} from outside, and ended with
-      status {{ watch.exit_status }}.
+    message: The job got {{ signal }} from outside, and ended with status {{ watch.exit_status }}.
     fix:
       - text: If you did not stop it yourself, ask the scheduler or the container runtime why it did.
 why: >-

@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: launcher-summary-only
 title: The launcher reported a failed worker
-stage: run
 action: get-evidence
 class: launcher-summary
 log:
@@ -25,19 +24,22 @@ log:
     - '(?:no error file defined for parent|Force Terminated|tasks? [\d,-]+: Terminated|Failed to send MESSAGE_TASK_EXIT|terminate called (?:without an active exception|recursively))'
   ray:
     - 'Worker unexpectedly exits with a connection error code|A worker died or was killed while executing a task'
+let:
+  worker: ranks(first(job.exits).rank) if len(job.exits) == 1 else ranks(job.launcher_blames)
+  own_exit: first([end for end in job.exits if not end.by_launcher])
+  exited: {when: known(own_exit.code), text: "exited with status {{ own_exit.code }}", else: failed}
+  ended: {when: own_exit.signal, text: "was ended by {{ own_exit.signal }}", else: "{{ exited }}"}
+role: symptom
+confidence: possible
 cases:
   - when: log.kind == 'clean_up' and not startswith(log.text, 'Sending process')
     role: silent
   - when: log.kind == 'exit_barrier'
-    role: symptom
-    confidence: possible
     title: This host finished, but another did not
     message: >-
       This host's workers all succeeded, and its launcher then waited in vain for the other hosts. One of them was still
       working, hung or had failed; the cause is in its log.
   - when: log.kind == 'ray'
-    role: symptom
-    confidence: possible
     message: >-
       A Ray worker vanished without an exception. Ray's three suggestions are printed for every such death, and the
       cause is not in this input.
@@ -47,18 +49,11 @@ cases:
       - text: Add that machine's worker logs.
         command: nccl-doctor parse /tmp/ray/session_latest/logs
   - when: log
-    role: symptom
-    confidence: possible
     message: >-
-      {{ (ranks(first(job.exits).rank) if len(job.exits) == 1 else ranks(job.launcher_blames)) or 'A worker' }}
-      {{ ('was ended by ' + first([e for e in job.exits if not e.by_launcher]).signal) or ('exited with status '
-      + str(first([e for e in job.exits if not e.by_launcher]).code)) or 'failed' }}, and the launcher stopped the rest. The cause is
-      not in this input: a launcher's "Root Cause" is only whoever exited first on that host.
-  # `run`
+      {{ worker or 'A worker' }} {{ ended }}, and the launcher stopped the rest. The cause is not in this input: a
+      launcher's "Root Cause" is only whoever exited first on that host.
   - for_each: watch in watches
     when: watch.exit_status and not logs
-    role: symptom
-    confidence: possible
     stage: teardown
     title: The job failed, and its output does not say why
     message: "{{ watch.program or 'The job' }} ended with status {{ watch.exit_status }}."

@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: native-crash
 title: A process crashed in compiled code
-stage: run
 action: fix-code
 effect: ends-process
 follows: ends-process
@@ -28,18 +27,25 @@ clues:
     - 'what\(\): .{0,200}(?:NCCL|nccl|Connection|[tT]imed? ?out|out of memory|gloo|Socket)'
   what:
     - 'what\(\): +(?P<text>.{1,200})'
+let:
+  who: ranks(log.rank) or 'A process'
+  called_from: {when: log.user_frame, text: ", called from {{ log.user_frame.place }}"}
+role: cause
 cases:
   - for_each: end in job.exits
-    when: (end.signal in ['SIGSEGV', 'SIGBUS', 'SIGILL', 'SIGFPE'] or end.code in [139, 3221225477]) and not end.after_failure
-    role: cause
+    let:
+      unnamed: {when: known(end.local_rank), text: "Local rank {{ end.local_rank }}", else: A process}
+      who: ranks(end.rank) or unnamed
+      # 139 is a shell's status for SIGSEGV, and 3221225477 is Windows' for an access violation.
+      crashed: end.signal in ['SIGSEGV', 'SIGBUS', 'SIGILL', 'SIGFPE'] or end.code in [139, 3221225477]
+    when: crashed and not end.after_failure
     blame: end.rank
     hosts: end.host
     evidence: [end]
     timed: false
-    message: >-
-      {{ ranks(end.rank) or ('Local rank ' + str(end.local_rank)) or 'A process' }} was ended by
-      {{ end.signal or 'a memory fault' }}: it crashed inside a compiled library, with no Python exception.{{
-      ' A bus error usually means that /dev/shm is full, or that a mapped file changed.' if end.signal == 'SIGBUS' else '' }}
+    message:
+      - "{{ who }} was ended by {{ end.signal or 'a memory fault' }}: it crashed inside a compiled library, with no Python exception."
+      - {when: end.signal == 'SIGBUS', text: "A bus error usually means that /dev/shm is full, or that a mapped file changed."}
   - when: log.kind == 'exception' and (clue.explained or startswith(log.what, 'c10::Dist', 'gloo::'))
     role: silent
   - when: log.after_failure or (log.kind == 'signal' and job.exits and all(job.exits.after_failure))
@@ -47,26 +53,18 @@ cases:
     confidence: possible
     effect: []
     follows: [ends-process, fails-job]
-    message: "{{ ranks(log.rank) or 'A process' }} crashed while it was going down after an earlier error."
+    message: "{{ who }} crashed while it was going down after an earlier error."
   - when: log.kind == 'exception'
-    role: cause
     confidence: possible
     effect: fails-job
     blame: log.rank
     evidence: [clue.what]
-    message: >-
-      {{ ranks(log.rank) or 'A process' }} aborted on a C++ exception that nothing caught:
-      {{ clue.what.text or log.what }}
+    message: "{{ who }} aborted on a C++ exception that nothing caught: {{ clue.what.text or log.what }}"
   - when: log
-    role: cause
     blame: log.rank
-    message: >-
-      {{ ranks(log.rank) or 'A process' }} crashed inside a compiled library ({{ log.what or 'segmentation fault' }}){{
-      (', called from ' + log.user_frame.place) or '' }}.
-  # `probe`
+    message: "{{ who }} crashed inside a compiled library ({{ log.what or 'segmentation fault' }}){{ called_from }}."
   - for_each: rank in probe.baseline.failures
     when: known(rank.signal) and rank.signal not in ['SIGKILL', 'SIGTERM'] and len(probe.remedy) == 0
-    role: cause
     confidence: possible
     action: fix-setup
     blame: rank.rank

@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: opaque-nccl-error
 title: NCCL reported an error
-stage: run
 action: get-evidence
 class: opaque-error
 effect: fails-job
@@ -22,9 +21,19 @@ log:
   trail:
     - 'NCCL INFO \S+\.(?:cc|h|cu|cpp):\d+ (?:\(\w+\) )?(?:->|→) [1-5] \[Async thread\]'
   misuse:
-    - 'corrupted comm object detected|Attempt to use communicator before the previous operation|WARN comm \S+ has already been destroyed|ncclGroupEnd: not in a group call'
+    - 'corrupted comm object detected'
+    - 'Attempt to use communicator before the previous operation'
+    - 'WARN comm \S+ has already been destroyed'
+    - 'ncclGroupEnd: not in a group call'
   internal:
-    - 'NET/(?:IB|Socket) ?: unable to allocate requests|ibv_post_(?:send|recv)\(\) failed with error|socketFinalizeAccept.{0,60}: wrong type'
+    - 'NET/(?:IB|Socket) ?: unable to allocate requests'
+    - 'ibv_post_(?:send|recv)\(\) failed with error'
+    - 'socketFinalizeAccept.{0,60}: wrong type'
+let:
+  who: ranks(logs.rank) or 'a rank'
+  where: {when: log.user_frame, text: "{{ who }} at {{ log.user_frame.place }}", else: "{{ who }}"}
+  result: {when: log.result, text: '"{{ log.result }}"', else: an error}
+role: symptom
 cases:
   # Some releases print this whenever a communicator is closed.
   - when: matches(log.text, 'Failed to execute operation (Close|Stop) ') and not known(log.exception)
@@ -32,32 +41,24 @@ cases:
   - when: (log.survived or job.finished) and log.kind in ['proxy', 'trail', 'cuda']
     role: silent
   - when: log.kind == 'cuda'
-    role: symptom
     message: >-
-      A CUDA call inside NCCL failed with "{{ log.result }}" on {{ ranks([hit.rank for hit in logs]) or log.host or 'a rank' }}.
+      A CUDA call inside NCCL failed with "{{ log.result }}" on {{ ranks(logs.rank) or log.host or 'a rank' }}.
       That error has many causes, and this input does not tell them apart.
   - when: log.kind == 'result' and log.result in ['invalid usage', 'ncclInvalidUsage']
-    role: symptom
     message: >-
-      NCCL returned "invalid usage" on {{ ranks([hit.rank for hit in logs]) or 'a rank' }}{{ (' at ' +
-      log.user_frame.place) or '' }}. The commonest reason is two ranks on one GPU, but NCCL's own WARN line, which
-      would tell, is not in this input or is one that no rule knows.
+      NCCL returned "invalid usage" on {{ where }}. The commonest reason is two ranks on one GPU, but NCCL's own WARN
+      line, which would tell, is not in this input or is one that no rule knows.
   - when: log.kind == 'result'
-    role: symptom
     message: >-
-      NCCL returned {{ ('"' + log.result + '"') or 'an error' }} on {{ ranks([hit.rank for hit in logs]) or 'a rank' }}{{
-      (' at ' + log.user_frame.place) or '' }}. That names only a kind of error. The cause is in a WARN line of NCCL's own log,
-      which is not in this input or is one that no rule knows.
+      NCCL returned {{ result }} on {{ where }}. That names only a kind of error. The cause is in a WARN line of NCCL's own
+      log, which is not in this input or is one that no rule knows.
   - when: log.kind == 'misuse'
-    role: symptom
     message: >-
       NCCL was given a communicator that was closed or not ready. That follows an earlier error, or the use of a group
       after destroy_process_group.
   - when: log.kind == 'internal'
-    role: symptom
     message: NCCL's network code failed in a way that has many causes, and this input does not tell them apart.
   - when: log
-    role: symptom
     confidence: possible
     message: An NCCL operation was abandoned after an earlier error. Its cause is not in this input.
 why: >-
@@ -71,6 +72,16 @@ fix:
 refs:
   - https://github.com/pytorch/pytorch/issues/47885
 examples:
+  - log:
+      - 'node1:41:52 [0] misc/argcheck.cc:39 NCCL WARN Error: corrupted comm object detected'
+      - 'node1:41:52 [0] init.cc:280 NCCL WARN Attempt to use communicator before the previous operation returned ncclSuccess'
+      - 'node1:41:52 [0] init.cc:1900 NCCL WARN comm 0x5a10 has already been destroyed'
+      - 'node1:41:52 [0] group.cc:400 NCCL WARN ncclGroupEnd: not in a group call.'
+      - 'node1:41:52 [0] transport/net_ib.cc:900 NCCL WARN NET/IB : unable to allocate requests'
+      - 'node1:41:52 [0] include/ibvwrap.h:80 NCCL WARN ibv_post_send() failed with error Invalid argument'
+    expect: symptom
+  - log: 'node1:41:52 [0] misc/socket.cc:440 NCCL WARN socketFinalizeAccept: wrong type 3 != 4'
+    expect: fallout
   - log:
       - "RuntimeError: NCCL error in: ProcessGroupNCCL.cpp:825, unhandled system error, NCCL version 2.7.8"
       - "ncclUnhandledCudaError: Call to CUDA function failed."

@@ -1,14 +1,18 @@
-format: 1
+format: 2
 id: probe-failed
 title: The probe failed, and no cause was found
 stage: teardown
 action: get-evidence
 class: opaque-error
 effect: fails-job
+let:
+  baseline: probe.baseline
+  first_step: {when: baseline.stage == 'CUDA', text: opened its GPU, else: loaded its libraries}
+  nothing_helped: {when: len(probe.experiments) > 2 and len(probe.remedy) == 0, text: ", and no setting that was tried helped"}
+role: symptom
+confidence: certain
 cases:
   - when: probe.meeting.problem == 'lost'
-    role: symptom
-    confidence: certain
     title: The probe lost its master
     message: >-
       {{ probe.meeting.hostname }} reached {{ probe.meeting.host }}:{{ probe.meeting.port }}, but then lost it:
@@ -19,71 +23,55 @@ cases:
         text: With torch older than 2.2, add --master HOST:PORT, with a port that torchrun does not use.
   - when: known(probe.meeting.problem)
     role: silent
-  - when: len(probe.baseline.silent) > 0
-    role: symptom
-    confidence: certain
+  - when: len(baseline.silent) > 0
     title: A host stopped answering during the probe
     effect: ends-process
-    blame: probe.baseline.silent.rank
-    hosts: probe.baseline.silent.host
-    message: The doctor on {{ unique(probe.baseline.silent.host) }} joined, but never reported its ranks.
+    blame: baseline.silent.rank
+    hosts: baseline.silent.host
+    message: The doctor on {{ unique(baseline.silent.host) }} joined, but never reported its ranks.
     fix:
       - text: Check whether that host froze, ran out of memory or lost its network.
         command: sudo dmesg -T | tail
   - when: probe.intermittent
-    role: symptom
-    confidence: certain
     title: The probe failed once, and then passed
     action: retry
     message: >-
       {{ probe.story }}, but passed when it was repeated with the same settings. The fault comes and goes, or the first
       start was slow.
-    evidence: [probe.baseline.failures, probe.experiments]
+    evidence: [baseline.failures, probe.experiments]
     fix:
       - text: Run it a few more times, and keep the log of a run that fails.
         command: nccl-doctor probe --save-log probe.log
-  - when: probe.baseline.outcome == 'hung' and probe.baseline.stage in ['start', 'import', 'CUDA']
-    role: symptom
-    confidence: certain
-    title: The probe hung in stage {{ probe.baseline.stage }}
-    message: >-
-      After {{ probe.baseline.timeout }} s, no rank had {{ 'opened its GPU' if probe.baseline.stage == 'CUDA' else
-      'loaded its libraries' }}. That is before any communication, so the network is not to blame.
-    evidence: [probe.baseline.ranks]
+  - when: baseline.outcome == 'hung' and baseline.stage in ['start', 'import', 'CUDA']
+    title: The probe hung in stage {{ baseline.stage }}
+    message: After {{ baseline.timeout }} s, no rank had {{ first_step }}. That is before any communication, so the network is not to blame.
+    evidence: [baseline.ranks]
     fix:
-      - when: probe.baseline.stage == 'CUDA'
+      - when: baseline.stage == 'CUDA'
         text: Look for driver errors. A driver that hangs needs a GPU reset or a reboot.
         command: sudo dmesg | grep -i xid
-      - when: probe.baseline.stage != 'CUDA'
+      - when: baseline.stage != 'CUDA'
         text: Time the import. On a slow network file system it can take minutes; then raise the probe's --timeout.
         command: time python -c "import torch"
-  - when: probe.baseline.outcome == 'hung'
-    role: symptom
-    confidence: certain
-    title: The probe hung in stage {{ probe.baseline.stage or 'start' }}
-    message: >-
-      The all_reduce did not end in {{ probe.baseline.timeout }} s{{ ', and no setting that was tried helped'
-      if len(probe.experiments) > 2 and len(probe.remedy) == 0 else '' }}.
-    evidence: [probe.baseline.ranks]
-  - when: len(probe.baseline.failures) > 0
-    role: symptom
-    confidence: certain
-    title: The probe failed in stage {{ probe.baseline.stage }}
-    affected: probe.baseline.failures.rank
+  - when: baseline.outcome == 'hung'
+    title: The probe hung in stage {{ baseline.stage or 'start' }}
+    message: The all_reduce did not end in {{ baseline.timeout }} s{{ nothing_helped }}.
+    evidence: [baseline.ranks]
+  - when: len(baseline.failures) > 0
+    title: The probe failed in stage {{ baseline.stage }}
+    affected: baseline.failures.rank
     effect: [fails-job, fails-nccl-call]
-    message: "The probe's {{ first(probe.baseline.failures).evidence.text }}"
-    evidence: [probe.baseline.failures]
+    message: "The probe's {{ first(baseline.failures).evidence.text }}"
+    evidence: [baseline.failures]
     fix:
-      - when: probe.baseline.stage in ['start', 'import']
+      - when: baseline.stage in ['start', 'import']
         text: Repair the installation until this works in the job's Python, or name another with --python.
         command: python -c "import torch.distributed"
       - text: Keep the whole log, and post it with this report.
         command: nccl-doctor probe --save-log probe.log --format markdown
-  - when: probe.baseline.ok and any([known(host.broken) for host in probe.hosts])
+  - when: baseline.ok and any([known(host.broken) for host in probe.hosts])
     role: silent
   - when: not probe.ok
-    role: symptom
-    confidence: certain
     message: Not every all_reduce of the probe passed.
     evidence: ["[pair for pair in probe.pairs if pair.outcome != 'ok']"]
 why: >-

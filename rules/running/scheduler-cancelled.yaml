@@ -1,7 +1,6 @@
-format: 1
+format: 2
 id: scheduler-cancelled
 title: The scheduler ended the job
-stage: run
 action: retry
 effect: kills-job
 follows: hangs-until-killed
@@ -26,6 +25,7 @@ clues:
   task_failed:
     - 'error: [^ ]+: tasks? [\d,-]+: (?:Exited with|Killed|Segmentation|Aborted|Bus error|Out Of)'
     - 'srun: Terminating (?:StepId|job step)'
+role: cause
 cases:
   - when: log.kind in ['time', 'preempted', 'node'] and job.hang and log.after_failure and not job.hang.peer_lost
     role: symptom
@@ -33,7 +33,6 @@ cases:
     follows: [ends-process, hangs-until-killed]
     message: The scheduler ended the job, which had already been hanging.
   - when: log.kind == 'time'
-    role: cause
     confidence: certain
     message: >-
       The job reached its time limit and was stopped. The errors after that are only the ranks going down. If its output had
@@ -43,11 +42,9 @@ cases:
       - text: If it was hanging, run it under watch, which names the rank that the others wait for.
         command: nccl-doctor run -- YOUR_COMMAND
   - when: log.kind == 'preempted'
-    role: cause
     confidence: certain
     message: The job was preempted or requeued. Nothing is wrong with its code or with NCCL.
   - when: log.kind == 'node'
-    role: cause
     hosts: log.node
     action: exclude-host
     message: The scheduler lost {{ log.node or "one of the job's nodes" }} and ended the job.
@@ -55,7 +52,9 @@ cases:
       - text: Submit the job again without that node, and tell the cluster's administrators. This shows the node and the reason.
         command: sinfo --list-reasons
   # srun also cancels a step to clean up after one of its tasks has failed.
-  - when: log.after_failure or (log.kind == 'step' and (clue.task_failed or job.exits or any(m.exception and not m.after_failure for m in job.messages)))
+  - let:
+      a_task_failed: clue.task_failed or job.exits or any(message.exception and not message.after_failure for message in job.messages)
+    when: log.after_failure or (log.kind == 'step' and a_task_failed)
     role: symptom
     confidence: possible
     effect: []
@@ -64,7 +63,6 @@ cases:
     action: get-evidence
     message: Slurm cancelled the step after one of its tasks had failed.
   - when: log
-    role: cause
     confidence: possible
     effect: fails-job
     explains: [killed-by-signal]

@@ -1,15 +1,14 @@
-format: 1
+format: 2
 id: wrong-result
 title: The all_reduce gave a wrong sum
-stage: run
 action: exclude-host
 effect: fails-job
 log:
   - 'Out of bounds values : (?P<count>\d+) FAILED'
+role: cause
+confidence: certain
 cases:
   - when: log
-    role: cause
-    confidence: certain
     message: nccl-tests found {{ log.count }} wrong results. Data is being corrupted, so do not trust training that ran here.
     why: >-
       A wrong result means that data changed or got lost on its way: through PCIe peer-to-peer writes that an IOMMU
@@ -18,22 +17,18 @@ cases:
       - text: Find out which card, link or transport is to blame.
         command: nccl-doctor probe --pairs
   - when: probe.baseline.outcome == 'wrong'
-    role: cause
-    confidence: certain
+    let:
+      when_repeated: {when: probe.intermittent, text: ", then was right when repeated"}
     hosts: "[host for odd in probe.odd_ones if odd.problem == 'wrong' for host in odd.hosts]"
     affected: probe.baseline.failures.rank
-    message: >-
-      {{ probe.story }}{{ ', then was right when repeated' if probe.intermittent else '' }}. Data is being corrupted, so do
-      not trust training that ran here.
+    message: "{{ probe.story }}{{ when_repeated }}. Data is being corrupted, so do not trust training that ran here."
     evidence: [probe.baseline.failures, probe.proof]
   - for_each: odd in probe.odd_ones
+    let:
+      pairs: {when: odd.kind == 'link', text: "The pair of {{ odd.label }}", else: "Every pair with {{ odd.label }}"}
     when: odd.problem == 'wrong'
-    role: cause
-    confidence: certain
     hosts: odd.hosts
-    message: >-
-      {{ 'The pair of' if odd.kind == 'link' else 'Every pair with' }} {{ odd.label }} gave wrong sums, while other pairs
-      were right.
+    message: "{{ pairs }} gave wrong sums, while other pairs were right."
     evidence: [odd.pairs]
 why: >-
   The probe adds small whole numbers, for which there is exactly one right answer. A wrong one means that data changed or
