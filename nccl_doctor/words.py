@@ -14,6 +14,11 @@ def visible(text: str) -> str:
     return "".join(char if char.isprintable() or char in "\n\t" else ascii(char)[1:-1] for char in text)
 
 
+def encodable(text: str) -> str:
+    """Replaces the surrogates that stand for bytes which are not UTF-8, and which no report could write."""
+    return text.encode(errors="replace").decode()
+
+
 def clip(text: str, most: int) -> str:
     """Shortens text by cutting out its middle: an error's last words often say the most."""
     if len(text) <= most:

@@ -1,7 +1,5 @@
 """Runs the examples of rules through the real readers, and finds what no example covers."""
 
-from __future__ import annotations
-
 import tempfile
 import typing
 from collections.abc import Iterator, Sequence
@@ -44,8 +42,8 @@ class _Example:
 
 def run_examples(rule: Rule, rule_sets: Sequence[RuleSet], files: Sequence[str]) -> Outcome:
     """Tests what the given files add to the rule. An example passes if it does with any one of the rule sets."""
-    outcome, used = Outcome(), set[int]()
     examples = [example for file in files for example in _examples(file)]
+    outcome, used = Outcome(len(examples)), set[int]()
     for example in examples:
         failures = []
         for rules in rule_sets:
@@ -54,7 +52,6 @@ def run_examples(rule: Rule, rule_sets: Sequence[RuleSet], files: Sequence[str])
             failures.append(problems)
         else:
             outcome.problems += [f"{example.place}: {problem}" for problem in failures[0]]
-    outcome.examples = len(examples)
     own = tuple(f"{file}:" for file in files)
     tested: dict[str, Sequence[Pattern | Case]] = {"pattern": rule.log, "clue": rule.clues, "case": rule.cases}
     tested = {name: [item for item in found if item.place.startswith(own)] for name, found in tested.items()}

@@ -1,7 +1,5 @@
 """`parse`: reads whatever the user names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from nccl_doctor.engine.rule import RuleSet

@@ -38,8 +38,7 @@ def numa_calls_work() -> bool | None:
 def main() -> None:
     try:
         cuda = ctypes.CDLL("libcuda.so.1")
-    except OSError as error:
-        say(no_library=str(error))
+    except OSError:  # No answer means no library.
         return
     with open("/proc/self/maps", errors="replace") as maps:
         paths = re.findall(r"(?m) (/.*/libcuda\.so[.\d]*)$", maps.read())

@@ -13,6 +13,7 @@ if __name__ == "__main__" and sys.path[0].endswith("payloads"):
 import array
 import contextlib
 import ctypes
+import inspect
 import json
 import os
 import queue
@@ -20,6 +21,7 @@ import signal
 import threading
 import time
 import traceback
+from datetime import timedelta
 from typing import Any, Callable
 
 MARK = "@nccl-doctor "
@@ -30,10 +32,8 @@ PERIOD = 251  # A prime, so that a block which lands in the wrong place shows.
 LATENCY_BYTES = 8
 CHECKED_BYTES = (LATENCY_BYTES, 64 << 10, 1 << 20)  # With the largest size, these reach each of NCCL's protocols.
 MEASURING_SECONDS = 0.04
-MOST_ITERATIONS = 100
-NEVER = 86400  # The doctor keeps the deadline.
-
-Tell = Callable[..., None]
+MAX_ITERATIONS = 100
+NEVER = timedelta(days=1)  # The doctor keeps the deadline.
 
 
 class WrongSum(Exception):
@@ -61,7 +61,6 @@ class TorchEngine:
         import torch.distributed  # noqa: F401
 
     def __init__(self, request: dict[str, Any]) -> None:
-        import torch
         import torch.distributed
 
         self.request, self.torch, self.dist = request, torch, torch.distributed
@@ -69,39 +68,33 @@ class TorchEngine:
 
     def open_device(self) -> None:
         self.device = self.torch.device("cuda", self.request["device"]) if self.on_gpu else self.torch.device("cpu")
-        self.buffer = self.torch.empty(
-            self.request["bytes"] // FLOAT_BYTES, dtype=self.torch.float32, device=self.device
-        )
+        count = self.request["bytes"] // FLOAT_BYTES
+        self.buffer = self.torch.empty(count, dtype=self.torch.float32, device=self.device)
         if self.on_gpu:
             self.torch.cuda.set_device(self.device)
 
-    def meet(self) -> None:
-        from datetime import timedelta
-
+    def rendezvous(self) -> None:
         rank, size, ticket, master = (self.request[key] for key in ("rank", "size", "ticket", "master"))
-        self.never = timedelta(seconds=NEVER)
         if master is None:
             self.store = self.dist.FileStore(ticket + ".store", size)
-            self.store.set_timeout(self.never)
+            self.store.set_timeout(NEVER)
         elif rank == 0:
-            self.store = self.dist.TCPStore(master, 0, size, True, self.never, wait_for_workers=False)
+            self.store = self.dist.TCPStore(master, 0, size, True, NEVER, wait_for_workers=False)
             write_ticket(ticket, str(self.store.port))
         else:
-            self.store = self.dist.TCPStore(master, int(read_ticket(ticket)), size, False, self.never)
+            self.store = self.dist.TCPStore(master, int(read_ticket(ticket)), size, False, NEVER)
         if self.store.add("arrived", 1) == size:
             self.store.set("everyone", "1")
         self.store.wait(["everyone"])
 
     def connect(self) -> None:
-        import inspect
-
         eager = self.on_gpu and "device_id" in inspect.signature(self.dist.init_process_group).parameters
         self.dist.init_process_group(
             "nccl" if self.on_gpu else "gloo",
             store=self.store,
             rank=self.request["rank"],
             world_size=self.request["size"],
-            timeout=self.never,
+            timeout=NEVER,
             **({"device_id": self.device} if eager else {}),
         )
         if self.on_gpu and not eager:  # Older releases make the communicator at the first collective.
@@ -176,7 +169,7 @@ class DirectEngine:
         self.cuda("cuStreamCreate", ctypes.byref(self.stream), self.NON_BLOCKING)
         self.cuda("cuMemAlloc_v2", ctypes.byref(self.buffer), ctypes.c_size_t(self.request["bytes"]))
 
-    def meet(self) -> None:
+    def rendezvous(self) -> None:
         self.unique_id = UniqueId()
         if self.request["rank"] == 0:
             self.nccl("ncclGetUniqueId", ctypes.byref(self.unique_id))
@@ -185,9 +178,8 @@ class DirectEngine:
             self.unique_id = UniqueId.from_buffer_copy(bytes.fromhex(read_ticket(self.request["ticket"])))
 
     def connect(self) -> None:
-        self.nccl(
-            "ncclCommInitRank", ctypes.byref(self.comm), self.request["size"], self.unique_id, self.request["rank"]
-        )
+        size, rank = self.request["size"], self.request["rank"]
+        self.nccl("ncclCommInitRank", ctypes.byref(self.comm), size, self.unique_id, rank)
         self.settle()
 
     def settle(self) -> None:
@@ -248,11 +240,11 @@ def seconds_each(engine: Any, ranks: int, size: int) -> float:
     engine.load(array.array("f", [int(batch(1) * 1e6) + 1, 0]).tobytes())
     engine.all_reduce(LATENCY_BYTES, 1)
     typical = array.array("f", engine.read(LATENCY_BYTES))[0] / ranks / 1e6
-    times = max(1, min(MOST_ITERATIONS, int(MEASURING_SECONDS / 3 / typical)))
+    times = max(1, min(MAX_ITERATIONS, int(MEASURING_SECONDS / 3 / typical)))
     return min(batch(times) for _ in range(3 if typical < 0.5 else 1))
 
 
-def run(kind: Any, requests: queue.SimpleQueue[bytes], tell: Tell) -> None:
+def run(kind: Any, requests: queue.SimpleQueue[bytes], tell: Callable[..., None]) -> None:
     tell(stage="import")
     kind.warm_up()  # The first ranks start while the doctor is still working out what to ask of them.
     request = json.loads(requests.get())
@@ -265,7 +257,7 @@ def run(kind: Any, requests: queue.SimpleQueue[bytes], tell: Tell) -> None:
         tell(stage="CUDA")
     engine.open_device()
     tell(stage="rendezvous")
-    engine.meet()
+    engine.rendezvous()
     tell(stage="communicator")
     engine.connect()
     tell(stage="collective")
@@ -279,12 +271,9 @@ def run(kind: Any, requests: queue.SimpleQueue[bytes], tell: Tell) -> None:
 
 def listen_to_the_doctor(requests: queue.SimpleQueue[bytes]) -> None:
     """One line comes, and then the end of the input when the doctor is gone."""
-    line = b""
-    while not line.endswith(b"\n") and (part := os.read(0, 1 << 16)):
-        line += part
-    requests.put(line)
-    while os.read(0, 1):
-        pass
+    with open(0, "rb", closefd=False) as stdin:  # Holding the lock of `sys.stdin` would abort an ending interpreter.
+        requests.put(stdin.readline())
+        stdin.read()
     os.killpg(0, signal.SIGKILL)
 
 

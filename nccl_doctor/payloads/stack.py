@@ -130,15 +130,12 @@ def pinned_nccl(torch_folder: str) -> str | None:
 
 
 def has_libuv(libraries: str) -> bool | None:
-    marker = b"Failed to init uv loop"
-    texts = section(os.path.join(libraries, "libtorch_cpu.so"), ".rodata")
-    if texts is not None:
-        return True if marker in texts else False if b"built without libuv" in texts else None
-    windows = os.path.join(libraries, "torch_cpu.dll")
-    with contextlib.suppress(OSError, ValueError), open(windows, "rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        return True if data.find(marker) >= 0 else False if data.find(b"built without libuv") >= 0 else None
-    return None
+    texts: Any = section(os.path.join(libraries, "libtorch_cpu.so"), ".rodata") or b""
+    with contextlib.suppress(OSError, ValueError), open(os.path.join(libraries, "torch_cpu.dll"), "rb") as file:
+        texts = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    if texts.find(b"Failed to init uv loop") >= 0:
+        return True
+    return False if texts.find(b"built without libuv") >= 0 else None
 
 
 def describe_cuda_build(folder: str, names: list[str]) -> None:

@@ -13,7 +13,6 @@ from support import FIXTURES, report
 
 from nccl_doctor.sources.machine.interpreter import choose_python
 from nccl_doctor.sources.machine.scan import scan_machine
-from nccl_doctor.sources.machine.stack import find_stack
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs Linux and a compiler")
 TORCH_CUDA = "int ncclCommRegister(void); int c10d_ProcessGroupNCCL(void) { return ncclCommRegister(); }"
@@ -129,13 +128,17 @@ def test_a_torch_that_loads_its_own_nccl_first_is_not_fooled(job, tmp_path):
     (start,) = job.parents[1].glob("lib/python*/site-packages/torch/__init__.py")
     own = start.parents[1] / "nvidia/nccl/lib/libnccl.so.2"
     start.write_text(f"import ctypes\nctypes.CDLL({str(own)!r})\n{IMPORT_TORCH}")
-    stack = find_stack(str(job), {"LD_LIBRARY_PATH": str(build_nccl(tmp_path / "old", 21803).parent)})
+    stack = (
+        scan_machine(str(job), environ={"LD_LIBRARY_PATH": str(build_nccl(tmp_path / "old", 21803).parent)})
+        .machines[0]
+        .stack
+    )
     assert (stack.nccl_path, stack.nccl_version, stack.nccl_missing_symbols) == (str(own), "2.28.9", ())
 
 
 def test_a_preloaded_nccl_wins(job, tmp_path):
     newer = build_nccl(tmp_path / "new", 23007, "int ncclCommRegister(void) { return 0; }")
-    stack = find_stack(str(job), {"LD_PRELOAD": str(newer)})
+    stack = scan_machine(str(job), environ={"LD_PRELOAD": str(newer)}).machines[0].stack
     assert (stack.nccl_path, stack.nccl_version) == (str(newer), "2.30.7")
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import DOCTOR, FIXTURES, report
 
-from nccl_doctor.sources.watch import procfs
+from nccl_doctor.sources.machine import procfs
 
 PATIENCE = float(os.environ.get("WATCH_TEST_PATIENCE", 240))
 

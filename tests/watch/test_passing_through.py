@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from support import DOCTOR, doctor
 
-from nccl_doctor.sources.watch import procfs
+from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.watch.nccl_logs import NcclLogs
 from nccl_doctor.sources.watch.relay import MAX_LOG_BYTES
 

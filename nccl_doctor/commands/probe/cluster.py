@@ -1,7 +1,5 @@
 """A probe across hosts: joining the rendezvous, and then leading or following. Every way to fail there is a fact."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Callable
@@ -48,9 +46,8 @@ def probe_together(plan: JoinPlan, options: ProbeOptions, wait: float, report: W
                 return _follow(member, wait, report)
             return _lead(member, plan, options, wait, report)
     except RendezvousError as error:
-        failed = replace(
-            rendezvous, problem=error.problem, error=str(error)[:300], waited=round(time.monotonic() - started)
-        )
+        waited = round(time.monotonic() - started)
+        failed = replace(rendezvous, problem=error.problem, error=str(error)[:300], waited=waited)
     if plan.local_rank and failed.problem != "conflict":
         time.sleep(ATTEMPT_SECONDS)  # The host's first member reports; an early exit would get it killed.
         return 1
@@ -84,6 +81,6 @@ def _lead(member: Member, plan: JoinPlan, options: ProbeOptions, wait: float, re
         endings = [Ending(status, facts, member.runner.log), Ending(status, Facts(probe=facts.probe))]
         for ending in endings if member.rendezvous.launcher == "manual" else [Ending(status)]:
             with contextlib.suppress(OSError):  # The whole may be too large to post.
-                leader.dismiss(ending)
+                leader.finish(ending)
                 break
     return status

@@ -1,7 +1,5 @@
 """The course of a probe, on one host or many: the baseline, the pairs, and the search for a remedy. No I/O."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
@@ -135,14 +133,11 @@ def _test_pairs(run: RunTrials, trial: Trial, pairs: Sequence[Pair], machine: Ma
         for together in in_rounds(chosen):
             experiments = run([replace(trial, ranks=pair, purpose="pair") for pair in together])
             for (one, other), found in zip(together, experiments, strict=True):
-                result = PairResult(
-                    (), (one.host, other.host), None, found.outcome, found.transports, found.bus_bandwidth_gb_s
-                )
+                result = PairResult((), (one.host,), None, found.outcome, found.transports, found.bus_bandwidth_gb_s)
                 if one.host == other.host and one.gpu is not None and other.gpu is not None:
-                    result = replace(
-                        result, gpus=(one.gpu, other.gpu), hosts=(one.host,), link=links.get((one.gpu, other.gpu))
-                    )
-                yield (one, other), result
+                    yield (one, other), replace(result, gpus=(one.gpu, other.gpu), link=links.get((one.gpu, other.gpu)))
+                else:
+                    yield (one, other), replace(result, hosts=(one.host, other.host))
 
     results = dict(measure(pairs))
     if any(result.outcome == "ok" for result in results.values()):

@@ -1,7 +1,5 @@
 """Member 0: waits for the others, checks their interfaces, and runs the trials across all of them."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections import Counter, defaultdict
@@ -19,7 +17,7 @@ from nccl_doctor.sources.probe import reach
 from nccl_doctor.sources.probe.member import SLACK_SECONDS, Ending, Hello, Member, Record, Reply, Request
 from nccl_doctor.sources.probe.trial import Placement, RankReport, Trial
 
-_DISMISS_SECONDS = 5.0
+_FINISH_SECONDS = 5.0
 
 
 class Leader:
@@ -51,30 +49,27 @@ class Leader:
         broken_routes = list(filter(None, map(broken, hosts.values())))
         for route in broken_routes:
             self._say(f"  cannot connect {evidence(route).text}")
-        ranks = self._place(
-            {n: hosts[first_members[hello.host_id]] for n, hello in self._hellos.items()}, not without_gpu
-        )
+        host_of = {number: hosts[first_members[hello.host_id]] for number, hello in self._hellos.items()}
+        ranks = self._place(host_of, on_gpu=not without_gpu)
         scans = tuple(_with_shape(machine, ranks) for machine in machines.values())
         probe = run_experiments(self._run, ranks, scans, options, self._say)
         numbers = defaultdict(list)
         for number, rank in enumerate(ranks):
             numbers[rank.host].append(number)
-        probe = replace(
-            probe, meeting=rendezvous, hosts=tuple(replace(h, ranks=tuple(numbers[h.host])) for h in hosts.values())
-        )
+        placed = tuple(replace(host, ranks=tuple(numbers[host.host])) for host in hosts.values())
+        probe = replace(probe, meeting=rendezvous, hosts=placed)
         if without_gpu and broken_routes:
             probe = replace(probe, ok=False)  # gloo connects two ranks in one direction only, so it can pass by luck.
         self._member.runner.end_ranks()
         gaps += not_tested(probe, options, self._member.runner.survivors)
         if without_gpu and any(hello.gpus for hello in self._hellos.values()):
-            gaps.append(
-                NotChecked("The GPUs", f"CUDA sees no GPU on {', '.join(without_gpu)}, so no host used its own.")
-            )
+            why = f"CUDA sees no GPU on {', '.join(without_gpu)}, so no host used its own."
+            gaps.append(NotChecked("The GPUs", why))
         return Facts(machines=scans, probe=probe, not_checked=tuple(dict.fromkeys(gaps)))
 
-    def dismiss(self, ending: Ending) -> None:
+    def finish(self, ending: Ending) -> None:
         """Tell the others the result. The store may end with this process, so wait until they have it."""
-        self._ask(Request("end", tuple(self._hellos), ending=ending), _DISMISS_SECONDS)
+        self._ask(Request("end", tuple(self._hellos), ending=ending), _FINISH_SECONDS)
 
     def _with_problem(
         self, found: Rendezvous, planned: Sequence[str], silent: Iterable[int], wait: float
@@ -84,9 +79,8 @@ class Leader:
             if hello.expected != found.expected:
                 error = f"{found.hostname} expects {found.expected} members, and {hello.host} expects {hello.expected}"
                 return replace(found, problem="conflict", error=error)
-        missing = [
-            MissingMember(n, planned[n] if planned else None) for n in range(found.expected) if n not in self._hellos
-        ]
+        never_joined = [number for number in range(found.expected) if number not in self._hellos]
+        missing = [MissingMember(number, planned[number] if planned else None) for number in never_joined]
         missing += [MissingMember(number, self._hellos[number].host) for number in silent]
         return replace(found, problem="missing", missing=tuple(missing), waited=wait) if missing else found
 
@@ -126,9 +120,8 @@ class Leader:
         ranks = []
         for number, hello in self._hellos.items():
             route = working(hosts[number])
-            rank = Placement(
-                number, hosts[number].host, address=hello.address, interface=route.interface if route else None
-            )
+            interface = route.interface if route else None
+            rank = Placement(number, hosts[number].host, address=hello.address, interface=interface)
             gpus = zip(hello.gpus, hello.uuids, strict=False)
             ranks += [replace(rank, gpu=gpu, shared=users[uuid] > 1) for gpu, uuid in gpus] if on_gpu else [rank]
         return ranks

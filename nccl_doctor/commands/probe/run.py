@@ -1,7 +1,5 @@
 """A probe of this machine, and the facts of any probe with its log."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace

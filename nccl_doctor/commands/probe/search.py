@@ -1,7 +1,5 @@
 """Finds the smallest change that makes a failed all_reduce pass. No I/O: a runner does the experiments."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -80,8 +78,8 @@ class RemedySearch:
         self.intermittent = False
 
     def find(self, changes: Changes) -> None:
-        """Repeat the failure, look for a cure, and confirm that with the baseline's engine."""
-        # A failure that comes and goes would make any change look like a cure; so would an engine without the fault.
+        """Repeat the failure, look for a remedy, and confirm that with the baseline's engine."""
+        # A failure that comes and goes would make any change look like a remedy; so would an engine without the fault.
         repeat = self._try(self._quick, (), "repeat")
         if not is_worth_searching(repeat) and self._quick != self._careful:
             self._quick = self._careful
@@ -92,8 +90,8 @@ class RemedySearch:
         self._quick = replace(self._quick, timeout=deadline_after(repeat))
         # A hang costs a whole deadline and a pass does not, so after a hang start from the passing side.
         alone, together = ((change,) for change in changes if self._passes((change,))), self._narrow(changes)
-        cures = chain(together, alone) if self._baseline.outcome == "hung" else chain(alone, together)
-        self.remedy = next((cure for cure in cures if self._try(self._careful, cure, "confirm").ok), ())
+        remedies = chain(together, alone) if self._baseline.outcome == "hung" else chain(alone, together)
+        self.remedy = next((found for found in remedies if self._try(self._careful, found, "confirm").ok), ())
 
     def _narrow(self, changes: Changes) -> Iterator[Changes]:
         """Make the first change to each variable, then take back each that is not needed, the most drastic first."""

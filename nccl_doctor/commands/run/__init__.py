@@ -1,7 +1,5 @@
 """`run`: watches one job, from its start to its exit status."""
 
-from __future__ import annotations
-
 import os
 import signal
 import threading

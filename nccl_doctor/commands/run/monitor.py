@@ -1,7 +1,5 @@
 """Runs beside the job: gathers the facts, keeps them in the run folder, and reports a hang."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -19,12 +17,13 @@ from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.watch import Watch
 from nccl_doctor.report.delivery import ReportOptions
 from nccl_doctor.sources.machine.scan import scan_machine
-from nccl_doctor.sources.watch import ras, stacks
+from nccl_doctor.sources.watch import ras
 from nccl_doctor.sources.watch.environment import DUMP_PREFIX
 from nccl_doctor.sources.watch.nccl_logs import NcclLogs
 from nccl_doctor.sources.watch.peers import Peers
 from nccl_doctor.sources.watch.progress import ProgressTracker
 from nccl_doctor.sources.watch.ras_only import AgentsOrRas
+from nccl_doctor.words import encodable
 
 _MIN_SAVE_SECONDS, _TRIM_SECONDS, _MAX_SAVE_SECONDS = 1.0, 2.0, 30.0
 _SCAN_DELAY, _SCAN_TIMEOUT = 30.0, 10.0
@@ -205,7 +204,7 @@ class Monitor:
         return Watch(
             host=session.host,
             exit_status=self._status,
-            program=stacks.printable(os.path.basename(session.command[0])),
+            program=encodable(os.path.basename(session.command[0])),
             started=session.started,
             updated=time.time(),
             hang_timeout=session.hang_timeout,

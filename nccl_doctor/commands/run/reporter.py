@@ -1,7 +1,5 @@
 """What `run` says: notices while the job runs, the report on a hang, and the final report."""
 
-from __future__ import annotations
-
 import contextlib
 import shlex
 import sys

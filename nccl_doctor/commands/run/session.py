@@ -1,7 +1,5 @@
 """Starts the job. Nothing slow is imported before that, and nothing that fails here keeps it from starting."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Whatever can hang or crash runs in a child with a deadline, and how the child ended is a fact."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """GPUs and their driver, from the raw answers of NVML and of CUDA."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +19,7 @@ _RECOVERY_ACTIONS = {1: "reset", 2: "reboot", 3: "drain", 4: "reset"}
 _FABRIC_STATES = {1: "not-started", 2: "in-progress", 3: "completed"}
 _PCI_PATHS = {0: "PIX", 10: "PIX", 20: "PXB", 30: "PHB", 40: "NODE", 50: "SYS"}
 _SWITCH, _P2P_UNKNOWN = 2, 6
-_MOST_HOLDERS = 16
+MAX_HOLDERS = 16
 
 
 def read_driver(system: System, nvml: Answer, cuda: Answer) -> Driver:
@@ -81,9 +79,8 @@ def has_kernels(capability: tuple[int, int], architectures: Sequence[str]) -> bo
     for kind, major, minor, variant in (match.groups() for match in built if match):
         target = (int(major), int(minor))
         portable = kind == "compute" and not variant
-        if capability == target or (
-            capability > target and variant != "a" and (portable or capability[0] == target[0])
-        ):
+        runs_on_later = variant != "a" and (portable or capability[0] == target[0])
+        if capability == target or (capability > target and runs_on_later):
             return True
     return False if any(built) else None
 
@@ -97,7 +94,7 @@ def _gpu(system: System, index: int, raw: dict[str, Any], architectures: Sequenc
     state, status = known.get("fabric") or (0, 0)
     links = known.get("nvlinks") or ()
     active = [kind for up, kind, _ in links if up]
-    processes = sorted(known.get("processes") or (), key=lambda process: -(process[1] or 0))[:_MOST_HOLDERS]
+    processes = sorted(known.get("processes") or (), key=lambda process: -(process[1] or 0))[:MAX_HOLDERS]
     return Gpu(
         index,
         name=known.get("name") or "",

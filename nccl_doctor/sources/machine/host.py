@@ -1,7 +1,5 @@
 """The operating system: what it is, its limits, and what its log says about the GPUs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """The job's Python, which need not be the doctor's."""
 
-from __future__ import annotations
-
 import glob
 import importlib.util
 import os

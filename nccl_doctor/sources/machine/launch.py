@@ -1,7 +1,5 @@
 """The intended job: what the launcher's variables and the command line say about it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -53,6 +51,5 @@ def check_port(system: System, launch: Launch) -> Launch:
         return launch
     taken = system.port_taken(launch.port)
     pid = next(filter(None, map(system.socket_owner, listeners(system, launch.port))), None) if taken else None
-    return replace(
-        launch, port_taken=taken, port_holder=Holder(pid, text(system, f"/proc/{pid}/comm")) if pid else None
-    )
+    holder = Holder(pid, text(system, f"/proc/{pid}/comm")) if pid else None
+    return replace(launch, port_taken=taken, port_holder=holder)

@@ -1,7 +1,5 @@
 """Two Linux calls that the standard library lacks."""
 
-from __future__ import annotations
-
 import ctypes
 import socket
 from typing import Any

@@ -1,7 +1,5 @@
 """Network interfaces, and what host names resolve to."""
 
-from __future__ import annotations
-
 import ipaddress
 from collections.abc import Sequence
 
@@ -52,7 +50,9 @@ def _kind(system: System, name: str, default_route: bool) -> str:
         ports = system.names(f"{_NET}/{name}/brif")
         wired = any(system.resolve(f"{_NET}/{port}/device") or port.startswith("bond") for port in ports)
         return "ethernet" if wired else "bridge"
-    return "bridge" if name.startswith(_BRIDGES) else "tunnel" if name.startswith(_TUNNELS) else "ethernet"
+    if name.startswith(_BRIDGES):
+        return "bridge"
+    return "tunnel" if name.startswith(_TUNNELS) else "ethernet"
 
 
 def read_lookup(host: str, answer: Answer, interfaces: Sequence[Interface] | None, own_name: str) -> Lookup:

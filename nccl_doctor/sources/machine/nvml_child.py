@@ -3,8 +3,6 @@
 A sick driver can block any call for good, so each GPU's answers are printed as soon as they are complete.
 """
 
-from __future__ import annotations
-
 import ctypes
 import json
 import os
@@ -15,7 +13,7 @@ import pynvml
 
 _FUNCTION_NOT_FOUND = 13
 _RECOVERY_ACTION_FIELD = 230
-_MOST_LINKS = 36
+MAX_LINKS = 36
 _READ, _WRITE = 0, 1  # pynvml's own constant for the first is a tuple by mistake.
 
 
@@ -43,7 +41,7 @@ def _recovery_action(fields: Any) -> Any:
 def _nvlinks(handle: Any) -> list[list[Any]]:
     """For each link that exists: whether it is active, the kind of its other end, and that end's address."""
     links = []
-    for link in range(_MOST_LINKS):
+    for link in range(MAX_LINKS):
         active = ask("DeviceGetNvLinkState", handle, link)
         if isinstance(active, dict):
             break

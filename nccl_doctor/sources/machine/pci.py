@@ -1,7 +1,5 @@
 """The PCI bus, from sysfs: NVIDIA devices, and what may stand in the way of peer-to-peer traffic."""
 
-from __future__ import annotations
-
 import re
 import struct
 from functools import cache

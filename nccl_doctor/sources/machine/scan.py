@@ -1,18 +1,17 @@
 """One scan: start the children, read the files while they work, and put the answers together."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.bundle import Facts
+from nccl_doctor.facts.codec import from_data
 from nccl_doctor.facts.evidence import NotChecked
-from nccl_doctor.facts.machine import Machine, Network
+from nccl_doctor.facts.machine import Machine, Network, Stack
 from nccl_doctor.model.machine import peer_links
 from nccl_doctor.sources.machine import host
-from nccl_doctor.sources.machine.children import Answer
+from nccl_doctor.sources.machine.children import Answer, Child
 from nccl_doctor.sources.machine.gpus import number_for_cuda, read_driver, read_gpus
 from nccl_doctor.sources.machine.interpreter import choose_python
 from nccl_doctor.sources.machine.launch import check_port, read_launch
@@ -20,8 +19,7 @@ from nccl_doctor.sources.machine.network import collect_interfaces, read_lookup
 from nccl_doctor.sources.machine.rdma import collect_rdma
 from nccl_doctor.sources.machine.selection import select_interfaces
 from nccl_doctor.sources.machine.settings import collect_settings, doubtful_names
-from nccl_doctor.sources.machine.stack import read_stack
-from nccl_doctor.sources.machine.system import Pending, System
+from nccl_doctor.sources.machine.system import System
 
 DEFAULT_TIMEOUT = 20.0
 _LOOKUP_TIMEOUT = 3.0
@@ -53,7 +51,7 @@ def scan_machine(
     linux = identity["platform"] == "linux"
     launch = read_launch(environ, nproc, nnodes)
     launch = replace(launch, job_is_running=launch.job_is_running or job_is_running)
-    children: dict[str, Pending] = {}
+    children: dict[str, Child] = {}
     try:
         for question in ("cuda_driver", "nvml") if linux else ():
             children[question] = system.start(question, python, {}, timeout, environ)
@@ -75,12 +73,12 @@ def scan_machine(
     finally:
         for child in children.values():
             child.stop()
-    stack = read_stack(python, answers["stack"])
+    stack = from_data(Stack, {**answers["stack"].data, "python": python})
     settings = collect_settings(system, environ, stack, answers["stack"].data.get("names_in_nccl", ()))
     machine = _with_network(replace(machine, stack=stack, settings=settings), answers["resolve"])
     if linux:
         machine = _with_gpus(machine, system, answers["nvml"], answers["cuda_driver"])
-        machine = replace(machine, rdma=collect_rdma(system, machine.env.get("NCCL_IB_HCA", "")))
+        machine = replace(machine, rdma=tuple(collect_rdma(system, machine.env.get("NCCL_IB_HCA", ""))))
     elif "CUDA_VISIBLE_DEVICES" in machine.env:
         machine = replace(machine, mask=read_mask(machine.env["CUDA_VISIBLE_DEVICES"]))
     return Facts(machines=(machine,), not_checked=tuple(_gaps(machine, answers, linux)))
@@ -126,10 +124,9 @@ def _with_gpus(machine: Machine, system: System, nvml: Answer, cuda: Answer) -> 
     else:
         visible = sum(gpu.visible for gpu in gpus) if all_are_listed else None
     passed_through = any(nvml.data.get(f"gpu {gpu.index}", {}).get("virtualization") in (1, 2) for gpu in gpus)
-    machine = replace(machine, limits=replace(machine.limits, numa_calls=cuda.data.get("numa_calls")))
-    return replace(
-        machine, driver=driver, gpus=gpus, mask=mask, visible_gpus=visible, virtual=passed_through or machine.virtual
-    )
+    limits = replace(machine.limits, numa_calls=cuda.data.get("numa_calls"))
+    virtual = passed_through or machine.virtual
+    return replace(machine, driver=driver, gpus=gpus, mask=mask, visible_gpus=visible, virtual=virtual, limits=limits)
 
 
 def _gaps(machine: Machine, answers: Mapping[str, Answer], linux: bool) -> Iterator[NotChecked]:

@@ -1,14 +1,12 @@
 """Which interfaces and adapters NCCL would choose. These follow NCCL's own socket and verbs code."""
 
-from __future__ import annotations
-
 import ipaddress
 from collections.abc import Mapping, Sequence
 
 from nccl_doctor.domain.versions import is_before
 from nccl_doctor.facts.machine import Interface
 
-_MOST_INTERFACES = 16
+MAX_INTERFACES = 16
 
 
 def list_selects(selector: str, name: str, port: int | None = None) -> bool:
@@ -50,7 +48,7 @@ def select_interfaces(
     else:
         ordinary = named("^docker,lo" if older else "^docker,lo,virbr")
         chosen = named("ib") or on_root_subnet or ordinary or named("docker") or named("lo") or named("virbr")
-    return tuple(dict.fromkeys(on_root_subnet[:1] + chosen))[:_MOST_INTERFACES]
+    return tuple(dict.fromkeys(on_root_subnet[:1] + chosen))[:MAX_INTERFACES]
 
 
 def _address_of(endpoint: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -1,7 +1,5 @@
 """The variables that matter, from the environment and NCCL's conf files. An allow-list keeps secrets out."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -11,11 +9,12 @@ from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.domain.versions import is_before
 from nccl_doctor.facts.machine import Stack
 from nccl_doctor.sources.machine.system import System
+from nccl_doctor.words import encodable
 
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|(^|_)(API|ACCESS|PRIVATE)?KEY(_|$)", re.IGNORECASE)
 _HARMLESS_VALUE = re.compile(r"-?[0-9]{0,7}|true|false|on|off", re.IGNORECASE)
 _SLOPPY_LINE = re.compile(r"\s*(?:export\s+)?(\w+)\s*=\s*(.*)")
-_LONGEST_VALUE = 2000
+MAX_VALUE = 2000
 
 
 def doubtful_names(environ: Mapping[str, str]) -> list[str]:
@@ -27,7 +26,7 @@ def collect_settings(
     system: System, environ: Mapping[str, str], stack: Stack, names_in_nccl: Collection[str] = ()
 ) -> tuple[Setting, ...]:
     """In NCCL's order of precedence: the first setting of a name wins."""
-    found = [Setting(name, _printable(value)) for name, value in sorted(environ.items())]
+    found = [Setting(name, encodable(value[:MAX_VALUE])) for name, value in sorted(environ.items())]
     found += _conf_settings(system, environ, stack.nccl_version)
     settings, seen = [], set()
     for raw in found:
@@ -43,11 +42,6 @@ def collect_settings(
         if not raw.problem:
             seen.add(raw.name)
     return tuple(settings)
-
-
-def _printable(value: str) -> str:
-    """Bytes that are not UTF-8 reach Python as surrogates, which no report could write."""
-    return value[:_LONGEST_VALUE].encode(errors="replace").decode()
 
 
 def _without_secret(setting: Setting) -> Setting:
@@ -74,7 +68,7 @@ def _read_conf(path: str, content: str) -> Iterator[Setting]:
         name, _, value = line.partition("=")
         if match := _SLOPPY_LINE.fullmatch(line):
             if name == match[1]:
-                yield Setting(name, _printable(value), path, number)
+                yield Setting(name, encodable(value[:MAX_VALUE]), path, number)
             else:
-                meant = _printable(match[2].strip().strip("'\""))
+                meant = encodable(match[2].strip().strip("'\"")[:MAX_VALUE])
                 yield Setting(match[1], meant, path, number, problem="line-syntax", better_value=meant)

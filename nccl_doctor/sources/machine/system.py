@@ -1,31 +1,24 @@
 """The one door to the system. Every answer is plain data, so a machine can be recorded, and replayed in tests."""
 
-from __future__ import annotations
-
 import errno
 import ipaddress
 import os
 import platform
 import re
+import shutil
 import socket
 import struct
 import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from nccl_doctor.sources.machine import libc
-from nccl_doctor.sources.machine.children import Answer, Child, start_payload
+from nccl_doctor.sources.machine import libc, procfs
+from nccl_doctor.sources.machine.children import Child, start_payload
 
 MAX_FILE_BYTES = 1 << 20
 _LISTENING = "0A"
-
-
-class Pending(Protocol):
-    def answer(self) -> Answer: ...
-
-    def stop(self) -> None: ...
 
 
 class System:
@@ -33,13 +26,12 @@ class System:
 
     def identity(self) -> dict[str, Any]:
         user = os.environ.get("USER") or os.environ.get("LOGNAME") or os.environ.get("USERNAME")
-        kernel, architecture = (os.uname().release, os.uname().machine) if hasattr(os, "uname") else (None, None)
         return {
             "host": socket.gethostname(),
             "user": user,
             "platform": sys.platform,
-            "kernel": kernel,
-            "architecture": architecture or platform.machine(),
+            "kernel": platform.release(),
+            "architecture": platform.machine(),
             "time": round(time.time()),
         }
 
@@ -87,10 +79,10 @@ class System:
     def space(self, path: str) -> list[int] | None:
         """Total and free bytes."""
         try:
-            usage = os.statvfs(path)
+            usage = shutil.disk_usage(path)
         except OSError:
             return None
-        return [usage.f_blocks * usage.f_frsize, usage.f_bavail * usage.f_frsize]
+        return [usage.total, usage.free]
 
     def limits(self, pid: int | None) -> dict[str, list[int]]:
         """Soft and hard limits of a process, or of this one; -1 is unlimited."""
@@ -129,17 +121,11 @@ class System:
         return taken
 
     def socket_owner(self, inode: str) -> int | None:
-        for pid in filter(str.isdecimal, self.names("/proc")):
-            try:
-                if any(os.readlink(entry) == f"socket:[{inode}]" for entry in os.scandir(f"/proc/{pid}/fd")):
-                    return int(pid)
-            except OSError:
-                continue
-        return None
+        return next((task.pid for task in procfs.tasks() if inode in procfs.sockets(task.pid)), None)
 
     def start(
         self, question: str, python: str, request: Mapping[str, Any], timeout: float, environ: Mapping[str, str]
-    ) -> Pending:
+    ) -> Child:
         """Ask `stack`, `resolve`, `nvml` or `cuda_driver` in a child. Only the first depends on the job's Python."""
         if question == "stack":
             return start_payload(python, question, request, timeout, environ)

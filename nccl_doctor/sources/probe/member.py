@@ -1,7 +1,5 @@
 """One doctor among those of a job. Member 0 posts numbered requests, and every member posts its reply."""
 
-from __future__ import annotations
-
 import contextlib
 import ipaddress
 import os
@@ -158,10 +156,10 @@ class Member:
         if len(trial.members) == 1:
             return self.runner.perform(trial)
         master = self.store.remote_address if first.member == 0 else str(ipaddress.ip_address(first.address or ""))
-        return self.runner.perform(trial, master, _Relay(self, name, gives=first in own).exchange)
+        return self.runner.perform(trial, master, _TicketExchange(self, name, gives=first in own).exchange)
 
 
-class _Relay:
+class _TicketExchange:
     """Carries one trial's ticket and failures through the store. The member that runs rank 0 gives the ticket."""
 
     def __init__(self, member: Member, name: str, gives: bool) -> None:

@@ -1,7 +1,5 @@
 """Progress on standard error: a line for each experiment, and on a terminal the stage that it is in."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

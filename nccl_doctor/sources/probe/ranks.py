@@ -1,7 +1,5 @@
 """The processes of the ranks: starting them, following their stages, and leaving nothing of them behind."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -18,6 +16,7 @@ from typing import IO, Any
 from nccl_doctor.domain.probe_output import LAST_ERROR
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.probe import RankOutcome, RankResult
+from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.machine.children import PAYLOADS
 from nccl_doctor.sources.probe.trial import Engine, Placement, RankReport, transports_in
 
@@ -73,7 +72,7 @@ class RankProcess:
         self._entered = {"start": 0.0}
         self._status: dict[str, Any] = {}
         self._events_read = 0
-        self._segments: set[str] = set()
+        self._segments: set[bytes] = set()
         try:
             # Files, not pipes: a rank that logs a lot must never wait for the doctor.
             self._events, self._log = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
@@ -114,14 +113,16 @@ class RankProcess:
 
     def report(self, placement: Placement, unfinished: RankOutcome) -> RankReport:
         """Say how the rank ended. Call it before any is killed, so that the log holds nothing caused by that."""
-        outcome = self.poll() or ("stopped" if self._is_stopped() else unfinished)
+        outcome, task = self.poll(), procfs.task(self._pid())
+        outcome = outcome or ("stopped" if task and task.state in "Tt" else unfinished)
         log = _head_and_tail(self._log)
-        error, name = self._status.get("wrong") or _gist(self._status.get("error", "")), None
+        error, name = self._status.get("wrong") or _deciding_line(self._status.get("error", "")), None
         if outcome == "crashed":
             status = self._process.returncode
             name = next((known.name for known in signal.Signals if known in (-status, status - 128)), None)
             error = f"it died of {name}" if name else f"it exited with status {status}"
-            error += f" ({log.strip().rpartition(chr(10))[2][:200]})" if log.strip() and not name else ""
+            if not name and (last_line := log.strip().rpartition("\n")[2]):
+                error += f" ({last_line[:200]})"
         result = RankResult(
             rank=self.rank,
             host=placement.host,
@@ -137,7 +138,7 @@ class RankProcess:
 
     def kill(self) -> None:
         # NCCL unlinks a segment once both ends have it, so a rank that is killed sooner would leave it behind.
-        self._segments = set(re.findall(r"(/dev/shm/nccl-\S+)$", self._proc("maps"), re.MULTILINE))
+        self._segments = set(re.findall(rb"(/dev/shm/nccl-\S+)$", procfs.read(self._pid(), "maps"), re.MULTILINE))
         with contextlib.suppress(OSError):
             os.killpg(self.group, signal.SIGKILL)
 
@@ -152,17 +153,13 @@ class RankProcess:
             file.close()
         return self._process.poll() is not None
 
-    def _is_stopped(self) -> bool:
-        return self._proc("stat").rpartition(") ")[2][:1] in ("T", "t")
-
-    def _proc(self, name: str) -> str:
-        """Read a file of /proc. `--python` may be a wrapper, so the pid that the rank gave counts, if it is ours."""
-        try:
-            pid = self._status.get("pid", self.group)
-            pid = pid if os.getpgid(pid) == self.group else self.group
-            return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
-        except OSError:
-            return ""
+    def _pid(self) -> int:
+        """`--python` may be a wrapper, so the pid that the rank gave counts, if it is in our process group."""
+        pid = int(self._status.get("pid", self.group))
+        with contextlib.suppress(OSError):
+            if os.getpgid(pid) == self.group:
+                return pid
+        return self.group
 
 
 def _send(process: subprocess.Popen[bytes], line: str) -> None:
@@ -171,7 +168,7 @@ def _send(process: subprocess.Popen[bytes], line: str) -> None:
         process.stdin.write(f"{line}\n".encode())
 
 
-def _gist(error: str) -> str:
+def _deciding_line(error: str) -> str:
     first, last = error.strip().partition("\n")[0], error.partition(LAST_ERROR)[2].strip().partition("\n")[0]
     return (last or first)[:300]
 

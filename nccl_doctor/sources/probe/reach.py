@@ -1,7 +1,5 @@
 """Whether the hosts can open TCP connections to each other, on the interface that the backend would choose."""
 
-from __future__ import annotations
-
 import ipaddress
 import os
 import socket

@@ -1,7 +1,5 @@
 """Where the doctors of one job find each other, by the launcher's variables, and connecting to the store there."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import ipaddress

@@ -1,7 +1,5 @@
 """Runs this doctor's share of a trial, until it passes, fails or reaches its deadline."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -31,7 +29,7 @@ class TrialRunner:
         self.survivors: list[int] = []  # The pids that would not die.
         self.log = ""  # The baseline's output, with each line labelled as torch labels it.
 
-    def __enter__(self) -> TrialRunner:
+    def __enter__(self) -> "TrialRunner":
         self._guard = Guard()
         return self
 

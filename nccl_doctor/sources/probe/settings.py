@@ -1,7 +1,5 @@
 """The variables of a rank: what the doctor always changes, and what its experiments may change."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

@@ -4,8 +4,6 @@ torchrun already runs a store on the master port, so the client speaks three req
 (2.2 and later). Without torchrun, the first doctor serves those three itself.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import socket

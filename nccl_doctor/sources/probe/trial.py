@@ -1,7 +1,5 @@
 """What to run, and what came of it. These records also travel between hosts, as JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal

@@ -1,7 +1,5 @@
 """The doctor's side of the agents: their files in a private folder on this host."""
 
-from __future__ import annotations
-
 import contextlib
 import marshal
 import os
@@ -12,7 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nccl_doctor.facts.watch import Position, WatchedProcess
-from nccl_doctor.sources.watch import procfs, records, stacks
+from nccl_doctor.sources.machine import procfs
+from nccl_doctor.sources.watch import records, stacks
 from nccl_doctor.sources.watch.records import State
 from nccl_doctor.sources.watch.stacks import RawStack
 
@@ -140,11 +139,9 @@ class Agents:
     def _position(self, agent: Agent, rank: int | None, patience: float) -> Position:
         state, task = agent.state, agent.task
         silence = time.monotonic() - agent.heard
-        if "ended" in state or not agent.alive:
-            last = records.position({**state, "calls": None}, rank, state.get("left_at") or state.get("exit_at"), True)
-            return replace(
-                last, activity="exited" if "ended" in state else "gone", op=None, stack=(), fresh="ended" in state
-            )
+        if (ended := "ended" in state) or not agent.alive:
+            last = records.position({**state, "calls": None}, rank, state.get("left_at") or state.get("exit_at"), ended)
+            return replace(last, activity="exited" if ended else "gone", op=None, stack=())
         if task and task.state in "Tt":
             last = records.position(state, rank, state.get("stack"), False)
             return replace(last, activity="frozen", op=None)

@@ -1,7 +1,5 @@
 """`scan --pid`: looks at a job that is running already, from outside."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
@@ -19,11 +17,13 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.watch import MASK, Position, Standstill, Watch, WatchedProcess
+from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.machine.launch import read_launch
 from nccl_doctor.sources.machine.scan import scan_machine
-from nccl_doctor.sources.watch import procfs, ras, stacks
+from nccl_doctor.sources.watch import ras, stacks
 from nccl_doctor.sources.watch.ras_only import positions_of
 from nccl_doctor.sources.watch.stacks import RawStack
+from nccl_doctor.words import encodable
 
 _SPY_TIMEOUT = 15
 _SAMPLES = 3
@@ -61,7 +61,7 @@ def inspect_process(pid: int, python: str | None = None) -> Facts:
     watch = Watch(
         machine.host,
         kind="attach",
-        program=stacks.printable(os.path.basename(next(iter(procfs.arguments(pid)), ""))),
+        program=encodable(os.path.basename(next(iter(procfs.arguments(pid)), ""))),
         updated=time.time(),
         progress=int(moved),
         processes=processes,
@@ -132,9 +132,9 @@ def _process(pid: int, rank: int | None, machine: Machine) -> WatchedProcess:
         rank=rank,
         local_rank=launch.local_rank,
         world_size=launch.world_size,
-        nccl_host_id=environment.get("NCCL_HOSTID") and stacks.printable(environment["NCCL_HOSTID"]),
+        nccl_host_id=environment.get("NCCL_HOSTID") and encodable(environment["NCCL_HOSTID"]),
         driver_started=bool(held),
-        mask=read_mask(stacks.printable(environment[MASK])) if MASK in environment else None,
+        mask=read_mask(encodable(environment[MASK])) if MASK in environment else None,
         uuids=held,
         contexts=tuple(range(len(held))),
     )

@@ -1,14 +1,12 @@
 """The job's environment: the user's, plus the agent and the debug settings that they have not chosen themselves."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import socket
 from collections.abc import Mapping
 from pathlib import Path
 
-from nccl_doctor.sources.watch import procfs
+from nccl_doctor.sources.machine import procfs
 
 MARKER = "_NCCL_DOCTOR_WATCH"
 AGENT = Path(__file__).resolve().parents[2] / "payloads" / "watched"

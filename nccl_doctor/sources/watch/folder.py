@@ -1,7 +1,5 @@
 """The run folder. Each host has `facts.<host>.json`, and `<host>/` for its logs and dumps."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import json
@@ -14,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from nccl_doctor.sources.watch import procfs
+from nccl_doctor.sources.machine import procfs
 
 RUNS = "nccl-doctor-runs"
 HIDDEN = ".nccl-doctor-"

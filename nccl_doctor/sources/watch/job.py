@@ -1,7 +1,5 @@
 """The job's process: starts it, gives it each signal exactly once, and ends it on request."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import queue
@@ -11,7 +9,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 
-from nccl_doctor.sources.watch import procfs
+from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.watch.environment import MARKER
 from nccl_doctor.sources.watch.streams import Streams
 

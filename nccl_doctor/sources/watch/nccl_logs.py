@@ -1,7 +1,5 @@
 """Keeps NCCL's log files small, although NCCL holds them open and only ever writes on."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the doctors on the job's other hosts have put in the run folder."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Follows the job's progress: when it stops, when that is a hang, and when it goes on."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Collection
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Asks NCCL's RAS service for the status of one job."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re
@@ -14,13 +12,13 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.sources.dumps.ras import read_json
 from nccl_doctor.sources.inputs import read_input_facts
 from nccl_doctor.sources.logs.named import NamedStream
-from nccl_doctor.sources.machine import system
-from nccl_doctor.sources.watch import procfs
+from nccl_doctor.sources.machine import procfs, system
 
 DEFAULT_PORT = 28028
 SECONDS_APART = 2.0
 _TEXT_COUNT = re.compile(r"up to operation (\d+)")
-_TRIES, _GREETING_SECONDS, _TIMEOUT, _LONGEST = 4, 1.5, 15.0, 32 << 20
+_TRIES, _GREETING_SECONDS, _TIMEOUT = 4, 1.5, 15.0
+MAX_ANSWER_BYTES = 32 << 20
 
 
 def find(address: str | None, pids: Callable[[], Iterable[int]]) -> tuple[str, int] | None:
@@ -39,7 +37,7 @@ def find(address: str | None, pids: Callable[[], Iterable[int]]) -> tuple[str, i
 
 
 def status(address: tuple[str, int]) -> str:
-    """All local ranks listen on the port, and the kernel may pick a frozen one: another connection may get another."""
+    """Asks for the status, with retries: all local ranks listen on the port, and the kernel may pick a frozen one."""
     for _ in range(_TRIES):
         try:
             return _ask(address)
@@ -58,7 +56,7 @@ def _ask(address: tuple[str, int]) -> str:
         connection.settimeout(_TIMEOUT)
         answer, deadline = bytearray(), time.monotonic() + _TIMEOUT
         with contextlib.suppress(ConnectionResetError, TimeoutError):
-            while len(answer) < _LONGEST and time.monotonic() < deadline and (part := answers.read1(1 << 20)):
+            while len(answer) < MAX_ANSWER_BYTES and time.monotonic() < deadline and (part := answers.read1(1 << 20)):
                 answer += part
     if not answer:
         raise OSError("it sent no status")
@@ -86,7 +84,7 @@ def file_name(number: int, answer: str) -> str:
 
 
 def ask_twice(address: tuple[str, int]) -> tuple[str, str]:
-    """A busy job's counts differ between ranks too. Only counts that stay put show a hang."""
+    """Gets two answers, a moment apart. A busy job's counts differ too; only counts that stay put show a hang."""
     first = status(address)
     time.sleep(SECONDS_APART)
     return first, status(address)

@@ -1,7 +1,5 @@
 """Follows a job that the agents did not get into, through NCCL's RAS service alone."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Callable, Mapping

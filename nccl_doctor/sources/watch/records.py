@@ -1,11 +1,8 @@
 """Turns what an agent wrote into facts."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -27,12 +24,15 @@ from nccl_doctor.facts.watch import (
 from nccl_doctor.sources.machine.settings import collect_settings
 from nccl_doctor.sources.machine.system import System
 from nccl_doctor.sources.watch import stacks
-from nccl_doctor.sources.watch.stacks import RawStack, printable
+from nccl_doctor.sources.watch.stacks import RawStack
+from nccl_doctor.words import encodable
 
 State = dict[str, Any]
 
 _LOCAL_RANK = ("LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID")
-_MEETING = ("MASTER_PORT", "TORCHELASTIC_RESTART_COUNT")
+_LAUNCHER_PREFIXES = ("MASTER_", "LOCAL_", "WORLD_", "TORCHELASTIC_", "OMPI_", "SLURM_")
+_PEER_ERROR_TYPES = ("RuntimeError", "BackendError", "NetworkError", "StoreError")
+_ATTEMPT = ("MASTER_PORT", "TORCHELASTIC_RESTART_COUNT")
 
 
 def whole_number(text: str | None) -> int | None:
@@ -41,14 +41,14 @@ def whole_number(text: str | None) -> int | None:
 
 @lru_cache(maxsize=1024)
 def _setting(name: str, value: str | None) -> Setting:
-    """As a scan would record it, which leaves out values that may be secrets."""
+    """Describes a variable as a scan would, which leaves out values that may be secrets."""
     found = (s for s in collect_settings(System(), {name: value or ""}, Stack()) if s.origin == ENVIRONMENT)
-    setting = next(found, Setting(printable(name), status="unknown"))
+    setting = next(found, Setting(encodable(name), status="unknown"))
     return Setting(setting.name, status=setting.status, suggestion=setting.suggestion) if value is None else setting
 
 
 def _mask(value: str | None) -> Mask | None:
-    return None if value is None else read_mask(printable(value))
+    return None if value is None else read_mask(encodable(value))
 
 
 def _line(state: State, stack: RawStack | None, exact: bool = True) -> SourceLine | None:
@@ -56,7 +56,7 @@ def _line(state: State, stack: RawStack | None, exact: bool = True) -> SourceLin
 
 
 def stated_rank(state: State) -> int | None:
-    """A process that has not begun to join goes by the launcher's word."""
+    """Returns the rank given to `init_process_group`, or before that call the launcher's."""
     return state.get("rank", whole_number(_environment(state).get("RANK")))
 
 
@@ -69,9 +69,11 @@ def _world_size(state: State) -> int | None:
 
 
 def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> WatchedProcess:
-    """`inherited` is the environment that the doctor gave to the job."""
+    """Describes a process. `inherited` is the environment that the doctor gave to the job."""
     environment, driver, devices = _environment(state), state.get("driver", {}), state.get("devices", ())
-    own = {} if "forked_at" in state else {n: v for n, v in state["environment"].items() if inherited.get(n) != v}
+    at_start = {} if "forked_at" in state else state["environment"]  # A fork has only what its parent had.
+    own = [n for n in at_start if at_start[n] != inherited.get(n) and "_" in n and not n.startswith(_LAUNCHER_PREFIXES)]
+    start_mask = _mask(at_start.get(MASK))
     local_rank = next(filter(None, map(environment.get, _LOCAL_RANK)), None)
     return WatchedProcess(
         pid=state["pid"],
@@ -79,17 +81,15 @@ def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> Wat
         rank=rank,
         local_rank=None if rank is None else state.get("spawn_index", whole_number(local_rank)),
         world_size=None if rank is None else _world_size(state),
-        meeting=printable(" ".join(state["environment"].get(name, "") for name in _MEETING)),
+        meeting=encodable(" ".join(state["environment"].get(name, "") for name in _ATTEMPT)),
         joined="joined" in state,
         backends=tuple(state.get("backends", ())),
         joined_at=_line(state, state.get("joining")),
         nccl_host_id=_host_id(state),
         started=state["started"],
-        settings=tuple(
-            _setting(name, value) for name, value in own.items() if "_" in name and _is_library_setting(name)
-        ),
+        settings=tuple(_setting(name, at_start[name]) for name in own),
         changes=tuple(_change(state, change) for change in state.get("changes", ())),
-        start_mask=None if "forked_at" in state else _value(_mask(state["environment"].get(MASK))),
+        start_mask=start_mask.value if start_mask else None,
         driver_started=bool(driver),
         driver_at=_line(state, driver.get("stack"), driver.get("exact", True)),
         mask=_mask(driver.get("mask")),
@@ -98,7 +98,7 @@ def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> Wat
         selections=tuple(
             DeviceSelection(
                 chosen["index"],
-                chosen["error"] and printable(chosen["error"]),
+                chosen["error"] and encodable(chosen["error"]),
                 _line(state, chosen["stack"]),
                 _mask(driver.get("mask", chosen["mask"])),
             )
@@ -121,18 +121,10 @@ def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> Wat
     )
 
 
-def _is_library_setting(name: str) -> bool:
-    return not name.startswith(("MASTER_", "LOCAL_", "WORLD_", "TORCHELASTIC_", "OMPI_", "SLURM_"))
-
-
-def _value(mask: Mask | None) -> str | None:
-    return mask.value if mask else None
-
-
 def _host_id(state: State) -> str | None:
     changed = [change["value"] for change in state.get("changes", ()) if change["name"] == "NCCL_HOSTID"]
     value = changed[-1] if changed else state["environment"].get("NCCL_HOSTID")
-    return value and printable(value)
+    return value and encodable(value)
 
 
 def _change(state: State, change: State) -> SettingChange:
@@ -156,10 +148,8 @@ def _error(state: State) -> RaisedError | None:
     # DDP's collectives fail inside `backward`, where only the text shows what failed.
     named = error["type"].startswith("Dist") or names_peers(error["text"])
     inside = stacks.activity(error["stack"])[0] != "busy"
-    from_peers = error["type"].endswith(("RuntimeError", "BackendError", "NetworkError", "StoreError")) and (
-        named or inside
-    )
-    return RaisedError(error["type"], printable(error["text"]), _line(state, error["stack"]), error["time"], from_peers)
+    from_peers = error["type"].endswith(_PEER_ERROR_TYPES) and (named or inside)
+    return RaisedError(error["type"], encodable(error["text"]), _line(state, error["stack"]), error["time"], from_peers)
 
 
 def _groups(state: State) -> tuple[GroupCount, ...]:
@@ -167,7 +157,7 @@ def _groups(state: State) -> tuple[GroupCount, ...]:
     return tuple(GroupCount(name, tuple(group["members"]), group["count"]) for name, group in groups.items())
 
 
-def _calls(state: State, calls: list[State] | tuple[()]) -> tuple[IssuedCall, ...]:
+def _calls(state: State, calls: Sequence[State]) -> tuple[IssuedCall, ...]:
     # Coalesced work shares one number, and a group that was made again repeats its numbers.
     uses = Counter((call["group"], call["seq"]) for call in calls)
     unnumbered = {call["group"] for call in calls if call["mixed"] or uses[call["group"], call["seq"]] > 1}
@@ -184,21 +174,12 @@ def _calls(state: State, calls: list[State] | tuple[()]) -> tuple[IssuedCall, ..
 def position(state: State, rank: int | None, stack: RawStack | None, fresh: bool) -> Position:
     activity, op = stacks.activity(stack)
     calls = _calls(state, state.get("calls") or state.get("final_calls") or ())
-    where = _line(state, state.get("left_at") if activity == "leaving" else stack)
-    kept = stacks.frames(stack)[-stacks.KEPT_FRAMES :]
-    here = Position(
-        rank, state["pid"], activity, op, None, None, where, kept, fresh, _world_size(state), _groups(state), calls
-    )
+    at = _line(state, state.get("left_at") if activity == "leaving" else stack)
+    group = seq = None
     # NCCL's calls return at once, and the rank blocks later, on some innocent line. The recorder knows why.
-    pending = next((call for call in calls if call.pending), None)
-    if pending is None:
-        return here
-    same_line = activity == "collective" and pending.at == where
-    return replace(
-        here,
-        activity="collective",
-        op=op if same_line else pending.op,
-        group=pending.group,
-        seq=pending.seq,
-        at=pending.at or where,
-    )
+    if pending := next((call for call in calls if call.pending), None):
+        if activity != "collective" or pending.at != at:
+            activity, op, at = "collective", pending.op, pending.at or at
+        group, seq = pending.group, pending.seq
+    kept, size = stacks.frames(stack)[-stacks.KEPT_FRAMES :], _world_size(state)
+    return Position(rank, state["pid"], activity, op, group, seq, at, kept, fresh, size, _groups(state), calls)

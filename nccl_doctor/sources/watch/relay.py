@@ -4,8 +4,6 @@ So the job never waits for the doctor, and keeps its output if the doctor is kil
 imports only the standard library.
 """
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import os

@@ -1,7 +1,5 @@
 """Reads a Python stack: the job's own line in it, and the call of torch.distributed that it is in."""
 
-from __future__ import annotations
-
 import linecache
 import os
 import re
@@ -10,6 +8,7 @@ from itertools import pairwise
 
 from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine
 from nccl_doctor.facts.hang import Activity
+from nccl_doctor.words import encodable
 
 RawStack = Sequence[tuple[str, int | None, str, str | None]]
 """Outermost first: the file, the line, the function, and the module whose top level runs."""
@@ -29,19 +28,15 @@ _LAUNCHER_RENDEZVOUS_CALLS = ("next_rendezvous", "_rendezvous", "_create_tcp_sto
 _DUMPED_FRAME = re.compile(r'  File "(.*)", line (\d+) in (.*)')
 
 
-def printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
 def frames(stack: RawStack | None) -> tuple[Frame, ...]:
-    return tuple(Frame(printable(file), line, printable(function)) for file, line, function, _ in stack or ())
+    return tuple(Frame(encodable(file), line, encodable(function)) for file, line, function, _ in stack or ())
 
 
 def source_line(stack: RawStack | None, folder: str | None = None, exact: bool = True) -> SourceLine | None:
     """Finds the innermost line of the job's own code. Relative file names count from `folder`."""
-    listed = frames(stack)
     if not stack:
         return None
+    listed = frames(stack)
     own = [index for index, frame in enumerate(listed) if not frame.is_library]
     # A job that is installed as a package has no line outside site-packages.
     own = own or [i for i, f in enumerate(listed) if "-packages/" in f.file and "/torch/" not in f.file]
@@ -58,16 +53,14 @@ def source_line(stack: RawStack | None, folder: str | None = None, exact: bool =
 
 def _path(frame: Frame, folder: str | None) -> str:
     """Returns the frame's file, relative to the folder where the job started if it lies there."""
-    if folder and frame.file.startswith(folder + os.sep):
-        return frame.file[len(folder) + 1 :]
-    return frame.file
+    return frame.file.removeprefix(folder + os.sep) if folder else frame.file
 
 
 def _text(frame: Frame, folder: str | None) -> str | None:
     path = os.path.join(folder or "", frame.file)
     if frame.line is None or not os.path.isfile(path):
         return None
-    return printable(linecache.getline(path, frame.line).strip()[:MAX_LINE]) or None
+    return encodable(linecache.getline(path, frame.line).strip()[:MAX_LINE]) or None
 
 
 def activity(stack: RawStack | None) -> tuple[Activity, str | None]:

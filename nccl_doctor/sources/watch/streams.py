@@ -1,7 +1,5 @@
 """Gives the job a standard output and error that look like the real ones, and lead to them through the relay."""
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import os

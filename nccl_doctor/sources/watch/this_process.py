@@ -1,7 +1,5 @@
 """The CUDA-context state of the process that calls `nccl_doctor.scan()`. Looking changes nothing in it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys
@@ -22,18 +20,15 @@ def scan_with_this_process(python: str | None, nproc: int | None, nnodes: int | 
         visible, devices = driver.visible_gpus(), driver.devices()
     c10d = sys.modules.get("torch.distributed.distributed_c10d")
     joined = bool(c10d and c10d.is_initialized())
-    is_running = joined or any(active for _, active in devices)
+    uuids = tuple(uuid for uuid, _ in devices)
+    contexts = tuple(index for index, (_, active) in enumerate(devices) if active)
+    is_running = joined or bool(contexts)
     has_torch = "torch" in sys.modules
     facts = scan_machine(python or (sys.executable if has_torch else None), nproc, nnodes, job_is_running=is_running)
     (machine,) = facts.machines
     rank = int(c10d.get_rank()) if c10d and joined else machine.launch.rank
-    process = replace(
-        _recorded(rank) or _as_found(machine, visible, [uuid for uuid, _ in devices]),
-        rank=rank,
-        visible_gpus=visible,
-        uuids=tuple(uuid for uuid, _ in devices),
-        contexts=tuple(index for index, (_, active) in enumerate(devices) if active),
-    )
+    process = _recorded(rank) or _as_found(machine, visible, uuids)
+    process = replace(process, rank=rank, visible_gpus=visible, uuids=uuids, contexts=contexts)
     return facts + Facts(watches=(Watch(machine.host, kind="self", updated=time.time(), processes=(process,)),))
 
 
@@ -43,15 +38,14 @@ def _recorded(rank: int | None) -> WatchedProcess | None:
     return records.process(dict(state), rank, os.environ) if state and "driver" in state else None
 
 
-def _as_found(machine: Machine, visible: int | None, uuids: list[str]) -> WatchedProcess:
+def _as_found(machine: Machine, visible: int | None, uuids: tuple[str, ...]) -> WatchedProcess:
     """Describes this process. If it sees other GPUs than the scan's child did, CUDA read an earlier mask."""
     cuda = sys.modules.get("torch.cuda")
     inherited = bool(cuda and getattr(cuda, "_is_in_bad_fork", bool)())
-    fresh = [gpu.uuid for gpu in sorted(machine.gpus, key=lambda gpu: gpu.cuda_index or 0) if gpu.visible]
+    fresh = tuple(gpu.uuid for gpu in sorted(machine.gpus, key=lambda gpu: gpu.cuda_index or 0) if gpu.visible)
     comparable = len(fresh) == visible and all(fresh) and not any(gpu.mig for gpu in machine.gpus)
-    stale = None not in (visible, machine.visible_gpus) and (
-        visible != machine.visible_gpus or (comparable and fresh != uuids)
-    )
+    differs = visible != machine.visible_gpus or (comparable and fresh != uuids)
+    stale = differs and None not in (visible, machine.visible_gpus)
     return WatchedProcess(
         os.getpid(),
         os.getppid(),

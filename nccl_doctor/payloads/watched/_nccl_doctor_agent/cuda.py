@@ -58,7 +58,7 @@ def _changing(arguments: Any, _options: Any) -> None:
         del _settings[name]
     else:
         _settings[name] = value
-    change = {"name": name, "value": value, "previous": previous, "stack": record.stack()}
+    change = {"name": name, "value": value, "stack": record.stack()}
     record.add_event("changes", {**change, "after_driver": bool(after_driver), **groups.nccl_stage()})
 
 
@@ -127,10 +127,8 @@ def after_fork() -> None:
 
 def _asked_about_fork(*_: Any) -> None:
     # Seeding asks too, and is harmless. `_lazy_init` asks in order to refuse.
-    if (
-        sys._getframe(3).f_code.co_name == "_lazy_init"
-        and vars(sys.modules["torch.cuda"]._is_in_bad_fork)["__wrapped__"]()
-    ):
+    original = vars(sys.modules["torch.cuda"]._is_in_bad_fork)["__wrapped__"]
+    if sys._getframe(3).f_code.co_name == "_lazy_init" and original():
         _used_after_fork()
 
 

@@ -63,12 +63,12 @@ def nccl_stage() -> dict[str, bool]:
     return {"after_group": bool(found), "after_communicator": connected}
 
 
-def dump(kind: str, entries: bool, stacks: bool = False, only_active: bool = False) -> bytes | None:
+def dump(kind: str, entries: bool, stacks: bool = False) -> bytes | None:
     recorder = getattr(sys.modules.get("torch._C._distributed_c10d"), _RECORDERS.get(kind, ""), None)
     if recorder is None:
         return None
     try:
-        return bytes(recorder(entries, stacks, only_active))
+        return bytes(recorder(entries, stacks, False))  # Not just the active entries.
     except TypeError:  # Before torch 2.4 it takes no arguments.
         return bytes(recorder()) if entries else None
 

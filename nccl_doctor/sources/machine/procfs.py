@@ -1,7 +1,5 @@
 """What /proc says about processes. Without /proc, it knows of none."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterable
