@@ -1,7 +1,5 @@
 """The public Python interface. `import nccl_doctor` offers all of it."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Numbers, lists and untrusted text, as a reader should see them. Every layer words them with these functions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 MAX_LISTED = 8

@@ -1,10 +1,8 @@
 """`nccl-doctor check`."""
 
-from __future__ import annotations
-
 import argparse
 
-from nccl_doctor.cli import output
+from nccl_doctor.cli.options import add_report_options, emit
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.errors import DoctorError
@@ -22,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="Python files, notebooks, shell and sbatch scripts, or folders"
     )
-    output.add_report_options(parser, extra_formats=("sarif",))
+    add_report_options(parser, extra_formats=("sarif",))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -30,4 +28,4 @@ def run(args: argparse.Namespace) -> int:
     facts = read_scripts(args.paths)
     if not facts.scripts:
         raise DoctorError("\n".join(f"Could not check {gap.what}: {gap.why}" for gap in facts.not_checked))
-    return output.emit(diagnose(facts, rules), args, inputs=args.paths)
+    return emit(diagnose(facts, rules), args, inputs=args.paths)

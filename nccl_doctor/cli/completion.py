@@ -1,7 +1,5 @@
 """`nccl-doctor completion`."""
 
-from __future__ import annotations
-
 import argparse
 
 import shtab

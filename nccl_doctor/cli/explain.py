@@ -1,12 +1,11 @@
 """`nccl-doctor explain`."""
 
-from __future__ import annotations
-
 import argparse
-import shutil
+import sys
 
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.report import manual
+from nccl_doctor.report.delivery import terminal_width
 
 EXAMPLES = """\
 nccl-doctor explain duplicate-gpu
@@ -21,5 +20,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     rule, part = manual.find_rule(load_rules(args.rules), args.id)
-    manual.show(manual.describe(rule, part, min(shutil.get_terminal_size().columns, 100)))
+    manual.show(manual.describe(rule, part, terminal_width(sys.stdout)))
     return 0

@@ -1,7 +1,5 @@
 """The entry point. A command is a module here with EXAMPLES, `add_arguments` and `run`."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import importlib

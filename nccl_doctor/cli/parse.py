@@ -1,10 +1,8 @@
 """`nccl-doctor parse`."""
 
-from __future__ import annotations
-
 import argparse
 
-from nccl_doctor.cli import output
+from nccl_doctor.cli.options import add_report_options, emit
 from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
@@ -23,10 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="logs, dumps, saved scans, archives or folders; - is standard input"
     )
-    output.add_report_options(parser)
+    add_report_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     rules = load_rules(args.rules, ignore=args.ignore)
     facts = read_facts(args.paths, rules, show_progress=True)
-    return output.emit(diagnose(facts, rules), args, inputs=args.paths)
+    return emit(diagnose(facts, rules), args, inputs=args.paths)

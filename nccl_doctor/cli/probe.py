@@ -1,14 +1,11 @@
 """`nccl-doctor probe`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re
 from typing import Literal
 
-from nccl_doctor.cli import output
-from nccl_doctor.cli.arguments import count, seconds
+from nccl_doctor.cli.options import add_report_options, count, emit, seconds
 from nccl_doctor.commands.probe.cluster import probe_together
 from nccl_doctor.commands.probe.experiments import DEFAULT_TIMEOUT, ProbeOptions
 from nccl_doctor.commands.probe.run import probe_here, with_log
@@ -60,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--master", metavar="HOST:PORT", help="where the hosts meet; HOST is the one with node rank 0")
     add("--nnodes", type=count, metavar="N", help="with --master and no launcher: how many hosts take part")
     add("--node-rank", type=_index, metavar="R", help="with --master and no launcher: this host's number, from 0")
-    output.add_report_options(parser)
+    add_report_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -71,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
 
     def report(facts: Facts, log: str) -> int:
         saved = log_path if log_path and _save(log, log_path) else None
-        return output.emit(diagnose(with_log(facts, log, rules, saved), rules), args)
+        return emit(diagnose(with_log(facts, log, rules, saved), rules), args)
 
     if plan is None:
         return report(*probe_here(options))

@@ -1,7 +1,5 @@
 """`nccl-doctor rules`."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

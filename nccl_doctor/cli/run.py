@@ -1,11 +1,9 @@
 """`nccl-doctor run`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 
-from nccl_doctor.cli import arguments, output
+from nccl_doctor.cli.options import add_report_options, report_options, seconds
 from nccl_doctor.errors import DoctorError
 
 EXAMPLES = """\
@@ -18,7 +16,7 @@ DEFAULT_HANG_TIMEOUT = 120.0
 
 
 def _seconds_or_zero(word: str) -> float:
-    return 0.0 if word == "0" else arguments.seconds(word)
+    return 0.0 if word == "0" else seconds(word)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dir", metavar="DIR", help="the run folder (default: a new one under nccl-doctor-runs/)")
     parser.add_argument(
         "--hang-timeout",
-        type=arguments.seconds,
+        type=seconds,
         default=DEFAULT_HANG_TIMEOUT,
         metavar="SECONDS",
         help="report a hang when a rank waits and none has issued a collective for this long (default: %(default)g)",
@@ -38,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="end a job that still hangs this long after the report, and exit with 124 (default: never)",
     )
-    output.add_report_options(parser)
+    add_report_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -55,4 +53,4 @@ def run(args: argparse.Namespace) -> int:
         load_rules(args.rules, ignore=args.ignore)
     from nccl_doctor.commands.run import watch_command  # It imports modules that Windows lacks.
 
-    return watch_command(command, args.dir, args.hang_timeout, args.kill_after, output.report_options(args))
+    return watch_command(command, args.dir, args.hang_timeout, args.kill_after, report_options(args))

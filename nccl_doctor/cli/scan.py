@@ -1,11 +1,8 @@
 """`nccl-doctor scan`."""
 
-from __future__ import annotations
-
 import argparse
 
-from nccl_doctor.cli import output
-from nccl_doctor.cli.arguments import count, seconds
+from nccl_doctor.cli.options import add_report_options, count, emit, seconds
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.errors import DoctorError
@@ -36,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     live = parser.add_mutually_exclusive_group()
     live.add_argument("--probe", action="store_true", help="also run a live all_reduce")
     live.add_argument("--pid", type=count, help="inspect the running job that this process belongs to")
-    output.add_report_options(parser)
+    add_report_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -53,4 +50,4 @@ def run(args: argparse.Namespace) -> int:
         from nccl_doctor.commands.probe.run import add_probe
 
         facts = add_probe(facts, rules)
-    return output.emit(diagnose(facts, rules), args)
+    return emit(diagnose(facts, rules), args)

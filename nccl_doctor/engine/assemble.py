@@ -1,7 +1,6 @@
 """Reads rule files and puts them together: replacements, parts, extensions, and what may explain what."""
 
-from __future__ import annotations
-
+import graphlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -78,8 +77,6 @@ def _check_explains(rule: Rule, known: Sequence[str]) -> None:
 
 
 def _refuse_cycles(rules: Sequence[Rule], user_files: tuple[str, ...]) -> None:
-    import graphlib
-
     # A script's A may explain a log's B while a log's B explains a log's A, so each source has its own graph.
     edges = {
         (case.source, rule.id, name): case.place for rule in rules for case in rule.cases for name in case.explains

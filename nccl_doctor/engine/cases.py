@@ -1,7 +1,5 @@
 """Turns the nested groups of a rule file into a flat list of checked cases."""
 
-from __future__ import annotations
-
 import keyword
 import typing
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +8,7 @@ from dataclasses import dataclass
 from nccl_doctor.engine import typecheck
 from nccl_doctor.engine.effects import CLASS_FOLLOWS, EFFECTS
 from nccl_doctor.engine.expression import JOB_WIDE, fields_read, free_names, parse, parse_loops
-from nccl_doctor.engine.keys import ExpressionReader, check_keys, choice, get, items
+from nccl_doctor.engine.keys import ExpressionReader, check_keys, choice, get, items, one_or_more
 from nccl_doctor.engine.problems import RuleError, located, suggestion
 from nccl_doctor.engine.rule import Case, NamedValue
 from nccl_doctor.engine.typecheck import Names
@@ -91,7 +89,8 @@ def _case(file: RuleFile, groups: Sequence[Table]) -> Case:
     per_message = loops is None and ("log" in mentioned if conditions else "log" in names)
     if loops is not None:
         with located(looping.places["for_each"]):
-            names = typecheck.names_in_loops(loops, names)
+            typecheck.check_depth(parse_loops(loops))
+            names = typecheck.names_in_loops(parse_loops(loops), names)
             mentioned = set(free_names(parse_loops(loops)[0].iter))
     sources = [] if per_message else [source for source, words in SOURCE_NAMES.items() if words & mentioned]
 
@@ -145,7 +144,7 @@ def _read_texts(case: Case, table: Table, file: RuleFile, reader: ExpressionRead
 
 def _effect_names(table: Table, key: str) -> tuple[str, ...]:
     """The value of `effect` or `follows`: one name or a list."""
-    named = [(table[key], table.places[key])] if isinstance(table.get(key), str) else list(items(table, key, str))
+    named = one_or_more(table, key)
     for name, place in named:
         if name not in EFFECTS:
             raise RuleError(f"{place}: there is no effect {name!r}{suggestion(name, EFFECTS)}")
@@ -204,6 +203,7 @@ def _names_in(expressions: Iterable[tuple[str, str]]) -> set[str]:
     names: set[str] = set()
     for text, place in expressions:
         with located(place):
+            typecheck.check_depth([parse(text)])
             names |= free_names(parse(text))
     return names
 

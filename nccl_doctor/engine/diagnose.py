@@ -1,32 +1,29 @@
 """Facts and rules -> diagnosis. No I/O."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from nccl_doctor.engine.fallout import precedence, settle
-from nccl_doctor.engine.findings import FAILURES, Draft, draft_findings, evidence_of, gist
+from nccl_doctor.engine.findings import FAILURES, Draft, draft_findings, evidence_of, without_numbers
+from nccl_doctor.engine.functions import ranks
 from nccl_doctor.engine.match import Match, claimed_messages, match_all
-from nccl_doctor.engine.next_steps import next_steps
 from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.diagnosis import Action, Diagnosis, Finding, JobVerdict, SuspectHost, Verdict
+from nccl_doctor.facts.diagnosis import Action, Diagnosis, Finding, Fix, JobVerdict, SuspectHost, Verdict
 from nccl_doctor.facts.evidence import Evidence, NotChecked
 from nccl_doctor.model.fold import fold
 
 MAX_UNEXPLAINED = 100
+Attempt = tuple[str | None, int]
+"""The name of a job, and the number of its attempt."""
 
 
 def diagnose(facts: Facts, rules: RuleSet) -> Diagnosis:
     facts = fold(facts)
     faults: list[NotChecked] = []
-    return _with_faults(conclude(match_all(facts, rules, faults), facts, rules), faults)
-
-
-def _with_faults(diagnosis: Diagnosis, faults: Sequence[NotChecked]) -> Diagnosis:
-    """Reports the rules that our own bugs kept from running. With any, the job is not known to be clean."""
+    diagnosis = conclude(match_all(facts, rules, faults), facts, rules)
+    # If our own bugs kept a rule from running, the job is not known to be clean.
     if faults and diagnosis.verdict == "clean":
         diagnosis = replace(diagnosis, verdict="inconclusive", action="get-evidence")
     return replace(diagnosis, not_checked=(*dict.fromkeys(faults), *diagnosis.not_checked))
@@ -35,8 +32,10 @@ def _with_faults(diagnosis: Diagnosis, faults: Sequence[NotChecked]) -> Diagnosi
 def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosis:
     drafts = draft_findings((match for match in matches if not rules.ignores(match.rule.id, match.case.part)), facts)
     drafts += [Draft(finding) for finding in facts.saved_findings if not rules.ignores(finding.id, finding.part)]
-    current = _settle_attempts((draft for draft in drafts if not draft.earlier_run), facts)
-    earlier = _settle_earlier_runs(draft for draft in drafts if draft.earlier_run)
+    current = _settle_attempts([draft for draft in drafts if not draft.earlier_run], facts)
+    earlier = [draft for run in _settle_each(d for d in drafts if d.earlier_run).values() for draft in run]
+    for draft in earlier:
+        draft.lower("This was in an earlier run in the same file, not in the last one.")
     if not any(draft.finding.role != "noise" for draft in current):
         # The first finding heads the report, and that must not be about a run that no longer counts.
         for draft in earlier:
@@ -52,7 +51,7 @@ def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosi
         findings=findings,
         unexplained=unexplained,
         not_checked=(*facts.not_checked, *broken, *left_out),
-        next_steps=next_steps(facts) if verdict == "inconclusive" else (),
+        next_steps=_next_steps(facts) if verdict == "inconclusive" else (),
         jobs=jobs,
         suspect_hosts=_suspect_hosts(jobs),
         facts=facts,
@@ -60,15 +59,11 @@ def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosi
 
 
 def _settle_attempts(drafts: Iterable[Draft], facts: Facts) -> list[Draft]:
-    """Settles each attempt by itself, and lowers the failures that the job got past."""
+    """Settles the attempts of the last run, and lowers the failures that the job got past."""
     last_attempts = {job.name: job.attempt for job in facts.jobs if not job.earlier_run}
     # Beside the logs of one job, the findings of other sources belong to its last attempt.
     shared = next(iter(last_attempts.items())) if len(last_attempts) == 1 else (None, -1)
-    attempts: dict[tuple[str | None, int], list[Draft]] = defaultdict(list)
-    for draft in drafts:
-        finding = draft.finding
-        attempts[(finding.job, finding.attempt) if finding.source == "log" else shared].append(draft)
-    settled = {key: settle(group) for key, group in attempts.items()}
+    settled = _settle_each(drafts, shared)
     exited_well = bool(facts.watches) and all(watch.exit_status == 0 for watch in facts.watches)
     for (name, attempt), group in settled.items():
         last = last_attempts.get(name, attempt)
@@ -81,14 +76,13 @@ def _settle_attempts(drafts: Iterable[Draft], facts: Facts) -> list[Draft]:
     return [draft for group in settled.values() for draft in group]
 
 
-def _settle_earlier_runs(drafts: Iterable[Draft]) -> list[Draft]:
-    runs: dict[tuple[str | None, int], list[Draft]] = defaultdict(list)
+def _settle_each(drafts: Iterable[Draft], others: Attempt = (None, -1)) -> dict[Attempt, list[Draft]]:
+    """Settles each attempt by itself. Findings that come from no log belong to the attempt `others`."""
+    attempts: dict[Attempt, list[Draft]] = defaultdict(list)
     for draft in drafts:
-        runs[draft.finding.job, draft.finding.attempt].append(draft)
-    settled = [draft for group in runs.values() for draft in settle(group)]
-    for draft in settled:
-        draft.lower("This was in an earlier run in the same file, not in the last one.")
-    return settled
+        finding = draft.finding
+        attempts[(finding.job, finding.attempt) if finding.source == "log" else others].append(draft)
+    return {attempt: settle(group) for attempt, group in attempts.items()}
 
 
 def _shows_health(facts: Facts) -> bool:
@@ -121,12 +115,12 @@ def _unexplained(matches: Sequence[Match], facts: Facts) -> tuple[tuple[Evidence
     claimed = set[int]().union(*(claimed_messages(by_job[id(job)], job) for job in facts.jobs))
     citing = (match for match in matches if match.job and match.case.evidence)
     cited = {(line.file, line.line) for match in citing for line in evidence_of(match)}
-    lines = {gist(line.text): line for line in facts.saved_unexplained}
+    lines = {without_numbers(line.text): line for line in facts.saved_unexplained}
     for message in (message for job in facts.jobs if not job.earlier_run for message in job.messages):
         is_error = message.level == "error" or message.exception or "NCCL WARN" in message.text
         is_open = is_error and id(message) not in claimed and (message.file, message.line) not in cited
         if is_open and any(map(str.isalpha, message.text)):
-            lines.setdefault(gist(message.text), message.evidence)
+            lines.setdefault(without_numbers(message.text), message.evidence)
     more = len(lines) - MAX_UNEXPLAINED
     note = NotChecked(f"{more:,} more kinds of error line", f"Only the first {MAX_UNEXPLAINED} are listed.")
     return tuple(lines.values())[:MAX_UNEXPLAINED], [note] if more > 0 else []
@@ -153,3 +147,17 @@ def _suspect_hosts(jobs: Sequence[JobVerdict]) -> tuple[SuspectHost, ...]:
             blamed[host].append(job.job)
     repeats = [SuspectHost(host, tuple(names)) for host, names in blamed.items() if len(names) > 1]
     return tuple(sorted(repeats, key=lambda suspect: (-len(suspect.jobs), suspect.host)))
+
+
+def _next_steps(facts: Facts) -> tuple[Fix, ...]:
+    """Says what to collect when the input shows neither a failure nor health."""
+    steps = []
+    if len(facts.jobs) == 1 and (missing := ranks(facts.jobs[0].unseen_ranks)):
+        text = f"This input holds nothing from {missing}. Read all hosts' output together, standard error included."
+        steps.append(Fix(text, "nccl-doctor parse FOLDER"))
+    if not facts.watches:
+        steps.append(Fix("If the job is stuck right now, look at one of its processes.", "nccl-doctor scan --pid PID"))
+    if not any(watch.kind == "run" for watch in facts.watches):
+        text = "Run the job with `nccl-doctor run`, which turns on NCCL's log and names the rank that holds up a hang."
+        steps.append(Fix(text, "nccl-doctor run -- YOUR_COMMAND"))
+    return (*steps, Fix("To rule out the machine, test NCCL without your code.", "nccl-doctor probe"))

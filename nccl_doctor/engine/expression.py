@@ -1,7 +1,5 @@
 """Evaluates the Python subset of conditions. It is read with `ast`, never run, and None means unknown."""
 
-from __future__ import annotations
-
 import ast
 import operator
 import re
@@ -69,7 +67,7 @@ def parse(text: str) -> ast.expr:
 
 @cache
 def parse_loops(text: str) -> Sequence[ast.comprehension]:
-    """The clauses of a `for_each`."""
+    """Parses the clauses of a `for_each`."""
     try:
         loops = parse("[0 for " + re.sub(r",\s*(?=\w+ in )", " for ", text) + "]")
     except InvalidText:
@@ -84,7 +82,7 @@ def evaluate(text: str, scope: Scope) -> Any:
 
 
 def each(loops: Sequence[ast.comprehension], scope: Scope) -> Iterator[Scope]:
-    """One scope for each round of the nested loops."""
+    """Yields one scope for each round of the nested loops."""
     if not loops:
         yield scope
         return

@@ -4,8 +4,6 @@ A finding explains another if one of its effects is among those that the other f
 `explains`, and the order of events does not speak against it.
 """
 
-from __future__ import annotations
-
 import math
 import typing
 from collections.abc import Sequence

@@ -4,8 +4,6 @@ Records hold no analysis. A module of `model/` or `compat/` adds names to them w
 `FIELDS = {Record: (function, ...)}`. Each function takes the record, and its name is the field's.
 """
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Callable
 from functools import cache
@@ -16,11 +14,8 @@ _DERIVED_IN: dict[str, tuple[str, ...]] = {
     "nccl_doctor.domain.variables.values": ("nccl_doctor.model.machine",),
     "nccl_doctor.facts.bundle": ("nccl_doctor.model.comparison", "nccl_doctor.compat.hangs"),
     "nccl_doctor.facts.hang": ("nccl_doctor.model.hang_words",),
-    "nccl_doctor.facts.job": (),
-    "nccl_doctor.facts.log": (),
     "nccl_doctor.facts.machine": ("nccl_doctor.model.machine",),
     "nccl_doctor.facts.probe": ("nccl_doctor.model.probe",),
-    "nccl_doctor.facts.script": (),
     "nccl_doctor.facts.watch": ("nccl_doctor.model.watch_fields",),
 }
 

@@ -1,7 +1,5 @@
 """Turns the matches of a rule into one finding, with its text, blame, evidence and fixes."""
 
-from __future__ import annotations
-
 import re
 import typing
 from collections import defaultdict
@@ -72,7 +70,7 @@ class Draft:
             self.change(role="noise", action="none")
 
 
-def gist(text: str) -> str:
+def without_numbers(text: str) -> str:
     """Returns the text without its numbers, so that the same line from different ranks compares equal."""
     return _NUMBER.sub("0", text)
 
@@ -168,6 +166,7 @@ def _draft(group: list[Match]) -> Draft:
     subjects = [best] if best.hit else [match for match in alike if not match.hit]
     message, shown = _message(subjects, lambda case: case.message)
     ranks, hosts = _blame(surest)
+    messages = [match.hit.message for match in alike if match.hit]
     victims = [match.hit.message.rank for match in alike if match.hit and not match.case.affected]
     evidence = _choose_evidence(alike)
     times = [match.hit.message.time for match in surest if match.hit] or [line.time for line in evidence]
@@ -181,7 +180,7 @@ def _draft(group: list[Match]) -> Draft:
         ranks=ranks,
         hosts=hosts,
         affected_ranks=rank_numbers(victims + _values(alike, "affected")),
-        count=sum(match.hit.message.count for match in alike if match.hit) or len(alike),
+        count=sum(message.count for message in messages) or len(alike),
         job=job.name if job else None,
         attempt=job.attempt if job else 0,
         evidence=evidence,
@@ -194,7 +193,6 @@ def _draft(group: list[Match]) -> Draft:
         time=min(as_list(times), default=None) if case.timed else None,
     )
     effects = {effect for match in alike for effect in match.case.effects}
-    messages = [match.hit.message for match in alike if match.hit]
     only_messages = len(messages) == len(alike)
     if only_messages and all(message.survived for message in messages):
         effects.discard("ends-process")
@@ -251,12 +249,12 @@ def _blame(matches: Sequence[Match]) -> tuple[tuple[int, ...], tuple[str, ...]]:
 def _choose_evidence(matches: Sequence[Match]) -> tuple[Evidence, ...]:
     """Picks the best match's lines, then lines that read differently, then a few more of the same."""
     chosen = {(line.file, line.line, line.text): line for line in evidence_of(matches[0])}
-    seen = {gist(line.text) for line in chosen.values()}
+    seen = {without_numbers(line.text) for line in chosen.values()}
     texts = {line.text for line in chosen.values()}
     repeats = []
     for line in chain.from_iterable(map(evidence_of, matches[1:50])):
-        if gist(line.text) not in seen:
-            seen.add(gist(line.text))
+        if without_numbers(line.text) not in seen:
+            seen.add(without_numbers(line.text))
             chosen[line.file, line.line, line.text] = line
         elif line.text not in texts:
             repeats.append(line)

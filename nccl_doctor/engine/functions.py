@@ -1,7 +1,6 @@
 """The functions that expressions may call. Most give unknown (None) for an unknown argument."""
 
-from __future__ import annotations
-
+import ipaddress
 import re
 from collections.abc import Callable
 from typing import Any
@@ -65,8 +64,6 @@ def version(text: Any) -> tuple[int, ...] | None:
 
 
 def in_network(address: str, *networks: str) -> bool:
-    import ipaddress
-
     parsed = ipaddress.ip_address(address.partition("%")[0])
     return any(parsed in ipaddress.ip_network(network, strict=False) for network in networks)
 

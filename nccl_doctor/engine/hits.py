@@ -1,12 +1,11 @@
 """Finds the messages of a job that match the rules' patterns."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from re import Match
-from typing import Any
+from typing import Any, NamedTuple
 
 from nccl_doctor.engine.fields import read_field
 from nccl_doctor.engine.patterns import compile_pattern
@@ -43,13 +42,6 @@ class Hit:
         matched = text[text.rfind("\n", 0, start) + 1 : end] + text[end:].partition("\n")[0]
         return replace(self.message.evidence, text=matched if start <= len(first_line) else f"{first_line}\n{matched}")
 
-    @property
-    def _message(self) -> Message:
-        return self.message
-
-    def _evidence(self) -> Evidence:
-        return self.evidence
-
 
 @dataclass(slots=True, eq=False)
 class Clues:
@@ -67,48 +59,43 @@ class RuleHits:
     clues: Clues = field(default_factory=Clues)
 
 
-@dataclass(slots=True)
-class _Entry:
-    rule: int
+class _Family(NamedTuple):
+    """The patterns of one part, or of one clue. Of these, only the first that matches a message counts."""
+
+    rule: str
     is_clue: bool
-    pattern: Pattern
-    siblings: tuple[int, bool, str | None]
-    """Names the patterns of one part, or of one clue. Of these, only the first that matches a message counts."""
+    name: str | None
 
 
 class Matcher:
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self._rule_count = len(rules)
-        self._entries: list[_Entry] = []
-        for number, rule in enumerate(rules):
-            self._entries += [_Entry(number, False, pattern, (number, False, pattern.part)) for pattern in rule.log]
-            self._entries += [_Entry(number, True, pattern, (number, True, pattern.kind)) for pattern in rule.clues]
-        self._groups: dict[tuple[int, bool, str | None], set[str]] = defaultdict(set)
+        self._ids = [rule.id for rule in rules]
+        self._patterns: list[tuple[_Family, Pattern]] = []
+        for rule in rules:
+            self._patterns += [(_Family(rule.id, False, pattern.part), pattern) for pattern in rule.log]
+            self._patterns += [(_Family(rule.id, True, pattern.kind), pattern) for pattern in rule.clues]
+        self._groups: dict[_Family, set[str]] = defaultdict(set)
         self._by_literal: dict[bytes, list[int]] = defaultdict(list)
-        for position, entry in enumerate(self._entries):
-            self._groups[entry.siblings].update(entry.pattern.groups)
-            for literal in entry.pattern.literals or (_EXCEPTION,):
+        for position, (family, pattern) in enumerate(self._patterns):
+            self._groups[family].update(pattern.groups)
+            for literal in pattern.literals or (_EXCEPTION,):
                 self._by_literal[shape(literal)].append(position)
-        self._by_shape: dict[bytes, list[_Entry]] = {}
+        self._candidates = cache(self._find_candidates)  # Lines that differ only in their digits share the answer.
 
     def find(self, messages: Sequence[Message]) -> list[RuleHits]:
-        """The hits of each rule, in the order of the messages."""
-        hits = [RuleHits() for _ in range(self._rule_count)]
+        """Returns the hits of each rule, in the order of the messages."""
+        hits = {rule_id: RuleHits() for rule_id in self._ids}
         for message in messages:
             matched = set()
-            for entry in self._candidates(message):
-                if entry.siblings not in matched and (
-                    found := compile_pattern(entry.pattern.regex).search(message.text)
-                ):
-                    matched.add(entry.siblings)
-                    owner = hits[entry.rule].clues.hits if entry.is_clue else hits[entry.rule].log
-                    owner.append(Hit(message, entry.pattern, found, self._groups[entry.siblings]))
-        return hits
+            text = message.text + _EXCEPTION if message.exception else message.text
+            for family, pattern in self._candidates(shape(text)):
+                if family not in matched and (found := compile_pattern(pattern.regex).search(message.text)):
+                    matched.add(family)
+                    owner = hits[family.rule].clues.hits if family.is_clue else hits[family.rule].log
+                    owner.append(Hit(message, pattern, found, self._groups[family]))
+        return list(hits.values())
 
-    def _candidates(self, message: Message) -> list[_Entry]:
-        """The patterns whose fixed text is in the message. Lines that differ only in their digits share the answer."""
-        key = shape(message.text + _EXCEPTION if message.exception else message.text)
-        if key not in self._by_shape:
-            positions = {position for literal, some in self._by_literal.items() if literal in key for position in some}
-            self._by_shape[key] = [self._entries[position] for position in sorted(positions)]
-        return self._by_shape[key]
+    def _find_candidates(self, text: bytes) -> list[tuple[_Family, Pattern]]:
+        """Returns the patterns whose fixed text is in the shape of a message."""
+        positions = {position for literal, some in self._by_literal.items() if literal in text for position in some}
+        return [self._patterns[position] for position in sorted(positions)]

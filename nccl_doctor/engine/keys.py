@@ -1,7 +1,5 @@
 """Reads the keys of a rule file's mappings, and refuses wrong ones with their line."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -44,6 +42,13 @@ def items(table: Table, key: str, *kinds: type) -> Iterator[tuple[Any, str]]:
             wanted = " or ".join("text (in quotes, if it holds `: `)" if k is str else "a mapping" for k in kinds)
             raise RuleError(f"{place}: an item of {key} must be {wanted}")
         yield value, place
+
+
+def one_or_more(table: Table, key: str, *other_kinds: type) -> list[tuple[Any, str]]:
+    """Like `items`, for a list of texts that may be written as a single text."""
+    if isinstance(table.get(key), str):
+        return [(table[key], table.places[key])]
+    return list(items(table, key, str, *other_kinds))
 
 
 class ExpressionReader:
@@ -90,10 +95,7 @@ class ExpressionReader:
         return tuple(fixes)
 
     def evidence(self, table: Table) -> Iterator[str | dict[str, Text]]:
-        if isinstance(table.get("evidence"), str):
-            yield str(self.expression(table, "evidence"))
-            return
-        for item, place in items(table, "evidence", str, Table):
+        for item, place in one_or_more(table, "evidence", Table):
             if isinstance(item, Table):
                 check_keys(item, ("file", "line", "text", "note"), ("text",))
                 yield {key: self.text(item, key) or "" for key in item}

@@ -1,7 +1,5 @@
 """Finds the rule files. Checking them takes longer than a diagnosis, so the checked rules are cached."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -20,12 +18,12 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "rules"
 
 
-def load_rules(folders: Iterable[str | os.PathLike[str]] | None = (), ignore: Iterable[str] | None = ()) -> RuleSet:
+def load_rules(folders: Iterable[str | os.PathLike[str]] = (), ignore: Iterable[str] = ()) -> RuleSet:
     shipped = rule_files(SHIPPED)
-    users = list(dict.fromkeys(path for folder in folders or () for path in rule_files(Path(folder))))
+    users = list(dict.fromkeys(path for folder in folders for path in rule_files(Path(folder))))
     users = [path for path in users if SHIPPED not in path.resolve().parents]
     rules = _cached(shipped, users)
-    ignored = tuple(name.strip() for names in ignore or () for name in names.split(","))
+    ignored = tuple(name.strip() for names in ignore for name in names.split(","))
     for name in ignored:
         if name not in rules.names:
             raise DoctorError(f"There is no rule {name!r} to ignore{suggestion(name, rules.names)}")
@@ -75,7 +73,7 @@ def _cached(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
 
 
 def _assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
-    from nccl_doctor.engine.assemble import assemble
+    from nccl_doctor.engine.assemble import assemble  # It brings YAML and the checks, which the cache spares.
 
     return assemble(shipped, users)
 

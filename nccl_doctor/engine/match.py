@@ -1,7 +1,5 @@
 """Tries every case on its subjects."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -57,7 +55,7 @@ def match_all(facts: Facts, rules: RuleSet, faults: list[NotChecked] | None = No
     present = {source for source, found in sources.items() if found}
     for rule, rule_hits in zip(rules.rules, shared_hits, strict=True):
         cases = [case for case in rule.cases if present.intersection((case.source, *case.other_sources))]
-        matches += _Trial(rule, rule_hits, shared, None).run(cases)
+        matches += _CaseMatcher(rule, rule_hits, shared, None).run(cases)
     return matches
 
 
@@ -68,7 +66,7 @@ def _match_job(job: Job, rules: Sequence[Rule], hits: Sequence[RuleHits], scope:
         for rule, found in zip(rules, hits, strict=True):
             if rule.fallback == fallback:
                 unclaimed = RuleHits([hit for hit in found.log if id(hit.message) not in claimed], found.clues)
-                matches += _Trial(rule, unclaimed, scope, job).run([c for c in rule.cases if c.source == "log"])
+                matches += _CaseMatcher(rule, unclaimed, scope, job).run([c for c in rule.cases if c.source == "log"])
     return matches
 
 
@@ -94,7 +92,7 @@ def claimed_messages(matches: Sequence[Match], job: Job) -> set[int]:
     return claimed
 
 
-class _Trial:
+class _CaseMatcher:
     """Tries the cases of one rule. Of those that have the same subjects, the first true one wins each subject."""
 
     def __init__(self, rule: Rule, hits: RuleHits, scope: Scope, job: Job | None) -> None:

@@ -1,7 +1,5 @@
 """Regular expressions that take linear time, and the fixed text by which the reader finds their lines."""
 
-from __future__ import annotations
-
 import importlib
 import re
 import sys

@@ -1,7 +1,5 @@
 """Faults in rule files."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """A rule, once it has been checked: plain data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Literal
 

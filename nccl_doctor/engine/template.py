@@ -1,7 +1,5 @@
 """Fills `{{ expression }}` into text and into shell commands, and gives expressions the values that a case names."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Turns the files of one id (its main file, its parts and their extensions) into one checked rule."""
 
-from __future__ import annotations
-
 import re
 import typing
 from collections.abc import Iterator, Sequence
@@ -9,7 +7,7 @@ from typing import Any, Literal
 
 from nccl_doctor.engine import typecheck
 from nccl_doctor.engine.cases import CASE_KEYS, RuleFile, read_cases
-from nccl_doctor.engine.keys import ExpressionReader, check_keys, choice, get, items
+from nccl_doctor.engine.keys import ExpressionReader, check_keys, choice, get, items, one_or_more
 from nccl_doctor.engine.patterns import check_pattern, compile_pattern, required_literals
 from nccl_doctor.engine.problems import InvalidText, RuleError, located, suggestion
 from nccl_doctor.engine.rule import SYMPTOM_CLASSES, Case, FixTemplate, Part, Pattern, Rule
@@ -127,8 +125,7 @@ def _patterns(table: Table, key: str) -> Iterator[Pattern]:
     kinds = get(table, key, Table) if key == "clues" or isinstance(table.get(key), Table) else None
     part = part_of(table)
     for owner, name in [(table, key)] if kinds is None else [(kinds, kind) for kind in kinds]:
-        single = isinstance(owner.get(name), str)
-        for regex, place in [(owner[name], owner.places[name])] if single else items(owner, name, str):
+        for regex, place in one_or_more(owner, name):
             with located(place):
                 check_pattern(regex)
                 groups = tuple(compile_pattern(regex).groupindex)

@@ -1,7 +1,5 @@
 """Reads YAML as inert data that remembers its lines."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -25,7 +23,7 @@ class Table(dict[str, Any]):
         self.place = place
         self.places: dict[str, str] = {}
 
-    def only(self, keys: Iterable[str]) -> Table:
+    def only(self, keys: Iterable[str]) -> "Table":
         table = Table(self.place)
         for key in keys:
             if key in self:
@@ -33,7 +31,7 @@ class Table(dict[str, Any]):
         return table
 
     @staticmethod
-    def merged(tables: Sequence[Table]) -> Table:
+    def merged(tables: Sequence["Table"]) -> "Table":
         """One table in the place of the last, whose keys override those of the earlier ones."""
         result = Table(tables[-1].place)
         for table in tables:

@@ -1,7 +1,5 @@
 """The report as a fragment for Jupyter: no script, no outside resource, and right on a light or a dark theme."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from html import escape
 

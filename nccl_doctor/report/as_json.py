@@ -1,7 +1,5 @@
 """The report for programs. docs/report.schema.json describes it."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -4,8 +4,6 @@ Backslashes do not stop mentions, links to issues or BBCode there, but nothing i
 is not plainly prose becomes a code span, and quoted lines go into fences that they cannot close.
 """
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """The report for a terminal. It draws with ASCII alone, and colour only repeats what the words say."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nccl_doctor.facts.diagnosis import Diagnosis, Fix
@@ -27,6 +25,11 @@ def write(diagnosis: Diagnosis, style: Style) -> str:
     if len(lines) > FIRST_SCREEN:
         lines += [[], *_reminder(diagnosis, sections[0], width)]
     return "".join((_colored(line) if style.color else plain(line)) + "\n" for line in lines)
+
+
+def draw(sections: Sequence[Section], width: int) -> str:
+    """Draws sections as they are, without colour."""
+    return "\n".join(plain(line) for section in sections if section.blocks for line in _section(section, width))[1:]
 
 
 def _fix_on_first_screen(sections: list[Section], width: int) -> list[Section]:

@@ -1,7 +1,5 @@
 """The parts of a section, in a form that every format can draw. All strings are plain text."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -84,6 +82,8 @@ class Section:
     """For maintainers: folded in Markdown, and in the terminal only with `--verbose`."""
     compact: bool = False
     """A terminal leaves no empty lines between the blocks."""
+    brief: bool = False
+    """Its lists show only their first few rows, unless `--verbose`."""
 
 
 def is_empty(block: Block) -> bool:

@@ -1,10 +1,9 @@
 """Writes a report where the user asked for it: to a terminal, a pipe or a file."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, TextIO
 
 from nccl_doctor.errors import DoctorError
@@ -29,26 +28,22 @@ class ReportOptions(NamedTuple):
 
 def deliver(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO, inputs: Sequence[str] = ()) -> None:
     """Writes the report to `options.output`, or else to `stream`. It refuses to overwrite one of the `inputs`."""
+    report = partial(render, diagnosis, options.format, options.redact, options.redact_words, verbose=options.verbose)
+    if options.output == "-":
+        stream = sys.stdout
     if options.output is None or options.output == "-":
-        _show(diagnosis, options, sys.stdout if options.output else stream)
+        write_text(report(terminal_width(stream), wants_color(stream)), stream)
         return
     path = destination.expand(options.output)
     destination.protect_inputs(path, inputs, options.rules, diagnosis.facts)
     try:
-        is_file = destination.write(path, _render(diagnosis, options, DEFAULT_WIDTH, color=False))
+        is_file = destination.write(path, report(DEFAULT_WIDTH))
     except DoctorError:
-        _show(diagnosis, options, stream)  # A probe or a watched job cannot simply be run again.
+        # A probe or a watched job cannot simply be run again.
+        write_text(report(terminal_width(stream), wants_color(stream)), stream)
         raise
     if is_file:
         write_text(f"nccl-doctor: wrote {path!r} (verdict: {diagnosis.verdict})\n", sys.stderr)
-
-
-def _render(diagnosis: Diagnosis, options: ReportOptions, width: int, color: bool) -> str:
-    return render(diagnosis, options.format, options.redact, options.redact_words, width, color, options.verbose)
-
-
-def _show(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO) -> None:
-    write_text(_render(diagnosis, options, terminal_width(stream), wants_color(stream)), stream)
 
 
 def write_text(text: str, stream: TextIO) -> None:

@@ -1,7 +1,5 @@
 """Where `--output` goes: a whole file or none, and never over an input."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import socket

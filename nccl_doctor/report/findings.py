@@ -1,7 +1,5 @@
 """One finding as blocks: in full, in brief, or as a line of the timeline."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nccl_doctor.facts.bundle import Facts

@@ -1,7 +1,5 @@
 """Fixed-width layout: wrapping, and columns that fit."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nccl_doctor.report.blocks import Cell, Table, as_cell
@@ -34,8 +32,6 @@ def wrap(text: str, width: int, break_words: bool = False) -> list[str]:
 
 
 def _pieces(word: str, width: int) -> list[str]:
-    if word.isascii():
-        return [word[start : start + width] for start in range(0, len(word), width)]
     pieces, used = [""], 0
     for char in word:
         if used + columns(char) > width:

@@ -1,7 +1,5 @@
 """How much of a diagnosis a report for people shows. Whatever is cut is counted."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections import Counter
@@ -14,6 +12,7 @@ from nccl_doctor.report.blocks import Block, Cell, Section, as_cell
 from nccl_doctor.words import clip, counted
 
 ALL = sys.maxsize
+BRIEF_ROWS = 16
 ENDING = 200  # Lines that end alike for this many characters say the same.
 
 
@@ -34,6 +33,8 @@ EVERYTHING = ReportLimits(ALL, ALL, ALL, ALL, 30_000, details=True, unfolded=Tru
 
 def shorten(section: Section, limits: ReportLimits) -> Section:
     """Cuts a section down to the limits, and drops its empty blocks."""
+    if section.brief and not limits.unfolded:
+        limits = limits._replace(rows=min(limits.rows, BRIEF_ROWS))
     filled = [block for block in section.blocks if not blocks.is_empty(block)]
     parts: list[Block] = []
     for block in filled[: limits.rows]:

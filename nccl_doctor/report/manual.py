@@ -1,7 +1,5 @@
 """The rules as a manual: `explain`, `rules list` and the rule reference all come from the rule files."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import re
@@ -18,9 +16,14 @@ from nccl_doctor.engine.expression import Scope
 from nccl_doctor.engine.problems import suggestion
 from nccl_doctor.engine.rule import Part, Rule, RuleSet, Text
 from nccl_doctor.engine.template import PLACEHOLDER, UNKNOWN, choose, fill, stand_in, with_values
+from nccl_doctor.engine.typecheck import ListOf, fields_of, global_names
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.diagnosis import Fix
+from nccl_doctor.facts.log import Message
+from nccl_doctor.report.as_text import draw
+from nccl_doctor.report.blocks import Cell, Heading, Pairs, Section, Steps
 from nccl_doctor.report.delivery import write_text
+from nccl_doctor.report.limits import EVERYTHING, shorten
 from nccl_doctor.words import visible
 
 COMMANDS = {"log": "parse", "machine": "scan", "script": "check", "probe": "probe", "watch": "run"}
@@ -89,27 +92,15 @@ def _general(text: Text, scope: Scope) -> str:
 
 
 def describe(rule: Rule, part: Part | None, width: int) -> str:
-    def wrap(text: str, indent: str = "") -> str:
-        return textwrap.fill(text, width, initial_indent=indent, subsequent_indent=" " * len(indent))
-
     entry = _entry(rule, part)
-    lines = [wrap(f"{entry.name}: {entry.title}"), f"Found by: {', '.join(entry.commands)}"]
-    if entry.why:
-        lines += ["", wrap(entry.why)]
-    if entry.fixes:
-        lines += ["", "Fix"]
-    for number, fix in enumerate(entry.fixes, 1):
-        lines.append(wrap(fix.text, f"  {number}. "))
-        lines += [f"       {line}" for line in (fix.command, fix.code) if line]
-        if fix.cost:
-            lines.append(wrap(f"Cost: {fix.cost}", "     "))
-    if rule.parts and not part:
-        lines += ["", "Parts, which `explain` and `--ignore` also take"]
-        for each in rule.parts:
-            lines += [f"  {rule.id}/{each.name}", wrap(each.title, "      ")]
-    if entry.refs:
-        lines += ["", "More", *(f"  {ref}" for ref in entry.refs)]
-    return "\n".join(lines)
+    parts = () if part else tuple((f"{rule.id}/{each.name}", each.title) for each in rule.parts)
+    sections = [
+        Section("", (Heading(Cell(entry.name), entry.title), f"Found by: {', '.join(entry.commands)}", entry.why)),
+        Section("Fix", (Steps(tuple(entry.fixes)),)),
+        Section("Parts, which `explain` and `--ignore` also take", (Pairs(parts),)),
+        Section("More", entry.refs, compact=True),
+    ]
+    return draw([shorten(section, EVERYTHING) for section in sections], width)
 
 
 def list_rules(rules: RuleSet, form: str) -> str:
@@ -119,13 +110,12 @@ def list_rules(rules: RuleSet, form: str) -> str:
     if form == "markdown":
         return "\n".join(_reference(ordered)).rstrip()
     width = max(len(rule.id) for rule in ordered) + 4
-    wrapper = textwrap.TextWrapper(max(80, width + 20), subsequent_indent=" " * width)
     lines = []
     for area, members in groupby(ordered, _area):
         lines.append(area)
         for rule in members:
-            wrapper.initial_indent = f"  {rule.id}".ljust(width)
-            lines.append(wrapper.fill(rule.title))
+            line = f"  {rule.id}".ljust(width) + rule.title
+            lines.append(textwrap.fill(line, max(80, width + 20), subsequent_indent=" " * width))
     return "\n".join(lines)
 
 
@@ -166,9 +156,6 @@ def _escaped(text: str) -> str:
 
 
 def list_facts() -> str:
-    from nccl_doctor.engine.typecheck import ListOf, fields_of, global_names
-    from nccl_doctor.facts.log import Message
-
     records: list[Any] = []
 
     def name_of(kind: Any) -> str:

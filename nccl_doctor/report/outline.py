@@ -1,7 +1,5 @@
 """What a report for people says, and in which order. The terminal, Markdown and HTML all draw this."""
 
-from __future__ import annotations
-
 import importlib
 from collections import Counter
 

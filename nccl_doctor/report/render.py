@@ -1,7 +1,5 @@
 """Renders a diagnosis in any format. Secrets and names are hidden here, before anything is laid out or cut."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Masks tokens and passwords. Every format gets this, redacted or not."""
 
-from __future__ import annotations
-
 import re
 
 STARS = "***"

@@ -1,7 +1,5 @@
 """Lines of a script, drawn as a compiler would: a gutter of line numbers, and marks under the part that matters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 

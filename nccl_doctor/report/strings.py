@@ -1,7 +1,5 @@
 """Rewrites every string of a tree of records."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable
 from functools import cache

@@ -1,7 +1,5 @@
 """Finds addresses and hardware ids. A pseudonym keeps the kind of an address, and which ones share a subnet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -91,13 +89,14 @@ def _is_version(found: re.Match[str], address: IPv4Address) -> bool:
     return address.packed[0] <= 2 and not (BEFORE_AN_ADDRESS.search(before) or AFTER_AN_ADDRESS.match(after))
 
 
-def _ipv4_name(address: IPv4Address, pseudonyms: Pseudonyms) -> str:
+def _ipv4_name(address: IPv4Address, pseudonyms: Pseudonyms, prefix: str = "") -> str:
     """Makes a pseudonym such as `private-A.1.2`: the letter stands for the /16, and the first number for the /24."""
     usual = "private" if address.is_private else "public"
     kind = next((name for network, name in KINDS.items() if address in network), usual)
     octets = address.packed
     subnet = pseudonyms.number(octets[:2], octets[2])
-    return f"{pseudonyms.name(kind, octets[:2])}.{subnet}.{octets[3] and pseudonyms.number(octets[:3], octets[3])}"
+    host = pseudonyms.number(octets[:3], octets[3]) if octets[3] else 0
+    return f"{prefix}{pseudonyms.name(kind, octets[:2])}.{subnet}.{host}"
 
 
 def _ipv6_span(found: re.Match[str], pseudonyms: Pseudonyms) -> Iterator[Span]:
@@ -110,14 +109,10 @@ def _ipv6_span(found: re.Match[str], pseudonyms: Pseudonyms) -> Iterator[Span]:
         is_real = len(groups) > 2 or (len(groups) == 2 and re.match(r"(?i)([23]...|f[cd]..|fe[89ab].):", text))
         end = found.start() + len(text)
         if (mapped := address.ipv4_mapped) and not _is_generic(mapped):  # RoCE GIDs have this form.
-            yield Span(found.start(), end, partial(_mapped_name, mapped, pseudonyms))
+            yield Span(found.start(), end, partial(_ipv4_name, mapped, pseudonyms, "::ffff:"))
         elif is_real and not mapped and int(address) > 1:
             yield Span(found.start(), end, partial(_ipv6_name, address, pseudonyms))
         return
-
-
-def _mapped_name(address: IPv4Address, pseudonyms: Pseudonyms) -> str:
-    return f"::ffff:{_ipv4_name(address, pseudonyms)}"
 
 
 def _ipv6_name(address: IPv6Address, pseudonyms: Pseudonyms) -> str:

@@ -1,7 +1,5 @@
 """Redacts a whole diagnosis: first learns the names, then rewrites every string."""
 
-from __future__ import annotations
-
 import contextlib
 import getpass
 import re

@@ -1,7 +1,5 @@
 """Learns the names of hosts and users, and then finds them wherever they stand."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial

@@ -1,10 +1,7 @@
 """The places where logs print the names of hosts and users, and the names that identify nobody."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Literal, NamedTuple
 
 Kind = Literal["host", "user"]
@@ -104,15 +101,10 @@ def can_be_name(name: str) -> bool:
     return bool(name) and not NOT_A_NAME.fullmatch(name) and not FILE_NAME.fullmatch(name)
 
 
-@cache
-def _compiled(place: Place) -> re.Pattern[str]:
-    return re.compile(place.pattern.replace("{}", NAME))
-
-
 def find_places(text: str) -> Iterator[tuple[Place, re.Match[str]]]:
     lowered = text.lower()
     for place in PLACES:
         if place.hint in lowered:
-            for found in _compiled(place).finditer(text):
+            for found in re.finditer(place.pattern.replace("{}", NAME), text):
                 if can_be_name(found["name"]) and (place.may_be_number or not found["name"].isdigit()):
                     yield place, found

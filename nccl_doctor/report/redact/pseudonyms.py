@@ -1,7 +1,5 @@
 """Gives out pseudonyms, in the order of first use."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple

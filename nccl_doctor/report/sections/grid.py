@@ -1,7 +1,5 @@
 """The ranks of a job as a grid, one character each."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection
 from itertools import groupby

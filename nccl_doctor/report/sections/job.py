@@ -1,7 +1,5 @@
 """What the logs show of one job: its GPUs, hosts, versions and settings."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from itertools import chain
 

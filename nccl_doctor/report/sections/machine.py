@@ -1,7 +1,5 @@
 """A scanned machine, one line an area, with its GPUs and their topology; or how several machines differ."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from nccl_doctor.domain.variables.values import Setting

@@ -1,7 +1,5 @@
 """A folder of jobs: one line a job, and the hosts that are blamed again and again."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from nccl_doctor.facts.diagnosis import Diagnosis, Verdict

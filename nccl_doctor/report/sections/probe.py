@@ -1,33 +1,27 @@
 """What the live probe ran and measured."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.probe import Change, Experiment, PairResult, Probe, ProbeHost, Rendezvous
+from nccl_doctor.facts.probe import Change, Experiment, PairResult, Probe, Rendezvous
 from nccl_doctor.model.probe import again, broken, label, summary, works
-from nccl_doctor.report.blocks import Block, Cell, Pairs, Picture, Section, Table
+from nccl_doctor.report.blocks import PICTURE_WIDTH, Block, Cell, Pairs, Picture, Section, Table
 from nccl_doctor.words import rank_names, spans
 
-MAX_ROWS = 16
-_PICTURE_WIDTH = 76
+MAX_MATRIX = 16  # The pairs of more GPUs are listed, the worst first.
 _FAILURES = {"hung": "hang", "error": "fail", "wrong": "wrong"}
 _ENGINES = {"torch": "through torch", "nccl": "called directly"}
 
 
 def sections(facts: Facts) -> list[Section]:
     probe = facts.probe
-    if probe is None:
-        return []
-    found = [Section("Live all_reduce", (Pairs(tuple(_summary(probe))), *_ranks(probe.baseline)))]
-    if len(probe.hosts) > 1:
-        found.append(Section("Hosts of the probe", tuple(_hosts(probe))))
-    if probe.pairs:
-        found.append(Section("Pairs: bus bandwidth in GB/s", tuple(_pairs(probe.pairs))))
-    if len(probe.experiments) > 1:
-        found.append(Section("Experiments", tuple(_experiments(probe))))
-    return found
+    assert probe is not None
+    return [
+        Section("Live all_reduce", (Pairs(tuple(_summary(probe))), *_ranks(probe.baseline))),
+        Section("Hosts of the probe", (_hosts(probe),) if len(probe.hosts) > 1 else (), brief=True),
+        Section("Pairs: bus bandwidth in GB/s", tuple(_pairs(probe.pairs)), brief=True),
+        Section("Experiments", tuple(_experiments(probe)) if len(probe.experiments) > 1 else ()),
+    ]
 
 
 def _summary(probe: Probe) -> Iterator[tuple[str, str | Cell]]:
@@ -56,11 +50,8 @@ def _where(probe: Probe, baseline: Experiment) -> str:
     gpus = [str(gpu) for gpu in dict.fromkeys(rank.gpu for rank in baseline.ranks) if gpu is not None]
     if len(probe.hosts) > 1:
         return f" on {len(probe.hosts)} hosts"
-    return (
-        f" {'sharing' if probe.shared_gpu else 'on'} {'GPUs' if len(gpus) > 1 else 'GPU'} {', '.join(gpus)}"
-        if gpus
-        else ""
-    )
+    preposition = "sharing" if probe.shared_gpu else "on"
+    return f" {preposition} {'GPUs' if len(gpus) > 1 else 'GPU'} {', '.join(gpus)}" if gpus else ""
 
 
 def _measurements(experiment: Experiment, shared_gpu: bool) -> Iterator[tuple[str, str]]:
@@ -94,39 +85,33 @@ def _ranks(baseline: Experiment | None) -> list[Block]:
     return [Table(("Ranks", "Stage", "Outcome"), tuple(rows))]
 
 
-def _hosts(probe: Probe) -> Iterator[Block]:
+def _hosts(probe: Probe) -> Table:
+    """Lists the hosts, those in trouble first."""
     startups = {rank.rank: rank.startup_seconds for e in probe.experiments[:1] for rank in e.ranks}
     outliers = {host for one in probe.odd_ones for host in one.hosts}
-
-    def row(host: ProbeHost) -> tuple[str | Cell, ...]:
+    rows = []
+    for host in sorted(probe.hosts, key=lambda host: not (broken(host) or host.host in outliers)):
         route, startup = host.chosen, max((startups.get(rank) or 0 for rank in host.ranks), default=0)
-        reach = Cell("no", "bad") if broken(host) else Cell("yes", "good") if route and works(route) else "?"
+        reach = Cell("no", "bad") if broken(host) else Cell("yes", "good") if route and works(route) else Cell("?")
         interface = f"{route.interface} {route.address}" if route else "none"
-        return host.host, spans(host.ranks, 3), interface, reach, f"{startup:.1f} s" if startup else "-"
-
-    hosts = sorted(probe.hosts, key=lambda host: not (broken(host) or host.host in outliers))
-    shown = probe.hosts if len(hosts) <= MAX_ROWS else hosts[:MAX_ROWS]
-    yield Table(("Host", "Ranks", "Interface", "Reachable", "Start-up"), tuple(map(row, shown)))
-    if len(hosts) > MAX_ROWS:
-        yield f"And {len(hosts) - MAX_ROWS:,} more hosts; the JSON report has them all."
+        rows.append((host.host, spans(host.ranks, 3), interface, reach, f"{startup:.1f} s" if startup else "-"))
+    return Table(("Host", "Ranks", "Interface", "Reachable", "Start-up"), rows)
 
 
 def _pairs(pairs: Sequence[PairResult]) -> Iterator[Block]:
     gpus = sorted({gpu for pair in pairs for gpu in pair.gpus})
-    if not gpus or len(gpus) > MAX_ROWS:
-        worst = sorted(pairs, key=lambda pair: (pair.outcome == "ok", pair.bus_bandwidth_gb_s or 0))
-        yield Table(("Pair", "Result"), tuple((label(pair), _cell(pair)) for pair in worst[:MAX_ROWS]))
-        if len(worst) > MAX_ROWS:
-            yield f"And {len(worst) - MAX_ROWS:,} more pairs, none of them worse."
-    else:
+    if 0 < len(gpus) <= MAX_MATRIX:
         yield _matrix(gpus, pairs)
+    else:
+        worst = sorted(pairs, key=lambda pair: (pair.outcome == "ok", pair.bus_bandwidth_gb_s or 0))
+        yield Table(("Pair", "Result"), [(label(pair), _cell(pair)) for pair in worst])
     if any(pair.slow for pair in pairs):
         yield "! marks a pair with less than a third of the speed of similar pairs."
 
 
 def _matrix(gpus: Sequence[int], pairs: Sequence[PairResult]) -> Picture:
     cells = {frozenset(pair.gpus): _cell(pair) for pair in pairs}
-    width = min(7, (_PICTURE_WIDTH - 4) // len(gpus))
+    width = min(7, (PICTURE_WIDTH - 4) // len(gpus))
     lines: list[tuple[str | Cell, ...]] = [(Cell("GPU " + "".join(f"{gpu:>{width}}" for gpu in gpus), "dim"),)]
     for row in gpus:
         entries = (cells.get(frozenset((row, column)), Cell("-", "dim")) for column in gpus)
@@ -150,7 +135,7 @@ def _cell(pair: PairResult) -> Cell:
 
 
 def _speed(value: float) -> str:
-    decimals = sum(value < limit for limit in (100, 10, 0.1))
+    decimals = 0 if value >= 100 else 1 if value >= 10 else 2 if value >= 0.1 else 3
     return f"{value:.{decimals}f}"
 
 

@@ -1,7 +1,5 @@
 """What `run` and `scan --pid` saw: each process's CUDA state, and where the ranks stood."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nccl_doctor.facts.bundle import Facts
@@ -12,17 +10,18 @@ from nccl_doctor.model.hang_words import MAX_LOCATIONS, doing, who
 from nccl_doctor.report.blocks import Block, Cell, Pairs, Section, Table
 from nccl_doctor.words import rank_names
 
-MAX_ROWS, MAX_STACKS, MAX_FRAMES = 16, 6, 12
+MAX_STACKS, MAX_FRAMES = 6, 12
 
 
 def sections(facts: Facts) -> list[Section]:
-    found = [_summary(facts), *_standstills(facts), _cuda_state(facts), _changes(facts), _stacks(facts)]
-    return [section for section in found if section.blocks]
-
-
-def _summary(facts: Facts) -> Section:
-    rows = tuple((watch.host, _outcome(watch)) for watch in facts.watches if watch.kind == "run")
-    return Section("The run", (Pairs(rows[:MAX_ROWS]), *_more(len(rows))) if rows else ())
+    outcomes = tuple((watch.host, _outcome(watch)) for watch in facts.watches if watch.kind == "run")
+    return [
+        Section("The run", (Pairs(outcomes),), brief=True),
+        *_locations(facts),
+        Section("CUDA in each process", (_cuda_state(facts),), brief=True),
+        Section("Variables that the job changed", (_changes(facts),), detail=True, brief=True),
+        Section("Python stacks", _stacks(facts), detail=True),
+    ]
 
 
 def _outcome(watch: Watch) -> Cell:
@@ -35,24 +34,17 @@ def _outcome(watch: Watch) -> Cell:
     return Cell(text, "bad" if watch.exit_status else "good")
 
 
-def _more(total: int) -> tuple[Block, ...]:
-    return (f"And {total - MAX_ROWS:,} more.",) if total > MAX_ROWS else ()
-
-
-def _standstills(facts: Facts) -> Iterator[Section]:
+def _locations(facts: Facts) -> Iterator[Section]:
     """Lists where the ranks were, if they were in more places than the finding names."""
     hangs = [hang for job in facts.jobs for hang in job.watched]
     for hang in hangs:
         if len(hang.locations) > MAX_LOCATIONS:
             rows = tuple((who(location), doing(location)) for location in hang.locations)
-            yield Section("Where the ranks were", (Pairs(rows[:MAX_ROWS]), *_more(len(rows))))
-    if not hangs:
-        for watch in facts.watches:
-            if watch.kind == "attach" and watch.standstill:
-                rows = tuple(
-                    (_name(p), doing(Location((), p.activity, p.op, p.at))) for p in watch.standstill.positions
-                )
-                yield Section("Where the ranks are", (Pairs(rows[:MAX_ROWS]), *_more(len(rows))))
+            yield Section("Where the ranks were", (Pairs(rows),), brief=True)
+    for watch in facts.watches:
+        if watch.kind == "attach" and watch.standstill and not hangs:
+            rows = tuple((_name(p), doing(Location((), p.activity, p.op, p.at))) for p in watch.standstill.positions)
+            yield Section("Where the ranks are", (Pairs(rows),), brief=True)
 
 
 def _name(position: Position) -> str:
@@ -63,15 +55,14 @@ def _place(line: SourceLine | None) -> str:
     return "" if line is None else line.place if line.exact else f"near {line.place}"
 
 
-def _cuda_state(facts: Facts) -> Section:
+def _cuda_state(facts: Facts) -> Table:
     rows = tuple(
         _cuda_row(process, watch)
         for watch in facts.watches
         for process in sorted(watch.processes, key=lambda process: (process.rank is None, process.rank))
         if watch.kind != "run" or (process.driver_started and _matters(process, watch))
     )
-    table = Table(("Process", "Local rank", "Mask", "CUDA initialised", "Selected", "Contexts"), rows[:MAX_ROWS])
-    return Section("CUDA in each process", (table, *_more(len(rows))) if rows else ())
+    return Table(("Process", "Local rank", "Mask", "CUDA initialised", "Selected", "Contexts"), rows)
 
 
 def _matters(process: WatchedProcess, watch: Watch) -> bool:
@@ -98,24 +89,16 @@ def _cuda_row(process: WatchedProcess, watch: Watch) -> tuple[str, ...]:
     )
 
 
-def _changes(facts: Facts) -> Section:
-    changes = (change for watch in facts.watches for process in watch.processes for change in process.changes)
-    rows = tuple(
-        dict.fromkeys(
-            (
-                _place(change.at),
-                f"{change.setting.name} removed" if change.removed else change.setting.text,
-                "after" if change.after_driver else "before",
-            )
-            for change in changes
-        )
-    )
-    table = Table(("Line", "Change", "CUDA's start"), rows[:MAX_ROWS])
-    return Section("Variables that the job changed", (table, *_more(len(rows))) if rows else (), detail=True)
+def _changes(facts: Facts) -> Table:
+    rows = []
+    for change in (change for watch in facts.watches for process in watch.processes for change in process.changes):
+        text = f"{change.setting.name} removed" if change.removed else change.setting.text
+        rows.append((_place(change.at), text, "after" if change.after_driver else "before"))
+    return Table(("Line", "Change", "CUDA's start"), list(dict.fromkeys(rows)))
 
 
-def _stacks(facts: Facts) -> Section:
-    """One for each place, with those of the ranks that do not wait first."""
+def _stacks(facts: Facts) -> tuple[Block, ...]:
+    """Lists one stack for each place, with those of the ranks that do not wait first."""
     positions = [position for watch in facts.watches if watch.standstill for position in watch.standstill.positions]
     distinct: dict[object, Position] = {}
     for position in sorted(positions, key=lambda position: position.waits):
@@ -125,4 +108,4 @@ def _stacks(facts: Facts) -> Section:
     for position in list(distinct.values())[:MAX_STACKS]:
         frames = tuple((frame.place, frame.function) for frame in position.stack[-MAX_FRAMES:])
         blocks += [Cell(f"{_name(position).capitalize()}, innermost last", "strong"), Pairs(frames)]
-    return Section("Python stacks", tuple(blocks), detail=True)
+    return tuple(blocks)

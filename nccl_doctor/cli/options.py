@@ -1,8 +1,7 @@
-"""The report options that all commands share."""
-
-from __future__ import annotations
+"""The options that commands share, and the types of their values."""
 
 import argparse
+import contextlib
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +10,20 @@ from nccl_doctor.facts.diagnosis import Diagnosis
 from nccl_doctor.report.delivery import ReportOptions, deliver
 
 FORMAT_OF_SUFFIX = {".md": "markdown", ".json": "json", ".sarif": "sarif", ".html": "html"}
+MAX_SECONDS = 86400
+
+
+def count(word: str) -> int:
+    if not (word.isascii() and word.isdecimal() and 0 < int(word) < 1 << 31):
+        raise argparse.ArgumentTypeError(f"{word!r} is not a whole number above 0")
+    return int(word)
+
+
+def seconds(word: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(word) <= MAX_SECONDS:
+            return float(word)
+    raise argparse.ArgumentTypeError(f"{word!r} is not a number of seconds between 0 and {MAX_SECONDS}")
 
 
 def add_report_options(parser: argparse.ArgumentParser, extra_formats: Sequence[str] = ()) -> None:
