@@ -156,7 +156,7 @@ def test_a_part_is_ignored_alone_or_with_its_rule(judge, ignore, left):
 def test_the_commands_know_parts(pack):
     folder = pack(MAIN, PART)
     assert report("parse", "-", "--rules", folder, input="over quota by 5\n")["findings"][0]["part"] == "quota"
-    assert "mine/quota\n      Over quota" in doctor("explain", "mine", "--rules", folder).stdout
+    assert "mine/quota  Over quota" in doctor("explain", "mine", "--rules", folder).stdout
     assert "Ask for more." in doctor("explain", "mine/quota", "--rules", folder).stdout
     assert "did you mean 'mine/quota'" in doctor("explain", "mine/quote", "--rules", folder).stderr
     assert "#### mine/quota" in doctor("rules", "list", "--format", "markdown", "--rules", folder).stdout
