@@ -29,7 +29,8 @@ def test_a_stall_is_explained_while_it_lasts_and_then_ended(bench):
     assert status == 124
     bench.assert_nothing_is_left()
     said = " ".join(bench.read("doctor.err").split())
-    sentence = "ranks 0, 1, 3 wait in all_reduce at train.py:51; rank 2 is in load_batch at data.py:"
+    sentence = "Ranks 0, 1 and 3 wait in all_reduce #7 at train.py:51; rank 2 is alive but never issued it."
+    assert "Rank 2 is in load_batch at data.py:" in said
     assert said.index(sentence) < said.index("--kill-after ends it")
     assert bench.headline() == ("rank-stalled", "cause", [2])
     assert json.loads(bench.read("r.json"))["findings"] == bench.report()["findings"]
@@ -37,7 +38,7 @@ def test_a_stall_is_explained_while_it_lasts_and_then_ended(bench):
 
 def test_a_slow_checkpoint_recovers_and_is_no_failure(bench):
     doctor = bench.start(bench.torchrun(2, "train.py", "ddp-stall"), *QUICK)
-    bench.until_written("doctor.err", "rank 0 waits in all_reduce at train.py:45; rank 1 is in load_batch")
+    bench.until_written("doctor.err", "at train.py:45; rank 1 is alive but never issued it. Rank 1 is in load_batch")
     assert bench.headline() == ("rank-stalled", "cause", [1])
     (bench.folder / "go-on").touch()
     assert doctor.wait() == 0
@@ -72,10 +73,10 @@ def test_a_crash_is_named_although_its_traceback_went_elsewhere(bench):
 @pytest.mark.parametrize(
     ("fault", "ranks", "words", "cause", "guilty"),
     [
-        ("late-start", 2, "waits in init_process_group at train.py:23; rank 1 is in load_batch", "rank-stalled", 1),
+        ("late-start", 2, "at train.py:23; rank 1 has not come. Rank 1 is in load_batch", "rank-stalled", 1),
         ("freeze", 2, "rank 1 is suspended", "rank-stalled", 1),
         ("hold-gil", 2, "rank 1 is in step at train.py:39", "rank-stalled", 1),
-        ("chain", 3, "rank 2 waits in all_reduce at train.py:43; rank 1 is in load_batch", "rank-stalled", 1),
+        ("chain", 3, "In other groups, rank 2 waits as a result", "rank-stalled", 1),
     ],
 )
 def test_other_hangs(bench, fault, ranks, words, cause, guilty):
@@ -89,7 +90,7 @@ def test_other_hangs(bench, fault, ranks, words, cause, guilty):
 def test_a_timeout_shorter_than_ours_still_gets_its_line(bench):
     assert bench.run(bench.torchrun(2, "train.py", "stall"), env={"TIMEOUT": "15"}) == 1
     assert bench.headline() == ("rank-stalled", "cause", [1])
-    assert "rank 1 is in load_batch" in bench.report()["findings"][0]["message"]
+    assert "Rank 1 is in load_batch" in bench.report()["findings"][0]["message"]
 
 
 @pytest.mark.parametrize(("number", "send"), [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill)])
@@ -104,7 +105,7 @@ def test_ctrl_c_and_sigterm(bench, number, send):
 
 
 def test_ctrl_c_does_not_hide_the_hang_that_led_to_it(bench):
-    stop_at_hang(bench, bench.torchrun(2, "train.py", "stall"), "rank 1 is in load_batch")
+    stop_at_hang(bench, bench.torchrun(2, "train.py", "stall"), "Rank 1 is in load_batch")
     assert bench.headline() == ("rank-stalled", "cause", [1])
 
 
@@ -138,7 +139,7 @@ def test_two_doctors_share_a_folder_and_both_see_the_whole_job(bench):
     port = free_port()
     doctors = [bench.start(node(number, port), *QUICK, name=f"node{number}") for number in range(2)]
     for number in range(2):
-        bench.until_written(f"node{number}.err", "rank 0 waits in all_reduce at train.py:51; rank 1 is in load_batch")
+        bench.until_written(f"node{number}.err", "rank 1 is alive but never issued it. Rank 1 is in load_batch")
     assert bench.headline() == ("rank-stalled", "cause", [1])
     (bench.folder / "go-on").touch()
     assert [doctor.wait() for doctor in doctors] == [0, 0]
