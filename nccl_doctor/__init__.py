@@ -4,9 +4,32 @@ from nccl_doctor.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nccl_doctor.api import Diagnosis, DoctorError, Evidence, Finding, Fix, NotChecked, parse, scan
+    from nccl_doctor.api import (
+        Diagnosis,
+        DoctorError,
+        Evidence,
+        Finding,
+        Fix,
+        NotChecked,
+        check,
+        parse,
+        parse_text,
+        scan,
+    )
 
-__all__ = ["Diagnosis", "DoctorError", "Evidence", "Finding", "Fix", "NotChecked", "__version__", "parse", "scan"]
+__all__ = [
+    "Diagnosis",
+    "DoctorError",
+    "Evidence",
+    "Finding",
+    "Fix",
+    "NotChecked",
+    "__version__",
+    "check",
+    "parse",
+    "parse_text",
+    "scan",
+]
 
 
 def __getattr__(name: str) -> object:

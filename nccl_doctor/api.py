@@ -13,7 +13,18 @@ from nccl_doctor.facts.evidence import Evidence, NotChecked
 from nccl_doctor.report.delivery import terminal_width, wants_color
 from nccl_doctor.report.render import render
 
-__all__ = ["Diagnosis", "DoctorError", "Evidence", "Finding", "Fix", "NotChecked", "parse", "scan"]
+__all__ = [
+    "Diagnosis",
+    "DoctorError",
+    "Evidence",
+    "Finding",
+    "Fix",
+    "NotChecked",
+    "check",
+    "parse",
+    "parse_text",
+    "scan",
+]
 
 PathName = str | os.PathLike[str]
 
@@ -71,6 +82,34 @@ def parse(
 
     rule_set = load_rules(_names(rules), ignore=_names(ignore))
     return Diagnosis(**vars(diagnose(read_facts(_names(paths), rule_set), rule_set)))
+
+
+def parse_text(
+    text: str | bytes,
+    *,
+    name: str = "log",
+    rules: PathName | Iterable[PathName] = (),
+    ignore: str | Iterable[str] = (),
+) -> Diagnosis:
+    """Diagnoses a log that is in memory. The evidence cites it as `name`. Bytes are read as a file's would be."""
+    from nccl_doctor.commands.parse import read_facts
+    from nccl_doctor.sources.logs.named import NamedStream
+
+    if not isinstance(text, str | bytes):
+        raise DoctorError(f"parse_text takes a log's text, not a {type(text).__name__}. For a file, use parse.")
+    stream = NamedStream.of_text(name, text) if isinstance(text, str) else NamedStream.of_bytes(name, text)
+    rule_set = load_rules(_names(rules), ignore=_names(ignore))
+    return Diagnosis(**vars(diagnose(read_facts([stream], rule_set), rule_set)))
+
+
+def check(
+    paths: PathName | Iterable[PathName], *, rules: PathName | Iterable[PathName] = (), ignore: str | Iterable[str] = ()
+) -> Diagnosis:
+    """Finds mistakes in Python files, notebooks, shell scripts and folders of them, without running anything."""
+    from nccl_doctor.commands.check import read_facts
+
+    rule_set = load_rules(_names(rules), ignore=_names(ignore))
+    return Diagnosis(**vars(diagnose(read_facts(_names(paths)), rule_set)))
 
 
 def _names(given: PathName | Iterable[PathName]) -> list[str]:

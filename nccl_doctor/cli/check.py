@@ -3,10 +3,9 @@
 import argparse
 
 from nccl_doctor.cli.options import add_report_options, emit
+from nccl_doctor.commands.check import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
-from nccl_doctor.errors import DoctorError
-from nccl_doctor.sources.scripts.read import read_scripts
 
 EXAMPLES = """\
 nccl-doctor check train.py
@@ -25,7 +24,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     rules = load_rules(args.rules, ignore=args.ignore)
-    facts = read_scripts(args.paths)
-    if not facts.scripts:
-        raise DoctorError("\n".join(f"Could not check {gap.what}: {gap.why}" for gap in facts.not_checked))
-    return emit(diagnose(facts, rules), args, inputs=args.paths)
+    return emit(diagnose(read_facts(args.paths), rules), args, inputs=args.paths)

@@ -17,6 +17,18 @@ def test_parse_gives_what_the_command_gives():
     assert nccl_doctor.parse([str(LOG)], ignore="duplicate-gpu").headline.id != "duplicate-gpu"
 
 
+@pytest.mark.parametrize("content", [LOG.read_text(), LOG.read_bytes(), LOG.read_text().encode("utf-16")], ids=range(3))
+def test_parse_text_gives_what_parse_gives_for_the_file(content):
+    assert nccl_doctor.parse_text(content, name=str(LOG)).findings == nccl_doctor.parse(LOG).findings
+
+
+def test_check_gives_what_the_command_gives():
+    script = FIXTURES / "scripts" / "mask_after_is_available.py"
+    diagnosis = nccl_doctor.check(script)
+    assert diagnosis.verdict == "failure"
+    assert json.loads(diagnosis.to_json()) == report("check", script)
+
+
 def test_every_rendering_leads_with_the_cause(capsys):
     diagnosis = nccl_doctor.parse(LOG)
     diagnosis.show()
@@ -29,6 +41,12 @@ def test_every_rendering_leads_with_the_cause(capsys):
 def test_bad_input_raises_a_sentence(tmp_path):
     with pytest.raises(nccl_doctor.DoctorError, match="no such file"):
         nccl_doctor.parse(tmp_path / "absent.log")
+    with pytest.raises(nccl_doctor.DoctorError, match="nothing to read"):
+        nccl_doctor.parse_text("")
+    with pytest.raises(nccl_doctor.DoctorError, match="For a file, use parse"):
+        nccl_doctor.parse_text(LOG)
+    with pytest.raises(nccl_doctor.DoctorError, match="no Python file"):
+        nccl_doctor.check(LOG)
     with pytest.raises(nccl_doctor.DoctorError, match="nproc must be"):
         nccl_doctor.scan(nproc=0)
 
