@@ -1,21 +1,19 @@
-format: 1
+format: 2
 id: bad-gpu-or-link
 title: One GPU or link fails where the others pass
 stage: run
 action: exclude-host
 effect: breaks-link
-cases:
-  # Links that a setting cures are that setting's story: P2P often works under one PCIe switch and not between two.
-  - for_each: odd in probe.odd_ones
-    when: odd.problem == 'fails' and (odd.kind == 'gpu' or (odd.kind == 'link' and len(probe.remedy) == 0))
-    role: cause
-    confidence: likely
-    explains: [p2p-hang, p2p-unsupported]
-    hosts: odd.hosts
-    message: >-
-      {{ 'The pair of' if odd.kind == 'link' else 'Every pair with' }} {{ odd.label }} failed twice, while other pairs
-      passed.
-    evidence: [odd.pairs]
+for_each: odd in probe.odd_ones
+let:
+  pairs: {when: odd.kind == 'link', text: The pair of, else: Every pair with}
+# Links that a setting cures are that setting's story: P2P often works under one PCIe switch and not between two.
+when: odd.problem == 'fails' and (odd.kind == 'gpu' or (odd.kind == 'link' and len(probe.remedy) == 0))
+role: cause
+explains: [p2p-hang, p2p-unsupported]
+hosts: odd.hosts
+message: "{{ pairs }} {{ odd.label }} failed twice, while other pairs passed."
+evidence: [odd.pairs]
 why: >-
   The software is the same for all pairs. What differs is the card, its slot, riser or NVLink bridge, and the PCIe or
   network switches on the way.

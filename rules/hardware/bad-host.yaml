@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: bad-host
 title: One host fails where the others pass
 stage: run

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: gpu-ecc-error
 title: A GPU's memory has an uncorrectable error
 stage: run
@@ -10,80 +10,69 @@ log:
   xid:
     - 'Xid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): (?P<xid>48|64|94|95|140|171|172)\b'
     - 'caused by previous Xid (?P<xid>48|94|95)\b'
-    - 'uncorrectable double bit error|[Rr]emapping [Ff]ailure [Oo]ccurred +: Yes'
+    - 'uncorrectable double bit error'
+    - '[Rr]emapping [Ff]ailure [Oo]ccurred +: Yes'
     - 'XidCriticalError: Xid=(?P<xid>48|64|94|95|140)\b'
   early:
     - 'Xid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): (?P<xid>63|92)\b'
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+  who: ranks(log.rank) or 'a rank'
+  the_gpu: {when: log.pci, text: "GPU {{ log.pci }}", else: A GPU}
+  with_xid: {when: log.xid, text: " (Xid {{ log.xid }})"}
+hosts: log.host
 cases:
   - when: log.kind == 'cuda'
     role: cause
     confidence: certain
     blame: log.rank
-    hosts: log.host
     message: >-
-      The GPU of {{ ranks(log.rank) or 'a rank' }}{{ ' on ' + log.host if known(log.host) else '' }} read data that
-      its error correction could not repair. This is a hardware fault, not a bug in the job.
+      The GPU of {{ who }}{{ on_host }} read data that its error correction could not repair. This is a hardware fault,
+      not a bug in the job.
   - when: log.kind == 'xid'
     role: cause
-    confidence: likely
     timed: false
-    hosts: log.host
     explains: [gpu-lost]
     message: >-
-      {{ 'GPU ' + log.pci if known(log.pci) else 'A GPU' }} had a memory error that it could not repair{{ ' (Xid ' +
-      log.xid + ')' if known(log.xid) else '' }}. This is a hardware fault, not a bug in the job.
-  - when: log
-    role: risk
-    confidence: likely
-    hosts: log.host
+      {{ the_gpu }} had a memory error that it could not repair{{ with_xid }}. This is a hardware fault, not a bug in
+      the job.
+  - role: risk
     message: GPU {{ log.pci }} has worn memory cells (Xid {{ log.xid }}). It needs a reset to take them out of use.
-  # `scan`
-  - for_each: machine in machines, gpu in machine.gpus if gpu.visible
-    when: gpu.remap_failed
-    role: cause
-    stage: run
-    action: exclude-host
-    title: A GPU has memory errors
+  - title: A GPU has memory errors
     hosts: machine.host
-    message: "{{ gpu.label }} failed to replace a bad row of its memory."
     why: >-
-      The GPU found errors in its memory that it could not correct. It swaps bad rows for spare ones at its next
-      reset, and has only so many spares.
-    fix:
-      - text: Use another host, and have this GPU replaced. A reset will not cure it.
-  - for_each: machine in machines, gpu in machine.gpus if gpu.visible
-    when: gpu.ecc_uncorrected or gpu.remap_pending
-    role: risk
-    stage: run
-    action: exclude-host
-    title: A GPU has memory errors
-    hosts: machine.host
-    message: >-
-      {{ gpu.label }} {{ 'has had ' + plural(gpu.ecc_uncorrected, 'uncorrectable error') + ' since the driver was
-      loaded' if gpu.ecc_uncorrected else 'has a bad row of memory that stays in use until a reset' }}.
-    why: >-
-      The GPU found errors in its memory that it could not correct. It swaps bad rows for spare ones at its next
-      reset, and has only so many spares.
-    fix:
-      - text: Use another host, and have the GPU reset. If the errors come back, it needs replacing.
-        command: sudo nvidia-smi --gpu-reset -i {{ gpu.index }}
-  - for_each: machine in machines, xid in machine.recent_xids
-    when: xid.code in [48, 64, 94, 95, 140]
-    role: risk
-    stage: run
-    action: exclude-host
-    title: A GPU has memory errors
-    hosts: machine.host
-    message: The driver logged a memory error (Xid {{ xid.code }}) for the GPU at {{ xid.bus_id }} within the last day.
-    evidence: [xid]
-    why: >-
-      The GPU found errors in its memory that it could not correct. It swaps bad rows for spare ones at its next
-      reset, and has only so many spares.
-    fix:
-      - text: Have the GPU reset, unless that has been done since. If the errors come back, it needs replacing.
+      The GPU found errors in its memory that it could not correct. It swaps bad rows for spare ones at its next reset,
+      and has only so many spares.
+    cases:
+      - for_each: machine in machines, gpu in machine.gpus if gpu.visible
+        when: gpu.remap_failed
+        role: cause
+        message: "{{ gpu.label }} failed to replace a bad row of its memory."
+        fix:
+          - text: Use another host, and have this GPU replaced. A reset will not cure it.
+      - for_each: machine in machines, gpu in machine.gpus if gpu.visible
+        when: gpu.ecc_uncorrected or gpu.remap_pending
+        role: risk
+        message:
+          when: gpu.ecc_uncorrected
+          text: >-
+            {{ gpu.label }} has had {{ plural(gpu.ecc_uncorrected, 'uncorrectable error') }} since the driver was
+            loaded.
+          else: "{{ gpu.label }} has a bad row of memory that stays in use until a reset."
+        fix:
+          - text: Use another host, and have the GPU reset. If the errors come back, it needs replacing.
+            command: sudo nvidia-smi --gpu-reset -i {{ gpu.index }}
+      - for_each: machine in machines, xid in machine.recent_xids
+        when: xid.code in [48, 64, 94, 95, 140]
+        role: risk
+        message: >-
+          The driver logged a memory error (Xid {{ xid.code }}) for the GPU at {{ xid.bus_id }} within the last day.
+        evidence: [xid]
+        fix:
+          - text: Have the GPU reset, unless that has been done since. If the errors come back, it needs replacing.
 why: >-
-  GPU memory carries check bits that repair one flipped bit and detect two. After an error that cannot be repaired,
-  the driver stops the process, and takes the bad cells out of use at the GPU's next reset.
+  GPU memory carries check bits that repair one flipped bit and detect two. After an error that cannot be repaired, the
+  driver stops the process, and takes the bad cells out of use at the GPU's next reset.
 fix:
   - text: Restart from the last checkpoint without this machine (in Slurm, --exclude), and tell its administrator.
   - text: Reset the GPU, then read its counters. If remapping has failed, or the errors return, it needs replacing.
@@ -98,14 +87,13 @@ examples:
   - log:
       - 'NVRM: Xid (PCI:0000:3b:00): 45, pid=4121, name=python3, Ch 00000001 caused by previous Xid 95'
       - 'Remapping Failure Occurred        : Yes'
+      - An uncorrectable double bit error (DBE) has been detected on GPU
+      - 'XidCriticalError: Xid=48 on Device=GPU-1a2b, the device will go unhealthy.'
     expect: cause
   - log: 'NVRM: Xid (PCI:0000:3b:00): 63, pid=4121, Row Remapper: New row marked for remapping, reset gpu to activate.'
     expect: risk
   - log: 'Volatile Uncorr. ECC: 0'
     expect: silent
-  - log: 'XidCriticalError: Xid=48 on Device=GPU-1a2b, the device will go unhealthy.'
-    expect: cause
-  # `scan`
   - facts: {machines: [{gpus: [{cuda_index: 0, remap_failed: true}]}]}
     expect: cause
   - facts: {machines: [{gpus: [{cuda_index: 0, ecc_uncorrected: 2}]}]}

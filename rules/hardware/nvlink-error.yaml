@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: nvlink-error
 title: An NVLink has failed
 stage: run
@@ -12,11 +12,17 @@ log:
   xid:
     - 'Xid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): (?P<xid>74|136|14[4-9]|150|155)\b'
     - 'caused by previous Xid (?P<xid>74|14[4-9]|150)\b'
-    - 'SXid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): \d+, (?:Fatal|Non-fatal)|NVLink: fatal error detected on link|detected NVSwitch fatal error'
+    - 'SXid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): \d+, (?:Fatal|Non-fatal)'
+    - 'NVLink: fatal error detected on link|detected NVSwitch fatal error'
   down:
     - 'P2P is disabled between NVLINK connected GPUs (?P<one>\d+) and (?P<other>\d+)'
   inactive:
     - 'Nvlink information as all links are inActive'
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+  who: ranks(sorted(unique(logs.rank))) or 'A process'
+  of_gpu: {when: log.pci, text: " of {{ log.pci }}"}
+  with_xid: {when: log.xid, text: " (Xid {{ log.xid }})"}
 cases:
   - when: matches(log.text, 'Non-?fatal|NCCL INFO')
     role: risk
@@ -32,62 +38,50 @@ cases:
     confidence: possible
     effect: ends-process
     message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} failed to reach another GPU's memory over NVLink. A link
-      or GPU is faulty, or the process that owned the memory died first; this rank may be only a victim.
+      {{ who }} failed to reach another GPU's memory over NVLink. A link or GPU is faulty, or the process that owned the
+      memory died first; this rank may be only a victim.
     fix:
       - text: Look for an earlier error from another rank on the same machine, and for Xid lines in its kernel log.
         command: sudo dmesg -T | grep -i xid
       - text: If there are Xid lines, or it recurs on that machine, exclude it and tell its administrator.
   - when: log.kind == 'down'
     role: cause
-    confidence: likely
     stage: init
     hosts: log.host
     explains: [gpu-lost]
     message: >-
-      GPUs {{ log.one }} and {{ log.other }}{{ ' on ' + log.host if known(log.host) else '' }} are joined by NVLink,
-      but the driver allows no transfers between them. A link or bridge is probably faulty.
-  - when: log
-    role: cause
-    confidence: likely
+      GPUs {{ log.one }} and {{ log.other }}{{ on_host }} are joined by NVLink, but the driver allows no transfers
+      between them. A link or bridge is probably faulty.
+  - role: cause
     timed: false
     hosts: log.host
     explains: [gpu-lost]
     message: >-
-      An NVLink{{ ' of ' + log.pci if known(log.pci) else '' }}{{ ' on ' + log.host if known(log.host) else '' }} had
-      an error that it could not recover from{{ ' (Xid ' + log.xid + ')' if known(log.xid) else '' }}. This is a
-      hardware fault.
-  # `scan`
-  - for_each: machine in machines, gpu in machine.gpus if gpu.visible
-    when: >-
-      gpu.nvlinks_inactive and gpu.mig is not True and any(other.name == gpu.name and other.nvlinks_active >
-      gpu.nvlinks_active and (other.nvswitch or gpu.nvlinks_active > 0) for other in machine.gpus)
-    role: risk
-    stage: run
-    action: exclude-host
-    title: A GPU has NVLinks down
+      An NVLink{{ of_gpu }}{{ on_host }} had an error that it could not recover from{{ with_xid }}. This is a hardware
+      fault.
+  - role: risk
     hosts: machine.host
-    message: >-
-      {{ gpu.label }} has {{ plural(gpu.nvlinks_active, 'active NVLink') }}, and others of its model have {{
-      max(machine.gpus.nvlinks_active) }}.
+    cases:
+      - for_each: machine in machines, gpu in machine.gpus if gpu.visible
+        let:
+          has_better_twin: >-
+            any(other.name == gpu.name and other.nvlinks_active > gpu.nvlinks_active
+            and (other.nvswitch or gpu.nvlinks_active > 0) for other in machine.gpus)
+          most: max(machine.gpus.nvlinks_active)
+        when: gpu.nvlinks_inactive and gpu.mig is not True and has_better_twin
+        title: A GPU has NVLinks down
+        message: >-
+          {{ gpu.label }} has {{ plural(gpu.nvlinks_active, 'active NVLink') }}, and others of its model have
+          {{ most }}.
+      - for_each: machine in machines, xid in machine.recent_xids
+        when: xid.code in [74, 136, 155]
+        title: The driver logged an NVLink error
+        message: >-
+          The driver logged an NVLink error (Xid {{ xid.code }}) for the GPU at {{ xid.bus_id }} within the last day.
+        evidence: [xid]
     why: >-
-      GPUs exchange data over several NVLinks at once. With some of them down, every collective runs at the pace of
-      the weakest GPU, or fails.
-    fix:
-      - text: Use another host. Have the links looked at, and the GPU reset; if that does not help, it needs service.
-        command: nvidia-smi nvlink --status
-  - for_each: machine in machines, xid in machine.recent_xids
-    when: xid.code in [74, 136, 155]
-    role: risk
-    stage: run
-    action: exclude-host
-    title: The driver logged an NVLink error
-    hosts: machine.host
-    message: The driver logged an NVLink error (Xid {{ xid.code }}) for the GPU at {{ xid.bus_id }} within the last day.
-    evidence: [xid]
-    why: >-
-      GPUs exchange data over several NVLinks at once. With some of them down, every collective runs at the pace of
-      the weakest GPU, or fails.
+      GPUs exchange data over several NVLinks at once. With some of them down, every collective runs at the pace of the
+      weakest GPU, or fails.
     fix:
       - text: Use another host. Have the links looked at, and the GPU reset; if that does not help, it needs service.
         command: nvidia-smi nvlink --status
@@ -109,6 +103,7 @@ examples:
       - 'RuntimeError: CUDA error: Invalid access of peer GPU memory over nvlink or a hardware error'
       - 'NVRM: Xid (PCI:0000:3b:00): 45, pid=4121, name=python3, Ch 00000001 caused by previous Xid 149'
       - 'nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 20034, Fatal, Link 30 LTSSM Fault Up'
+      - 'nv-fabricmanager[41]: detected NVSwitch fatal error 20034 on fid 0 on NVSwitch pci bus id 00000000:C5:00.0'
       - node1:41:52 [0] graph/paths.cc:300 NCCL WARN P2P is disabled between NVLINK connected GPUs 1 and 0. This should not be the case given their connectivity
     expect: cause
   - log: 'nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error'
@@ -117,7 +112,6 @@ examples:
     expect: silent
   - log: 'NVML: Unable to retrieve Nvlink information as all links are inActive'
     expect: risk
-  # `scan`
   - facts:
       machines:
         - gpus:

@@ -1,17 +1,16 @@
-format: 1
+format: 2
 id: pcie-link-degraded
 title: A GPU has fewer PCIe lanes than its like
 stage: run
-cases:
-  - for_each: machine in machines, gpu in machine.gpus
-    when: >-
-      gpu.pcie_width < gpu.pcie_max_width and gpu.visible and any(other.name == gpu.name and other.pcie_width >
-      gpu.pcie_width for other in machine.gpus)
-    role: risk
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      {{ gpu.label }} runs on {{ gpu.pcie_width }} of its {{ gpu.pcie_max_width }} PCIe lanes, while others of its
-      model have {{ max(machine.gpus.pcie_width) }}.
+for_each: machine in machines, gpu in machine.gpus
+let:
+  has_wider_twin: any(other.name == gpu.name and other.pcie_width > gpu.pcie_width for other in machine.gpus)
+  widest: max(machine.gpus.pcie_width)
+when: gpu.visible and gpu.pcie_width < gpu.pcie_max_width and has_wider_twin
+role: risk
+message: >-
+  {{ gpu.label }} runs on {{ gpu.pcie_width }} of its {{ gpu.pcie_max_width }} PCIe lanes, while others of its model
+  have {{ widest }}.
 why: >-
   Data to and from a GPU crosses its PCIe link, and a job runs at the pace of its slowest GPU. A link narrows when the
   card or its riser is badly seated, or when the slot is wired for fewer lanes.
