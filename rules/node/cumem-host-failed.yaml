@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: cumem-host-failed
 title: NCCL's cuMem host memory does not work here
 stage: init
-action: fix-setup
 effect: ends-process
 log:
   crash:
@@ -13,49 +12,40 @@ log:
     - 'transport/shm\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN Cuda failure \d+ .(?P<reason>[^''\n]*)'
   alloc:
     - 'alloc\.h:(?P<where>\d+) NCCL WARN Cuda failure (?:1|2|101|800|801|999) .(?P<reason>[^''\n]*)'
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+  # Host allocations are at the top of alloc.h, and GPU allocations further down.
+  is_host_memory: log.kind == 'shm' or (log.kind == 'alloc' and int(log.where) < 80)
+role: cause
+explains: [shm-segment-missing, gpu-out-of-memory]
 cases:
   - when: log.kind == 'crash'
-    role: cause
-    confidence: likely
-    explains: [shm-segment-missing, gpu-out-of-memory]
     message: >-
-      NCCL failed while it tried cuMem host memory{{ ' on ' + log.host if known(log.host) else '' }}. The driver does
-      that on machines with a NUMA node that has no memory or no CPUs.
+      NCCL failed while it tried cuMem host memory{{ on_host }}. The driver does that on machines with a NUMA node that
+      has no memory or no CPUs.
   - when: log.kind == 'split'
-    role: cause
-    confidence: likely
-    explains: [shm-segment-missing, gpu-out-of-memory]
     message: >-
       A rank tried to open a shared memory segment of size 0. That happens when cuMem host memory works for some ranks
       of a machine and not for others.
-  # Host allocations are at the top of alloc.h, and GPU allocations further down.
-  - when: >-
-      (log.kind == 'shm' or (log.kind == 'alloc' and int(log.where) < 80)) and not matches(log.text, 'illegal
-      memory|device-side|launch failure')
-    role: cause
-    confidence: likely
+  - when: is_host_memory and not matches(log.text, 'illegal memory|device-side|launch failure')
     explains: [shm-segment-missing, gpu-out-of-memory, p2p-unsupported, peer-gpu-hidden]
     message: >-
-      CUDA refused NCCL's cuMem host memory{{ ' on ' + log.host if known(log.host) else '' }} ("{{ log.reason }}"). It
-      needs NUMA support, which many containers and virtual machines lack.
+      CUDA refused NCCL's cuMem host memory{{ on_host }} ("{{ log.reason }}"). It needs NUMA support, which many
+      containers and virtual machines lack.
   - when: log.kind == 'alloc' and log.reason == 'unknown error'
-    role: cause
     confidence: possible
-    explains: [shm-segment-missing, gpu-out-of-memory]
     message: >-
-      CUDA failed with "unknown error" in NCCL's cuMem allocator{{ ' on ' + log.host if known(log.host) else '' }}.
-      That is typical of WSL, which supports those calls only in part.
+      CUDA failed with "unknown error" in NCCL's cuMem allocator{{ on_host }}. That is typical of WSL, which supports
+      those calls only in part.
     fix:
       - text: Use the older allocators.
         command: export NCCL_CUMEM_ENABLE=0 NCCL_CUMEM_HOST_ENABLE=0
         cost: Some newer features, such as NVLink SHARP buffer registration, are lost.
-  # `probe`
   - for_each: change in probe.remedy
     when: change.name == 'NCCL_CUMEM_HOST_ENABLE' and known(change.value) and probe.baseline.outcome != 'wrong'
-    role: cause
     confidence: certain
-    stage: init
     title: NCCL cannot allocate host memory through cuMem
+    explains: []
     message: "{{ probe.story }}."
     evidence: [probe.proof, probe.baseline.failures]
     why: >-
@@ -67,9 +57,8 @@ cases:
         command: export NCCL_CUMEM_HOST_ENABLE=0
         cost: No speed is lost, but NCCL then needs room in /dev/shm (--shm-size=1g).
 why: >-
-  From 2.24, NCCL gets the host memory that neighbouring ranks share from CUDA's cuMem calls in place of /dev/shm.
-  Those need working NUMA support, which Docker blocks by default and WSL lacks. Releases before 2.26.5 do not check
-  first.
+  From 2.24, NCCL gets the host memory that neighbouring ranks share from CUDA's cuMem calls in place of /dev/shm. Those
+  need working NUMA support, which Docker blocks by default and WSL lacks. Releases before 2.26.5 do not check first.
 fix:
   - text: Go back to /dev/shm, and give a container at least 1 GiB of it.
     command: export NCCL_CUMEM_HOST_ENABLE=0
@@ -94,7 +83,6 @@ examples:
     expect: cause
   - log: node1:41:52 [0] include/alloc.h:124 NCCL WARN Cuda failure 2 'out of memory'
     expect: silent
-  # `probe`
   - facts: {probe: {experiments: [{outcome: error}], remedy: [{name: NCCL_CUMEM_HOST_ENABLE, value: '0'}]}}
     expect: cause
   - facts: {probe: {experiments: [{outcome: error}]}}

@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: open-files-limit
 title: The process ran out of file descriptors
 stage: init
-action: fix-setup
 effect: ends-process
 log:
   plain:
@@ -11,48 +10,36 @@ log:
     - 'received 0 items of ancdata'
     - '\[Proxy Service(?: UDS)?\] Poll failed: Invalid argument'
     - 'UDS: Socket creation error : 24\b'
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+  who: ranks(sorted(unique(logs.rank))) or 'A process'
+  is_advice: matches(log.text, 'can cause|may (cause|lead|result)|[Ii]f you |[Tt]o avoid')
 cases:
-  - when: >-
-      not known(log.exception) and (job.finished or matches(log.text, 'can cause|may (cause|lead|result)|[Ii]f you
-      |[Tt]o avoid'))
+  - when: not known(log.exception) and (job.finished or is_advice)
     role: risk
-    confidence: likely
-    message: >-
-      The limit on open files is low{{ ' on ' + log.host if known(log.host) else '' }}, and a large job may reach it.
-  - when: log.kind == 'plain'
-    role: cause
-    confidence: likely
+    message: The limit on open files is low{{ on_host }}, and a large job may reach it.
+  - role: cause
     explains: [port-in-use, shm-too-small, shm-segment-missing, ib-device-open-failed]
-    message: >-
-      {{ ranks(sorted(unique(logs.rank))) or 'A process' }} reached the limit on open files and sockets{{ ' on ' +
-      log.host if known(log.host) else '' }}.
-  - when: log
-    role: cause
-    confidence: likely
-    explains: [port-in-use, shm-too-small, shm-segment-missing, ib-device-open-failed]
-    message: >-
-      A call failed{{ ' on ' + log.host if known(log.host) else '' }} in the way that it does when a process has
-      reached its limit on open files.
-  # `scan`
+    message:
+      when: log.kind == 'plain'
+      text: "{{ who }} reached the limit on open files and sockets{{ on_host }}."
+      else: A call failed{{ on_host }} in the way that it does when a process has reached its limit on open files.
   - for_each: machine in machines
-    when: >-
-      0 <= machine.limits.open_files < max(1024, 2 * (machine.launch.world_size or 0), 2 * (machine.local_ranks or 0)
-      * (machine.launch.nnodes or 1))
+    let:
+      limit: machine.limits.open_files
+      job_size: max(machine.launch.world_size or 0, (machine.local_ranks or 0) * (machine.launch.nnodes or 1))
+    when: 0 <= limit < max(1024, 2 * job_size)
     role: risk
-    stage: init
     title: A process may open too few files
-    hosts: machine.host if len(machines) > 1 else None
     message: >-
-      A process may open only {{ machine.limits.open_files }} files and sockets. NCCL needs hundreds, and rank 0 needs
-      more for every rank of the job.
-    evidence:
-      - file: limits
-        text: "ulimit -n: {{ machine.limits.open_files }}"
+      A process may open only {{ limit }} files and sockets. NCCL needs hundreds, and rank 0 needs more for every rank
+      of the job.
+    evidence: [{file: limits, text: "ulimit -n: {{ limit }}"}]
     why: >-
       Every connection counts as an open file. At the limit, NCCL reports "Too many open files", or prints one warning
       and hangs.
     fix:
-      - when: machine.limits.open_files_hard > machine.limits.open_files
+      - when: machine.limits.open_files_hard > limit
         text: Raise the limit in the job script.
         command: ulimit -n {{ min(machine.limits.open_files_hard, 65536) }}
       - text: >-
@@ -78,14 +65,12 @@ examples:
       - 'OSError: [Errno 24] Too many open files'
       - 'RuntimeError: received 0 items of ancdata'
       - 'node1:41:52 [0] proxy.cc:1648 NCCL WARN [Proxy Service] Poll failed: Invalid argument'
+      - 'node1:41:52 [0] misc/ipcsocket.cc:30 NCCL WARN UDS: Socket creation error : 24'
     expect: cause
   - log: 'WARNING Found ulimit of 1024. This can cause fd limit errors like `OSError: [Errno 24] Too many open files`.'
     expect: risk
   - log: open files                      (-n) 1024
     expect: silent
-  - log: 'node1:41:52 [0] misc/ipcsocket.cc:30 NCCL WARN UDS: Socket creation error : 24'
-    expect: cause
-  # `scan`
   - facts: {machines: [{launch: {nproc: 8, nnodes: 128}, limits: {open_files: 1024, open_files_hard: 524288}}]}
     expect: risk
     says: only 1024 files

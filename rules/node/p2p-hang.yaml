@@ -1,27 +1,28 @@
-format: 1
+format: 2
 id: p2p-hang
 title: Direct GPU-to-GPU transfers hang
 stage: init
-action: fix-setup
 effect: hangs-job
 log:
   iommu:
     - 'nvidia [0-9a-f:.]+: AMD-Vi: Event logged \[IO_PAGE_FAULT'
   maybe:
-    - 'AMD-Vi: Event logged \[IO_PAGE_FAULT|DMAR: ?\[DMA (?:Write|Read)[ \w]{0,20}\] Request device'
+    - 'AMD-Vi: Event logged \[IO_PAGE_FAULT'
+    - 'DMAR: ?\[DMA (?:Write|Read)[ \w]{0,20}\] Request device'
   first:
     - 'WorkNCCL\(SeqNum=1, .{0,200}ran for \d+ milliseconds'
   acs:
     - 'ACSCtl:\s+SrcValid\+'
+let:
+  uses_p2p: any([startswith(transport, 'P2P') for transport in job.transports])
+  uses_network: any([startswith(transport, 'NET') for transport in job.transports])
 cases:
   - when: log.kind == 'iommu'
     role: cause
-    confidence: likely
     effect: stalls-rank
     explains: [ddp-model-mismatch]
     message: >-
-      The IOMMU blocked a GPU's transfers. When those are writes to another GPU, NCCL waits for data that never
-      arrives.
+      The IOMMU blocked a GPU's transfers. When those are writes to another GPU, NCCL waits for data that never arrives.
   - when: log.kind == 'maybe'
     role: risk
     confidence: possible
@@ -31,74 +32,20 @@ cases:
     role: risk
     confidence: possible
     effect: hangs-job
-    message: >-
-      ACS is on in a PCIe bridge. If that bridge lies between two GPUs, their direct transfers are slow or lost.
-  - when: >-
-      log.kind == 'first' and any([startswith(transport, 'P2P') for transport in job.transports]) and not
-      any([startswith(transport, 'NET') for transport in job.transports]) and len(unique(logs.rank)) >= job.world_size
+    message: ACS is on in a PCIe bridge. If that bridge lies between two GPUs, their direct transfers are slow or lost.
+  - when: log.kind == 'first' and uses_p2p and not uses_network and len(unique(logs.rank)) >= job.world_size
     role: cause
     confidence: possible
     explains: [ddp-model-mismatch]
     message: >-
       Every rank entered the very first collective, over direct GPU-to-GPU links, and it never finished. No rank is
       late, so the transfers themselves are probably being lost.
-  # `scan`
-  - for_each: >-
-      machine in machines if any(not startswith(link, 'NV') for link in machine.peer_links) and
-      (machine.env['NCCL_P2P_DISABLE'] or '0') != '1' and (machine.env['NCCL_P2P_LEVEL'] or '') not in ['LOC', 'NVL',
-      '0']
-    when: >-
-      machine.virtual is not True and any(gpu.visible and (len(gpu.acs_bridges) > 0 or gpu.iommu == 'translated') for
-      gpu in machine.gpus)
-    role: risk
-    confidence: possible
-    stage: init
-    title: Direct copies between GPUs may hang here
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      The GPUs talk over PCIe, and {{ 'ACS is on at the bridges ' + join(unique(machine.gpus.acs_bridges)) if
-      unique(machine.gpus.acs_bridges) else 'the IOMMU translates their addresses' }}. That often makes NCCL hang or
-      crawl.
-    why: >-
-      The driver says that these GPUs can reach each other over PCIe, and NCCL believes it. If the traffic is
-      redirected or dropped on the way, the first collective hangs without any error.
-    fix:
-      - text: Test it. The probe says within a minute whether this machine is affected.
-        command: nccl-doctor probe
-      - text: If it is, have ACS and the IOMMU (VT-d, AMD-Vi) turned off in the BIOS, or boot with iommu=pt.
-      - text: Until then, go through host memory.
-        command: export NCCL_P2P_DISABLE=1
-        cost: Traffic between GPUs is slower.
-  - for_each: >-
-      machine in machines if any(not startswith(link, 'NV') for link in machine.peer_links) and
-      (machine.env['NCCL_P2P_DISABLE'] or '0') != '1' and (machine.env['NCCL_P2P_LEVEL'] or '') not in ['LOC', 'NVL',
-      '0']
-    when: any(gpu.visible and matches(gpu.name, 'GeForce RTX [45]0') for gpu in machine.gpus)
-    role: risk
-    confidence: possible
-    stage: init
-    title: Direct copies between GPUs may hang here
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      The driver offers P2P between these GeForce cards, which NVIDIA does not support on the RTX 40 and 50 series.
-    why: >-
-      The driver says that these GPUs can reach each other over PCIe, and NCCL believes it. If the traffic is
-      redirected or dropped on the way, the first collective hangs without any error.
-    fix:
-      - text: Test it, and upgrade the driver if it hangs. Later drivers stop offering P2P on these cards.
-        command: nccl-doctor probe
-      - text: Until then, go through host memory.
-        command: export NCCL_P2P_DISABLE=1
-        cost: None, unless a patched driver really provides P2P.
-  # `probe`
   - for_each: change in probe.remedy
     when: change.name in ['NCCL_P2P_DISABLE', 'NCCL_P2P_LEVEL'] and known(change.value) and probe.baseline.outcome == 'hung'
     role: cause
     confidence: certain
-    stage: init
     title: Direct GPU-to-GPU transfers hang
-    message: >-
-      {{ probe.story }}. So the GPUs claim peer-to-peer access (P2P), but the data never arrives.
+    message: "{{ probe.story }}. So the GPUs claim peer-to-peer access (P2P), but the data never arrives."
     evidence: [probe.proof, probe.odd_ones.pairs]
     why: >-
       With P2P, one GPU writes straight into another's memory. PCIe access control (ACS), an IOMMU, or a driver that
@@ -124,8 +71,8 @@ fix:
     command: NCCL_P2P_DISABLE=1 torchrun ...
     cost: Traffic goes through host memory, which is slower.
   - text: >-
-      On bare metal, turn off ACS and the IOMMU (VT-d, AMD-Vi) in the BIOS, or boot with iommu=pt. SrcValid+ here
-      means that ACS is on. A virtual machine needs both, so ask its provider.
+      On bare metal, turn off ACS and the IOMMU (VT-d, AMD-Vi) in the BIOS, or boot with iommu=pt. SrcValid+ here means
+      that ACS is on. A virtual machine needs both, so ask its provider.
     command: sudo lspci -vvv | grep ACSCtl
   - text: On GeForce cards, update the driver. Some releases claim peer access that the cards do not have.
 refs:
@@ -141,37 +88,13 @@ examples:
     says: very first collective
   - log: 'nvidia 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x000f address=0xc0139068 flags=0x0020]'
     expect: cause
-  - log: 'DMAR: [DMA Write] Request device [02:00.0] fault addr cd139000 [fault reason 05] PTE Write access is not set'
+  - log:
+      - 'DMAR: [DMA Write] Request device [02:00.0] fault addr cd139000 [fault reason 05] PTE Write access is not set'
+      - 'AMD-Vi: Event logged [IO_PAGE_FAULT device=41:00.0 domain=0x000f address=0xc0139068 flags=0x0020]'
+      - 'ACSCtl: SrcValid+ TransBlk- ReqRedir+ CmpltRedir+'
     expect: risk
   - log: 'node1:41:52 [0] NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P/IPC'
     expect: silent
-  - log: 'ACSCtl: SrcValid+ TransBlk- ReqRedir+ CmpltRedir+'
-    expect: risk
-  # `scan`
-  - facts:
-      machines:
-        - virtual: false
-          gpus: [{cuda_index: 0, iommu: translated, links: [X, PHB], p2p: [null, true]}, {index: 1, cuda_index: 1}]
-    expect: risk
-    says: the IOMMU translates
-  - facts:
-      machines:
-        - gpus:
-            - {cuda_index: 0, name: NVIDIA GeForce RTX 4090, links: [X, PHB], p2p: [null, true]}
-            - {index: 1, cuda_index: 1}
-    expect: risk
-  - facts:
-      machines:
-        - virtual: true
-          gpus: [{cuda_index: 0, iommu: translated, links: [X, PHB], p2p: [null, true]}, {index: 1, cuda_index: 1}]
-    expect: silent
-  - facts:
-      machines:
-        - gpus:
-            - {cuda_index: 0, name: NVIDIA GeForce RTX 4090, iommu: translated, links: [X, PHB], p2p: [null, false]}
-            - {index: 1, cuda_index: 1}
-    expect: silent
-  # `probe`
   - facts: {probe: {experiments: [{outcome: hung, ranks: [{stage: collective, outcome: hung}]}], remedy: [{name: NCCL_P2P_DISABLE, value: '1'}]}}
     expect: cause
     says: hung in stage collective, and passed twice with NCCL_P2P_DISABLE=1

@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: topology-unreadable
 title: NCCL cannot work out the machine's layout
 stage: init
-action: fix-setup
 effect: ends-process
 log:
   sysfs:
@@ -12,7 +11,8 @@ log:
   file:
     - '(?:XML Parse : |XML Parse error : |XML Mismatch : |XML Import Channel : |Topology has wrong version|Graph has wrong version)'
   graph:
-    - 'Attribute \w+ of node (?:nic|net|gpu|pci|cpu|nvlink|system|graph) not found|KV Convert to \w+ ?: could not find value'
+    - 'Attribute \w+ of node (?:nic|net|gpu|pci|cpu|nvlink|system|graph) not found'
+    - 'KV Convert to \w+ ?: could not find value'
     - 'Could not find NET with id|Could not find any local path from gpu|Failed to find reverse path from remNode|No path computed to go from'
     - 'could not find CPU (?:close to GPU|numa ID)|ncclTopo\w+ could not find rank|Add NVLink error ?: could not find|not found in the list of system hostHashes'
     - 'Error ?: ring \d+ does not (?:loop back to start|contain rank)'
@@ -22,6 +22,9 @@ log:
     - 'Could not find a path for pattern \d+, falling back'
     - 'Could not open XML (?:topology|graph) file'
     - 'Could not create rings, falling back'
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+role: cause
 cases:
   - when: matches(log.text, 'NCCL INFO')
     role: silent
@@ -29,38 +32,28 @@ cases:
     role: risk
     confidence: possible
     message: >-
-      NCCL did not get a full picture of the links{{ ' on ' + log.host if known(log.host) else '' }} and took a simple
-      route. The job works, but may be slower.
+      NCCL did not get a full picture of the links{{ on_host }} and took a simple route. The job works, but may be
+      slower.
   - when: log.kind == 'sysfs'
-    role: cause
-    confidence: likely
     message: >-
-      A GPU's PCI address is missing from /sys{{ ' on ' + log.host if known(log.host) else '' }}, as under WSL and in
-      some virtual machines and sandboxes.
+      A GPU's PCI address is missing from /sys{{ on_host }}, as under WSL and in some virtual machines and sandboxes.
     fix:
       - text: Upgrade torch or NCCL. From NCCL 2.10.3 it copes with WSL and with virtual PCI buses.
       - text: In a container, check that /sys is mounted and shows the GPUs.
         command: ls /sys/class/pci_bus
   - when: log.kind == 'large'
-    role: cause
-    confidence: likely
     message: The machine has more PCI devices than this NCCL release has room for.
     fix:
       - text: Upgrade NCCL, whose limits have grown.
       - text: Or name only the adapters that the job needs in NCCL_IB_HCA and NCCL_SOCKET_IFNAME.
   - when: log.kind == 'file'
-    role: cause
-    confidence: likely
     message: The file named by NCCL_TOPO_FILE or NCCL_GRAPH_FILE is damaged, or is not for this machine and release.
-  - when: log
-    role: cause
-    confidence: likely
-    message: >-
-      NCCL's picture of the GPUs, adapters and links{{ ' on ' + log.host if known(log.host) else '' }} does not add
-      up. A topology file does not fit, or the machine hides part of its layout.
+  - message: >-
+      NCCL's picture of the GPUs, adapters and links{{ on_host }} does not add up. A topology file does not fit, or the
+      machine hides part of its layout.
 why: >-
-  NCCL reads the PCI tree from /sys, or from NCCL_TOPO_FILE, to plan routes between GPUs and adapters. Virtual
-  machines and containers may show only part of it, and a file made for another kind of machine contradicts the rest.
+  NCCL reads the PCI tree from /sys, or from NCCL_TOPO_FILE, to plan routes between GPUs and adapters. Virtual machines
+  and containers may show only part of it, and a file made for another kind of machine contradicts the rest.
 fix:
   - text: >-
       Unset NCCL_TOPO_FILE and NCCL_GRAPH_FILE, or use the provider's file for exactly this kind of machine. Look in
@@ -79,16 +72,14 @@ examples:
       - node1:41:52 [0] graph/topo.cc:1500 NCCL WARN Could not find any local path from gpu 0 to net.
       - 'node1:41:52 [0] graph/paths.cc:130 NCCL WARN Error : could not find CPU close to GPU 0'
       - 'node1:41:52 [0] graph/rings.cc:38 NCCL WARN Error : ring 0 does not loop back to start (3 != 0)'
+      - 'node1:41:52 [0] graph/xml.h:300 NCCL WARN KV Convert to int : could not find value of 32 GT/s in dictionary'
+      - node1:41:52 [0] graph/topo.cc:70 NCCL WARN Could not find local GPU with rank 3
+      - node1:41:52 [0] graph/search.cc:70 NCCL WARN Rank 1 requires NIC 3 but that NIC is not available for rank 2
     expect: cause
   - log:
       - node1:41:52 [0] graph/search.cc:765 NCCL WARN Could not find a path for pattern 4, falling back to simple order
       - 'node1:41:52 [0] graph/xml.cc:290 NCCL WARN Could not open XML topology file /opt/topo.xml : No such file or directory'
+      - node1:41:52 [0] misc/rings.cc:30 NCCL WARN Could not create rings, falling back on simple ring
     expect: risk
   - log: node1:41:52 [0] NCCL INFO Attribute coll of node net not found
     expect: silent
-  - log: 'node1:41:52 [0] graph/topo.cc:70 NCCL WARN Could not find local GPU with rank 3'
-    expect: cause
-  - log: 'node1:41:52 [0] graph/search.cc:70 NCCL WARN Rank 1 requires NIC 3 but that NIC is not available for rank 2'
-    expect: cause
-  - log: 'node1:41:52 [0] misc/rings.cc:30 NCCL WARN Could not create rings, falling back on simple ring'
-    expect: risk

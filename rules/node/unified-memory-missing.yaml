@@ -1,21 +1,19 @@
-format: 1
+format: 2
 id: unified-memory-missing
 title: This virtual GPU has no unified memory
 stage: init
-action: fix-setup
 effect: ends-process
 log:
   - 'init\.cc:\d+ (?:\(commAlloc\) )?NCCL WARN Cuda failure .operation not supported'
-cases:
-  - when: log
-    role: cause
-    confidence: possible
-    message: >-
-      CUDA refused NCCL a memory pool{{ ' on ' + log.host if known(log.host) else '' }}. That happens on virtual GPUs
-      that have unified memory (UVM) turned off.
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+role: cause
+confidence: possible
+message: >-
+  CUDA refused NCCL a memory pool{{ on_host }}. That happens on virtual GPUs that have unified memory (UVM) turned off.
 why: >-
-  From 2.23 NCCL uses CUDA's memory pools, which need unified memory. Hypervisors leave that off for a vGPU unless it
-  is asked for. No NCCL variable avoids it.
+  From 2.23 NCCL uses CUDA's memory pools, which need unified memory. Hypervisors leave that off for a vGPU unless it is
+  asked for. No NCCL variable avoids it.
 fix:
   - text: >-
       Have unified memory turned on for the virtual machine. On VMware that is pciPassthru0.cfg.enable_uvm=1, for each
