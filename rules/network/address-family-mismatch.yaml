@@ -1,36 +1,33 @@
-format: 1
+format: 2
 id: address-family-mismatch
 title: Some ranks use IPv4 and others IPv6
 stage: init
-action: fix-setup
 effect: ends-process
 log:
   gloo:
     - 'address family mismatch|ss1\.ss_family == ss2\.ss_family|sa_family == .{0,20}sa_family'
   nccl:
-    - '[Cc]onnect to \S+ failed ?: Address family not supported|Net ?: unsupported IP family'
+    - '[Cc]onnect to \S+ failed ?: Address family not supported'
+    - 'Net ?: unsupported IP family'
+let:
+  library: {when: log.kind == 'gloo', text: Gloo, else: NCCL}
+  some_use_ipv6: any([':' in host.address for host in hosts])
+  some_use_ipv4: any([':' not in host.address for host in hosts])
 cases:
-  - when: log
-    role: cause
-    confidence: likely
+  - role: cause
     explains: [wrong-network-interface]
     message: >-
-      The ranks picked addresses of different kinds, IPv4 on one machine and IPv6 on another, and {{ 'Gloo' if
-      log.kind == 'gloo' else 'NCCL' }} cannot connect the two.
-  - when: >-
-      not job.connected and any([':' in host.address for host in hosts]) and any([':' not in host.address for host in
-      hosts])
+      The ranks picked addresses of different kinds, IPv4 on one machine and IPv6 on another, and {{ library }} cannot
+      connect the two.
+  - when: not job.connected and some_use_ipv6 and some_use_ipv4
     role: risk
     confidence: possible
-    evidence:
-      - hosts.bootstrap_line
+    evidence: [hosts.bootstrap_line]
     effect: [blocks-connections, hangs-job, fails-nccl-call]
     message: NCCL starts up on an IPv6 address on some machines, and on IPv4 on others.
-  # `scan`
   - for_each: difference in differences
     when: difference.aspect == 'address-family'
     role: cause
-    stage: init
     title: Some hosts would use IPv4 and others IPv6
     hosts: difference.odd_hosts
     message: NCCL's interface has {{ difference.text }}.
@@ -38,8 +35,8 @@ cases:
       - file: saved scans
         text: "{{ difference.text }}"
     why: >-
-      Each host offers the first address of the interface that NCCL chose there, and ranks cannot connect across the
-      two families.
+      Each host offers the first address of the interface that NCCL chose there, and ranks cannot connect across the two
+      families.
     fix:
       - text: Name an interface that has an IPv4 address on every host in NCCL_SOCKET_IFNAME, and ask for IPv4.
         command: export NCCL_SOCKET_FAMILY=AF_INET
@@ -55,6 +52,7 @@ examples:
   - log:
       - 'RuntimeError: [enforce fail at gloo/transport/tcp/device.cc:276] ss1.ss_family == ss2.ss_family. 2 vs 10'
       - 'node1:41:52 [0] include/socket.h:406 NCCL WARN Connect to fd00::2<41234> failed : Address family not supported by protocol'
+      - 'node1:41:52 [0] include/socket.h:80 NCCL WARN Net : unsupported IP family 17'
     expect: cause
   - log: |
       node1:41:52 [0] NCCL INFO Bootstrap : Using eth0:10.0.0.1<0>
@@ -62,7 +60,6 @@ examples:
     expect: risk
   - log: '[W socket.cpp:697] [c10d] The client socket cannot be initialized to connect to [localhost]:29500 (errno: 97 - Address family not supported by protocol).'
     expect: silent
-  # `scan`
   - facts:
       machines:
         - {host: a, network: {selected: [eth0], interfaces: [{name: eth0, addresses: [10.0.0.1/24]}]}}

@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: ib-fallback-to-socket
 title: TCP carries the traffic, though RDMA is there
 stage: init
-action: fix-setup
 clues:
   missing:
     - 'Failed to open libibverbs|NET/IB ?: No device found'
@@ -17,47 +16,38 @@ clues:
     - 'NCCL_IB_DISABLE set by environment to 0|NCCL_IB_GID_INDEX set by'
   unopened:
     - 'NET/IB ?: ?Unable to open device'
+let:
+  on_sockets: has(unique(hosts.net), 'Socket')
+  some_use_ib: any([startswith(net, 'IB') for net in unique(hosts.net)])
+  sent_over_tcp: has(job.transports, 'NET/Socket')
+  sign_of_rdma:
+    when: clue.ipoib
+    text: The machines have InfiniBand (ib{{ clue.ipoib.suffix }})
+    else: NCCL_IB_HCA names RDMA adapters
+role: risk
 cases:
-  - when: >-
-      (clue.ipoib or clue.named) and not clue.disabled and not clue.unopened and (has(unique(hosts.net), 'Socket') or
-      has(job.transports, 'NET/Socket') or clue.missing) and not any([startswith(net, 'IB') for net in
-      unique(hosts.net)]) and not has(job.transports, 'NET/IB') and (job.machines is None or job.machines > 1) and
-      (job.multi_node or has(job.transports, 'NET/Socket') or len(hosts) > 1)
-    role: risk
-    confidence: likely
-    evidence:
-      - clue.ipoib
-      - clue.named
-      - clue.missing
-      - hosts.net_line
-    effect: fails-nccl-call
-    message: >-
-      {{ 'The machines have InfiniBand (ib' + clue.ipoib.suffix + ')' if clue.ipoib else 'NCCL_IB_HCA names RDMA
-      adapters' }}, but NCCL found none that it can use, and sends the traffic between machines over TCP.
-    if_stopped_earlier: NCCL would have used TCP in place of InfiniBand. That is not why this job failed.
-  - when: >-
-      (clue.ipoib or clue.named or (clue.wanted and job.multi_node)) and (clue.missing or has(unique(hosts.net),
-      'Socket')) and not clue.disabled and not
-      clue.unopened and not any([startswith(net, 'IB') for net in unique(hosts.net)]) and (job.machines is None or
-      job.machines > 1)
-    role: risk
-    confidence: possible
-    evidence:
-      - clue.ipoib
-      - clue.named
-      - clue.missing
-    message: >-
-      The job seems meant for RDMA adapters, but NCCL found none that it can use. A job that spans machines will run
-      over TCP.
-    if_stopped_earlier: NCCL found no usable InfiniBand adapter. That is not why this job failed.
-  # `probe`
+  - when: not clue.disabled and not clue.unopened and not some_use_ib and (job.machines is None or job.machines > 1)
+    cases:
+      - when: >-
+          (clue.ipoib or clue.named) and (on_sockets or sent_over_tcp or clue.missing)
+          and not has(job.transports, 'NET/IB') and (job.multi_node or sent_over_tcp or len(hosts) > 1)
+        evidence: [clue.ipoib, clue.named, clue.missing, hosts.net_line]
+        effect: fails-nccl-call
+        message: >-
+          {{ sign_of_rdma }}, but NCCL found none that it can use, and sends the traffic between machines over TCP.
+        if_stopped_earlier: NCCL would have used TCP in place of InfiniBand. That is not why this job failed.
+      - when: (clue.ipoib or clue.named or (clue.wanted and job.multi_node)) and (clue.missing or on_sockets)
+        confidence: possible
+        evidence: [clue.ipoib, clue.named, clue.missing]
+        message: >-
+          The job seems meant for RDMA adapters, but NCCL found none that it can use. A job that spans machines will run
+          over TCP.
+        if_stopped_earlier: NCCL found no usable InfiniBand adapter. That is not why this job failed.
   - for_each: machine in machines
     when: >-
-      probe.baseline.ok and len(probe.hosts) > 1 and has(probe.baseline.transports, 'NET/Socket') and
-      machine.uses_rdma and any([port.state == 'ACTIVE' for port in machine.rdma])
-    role: risk
+      probe.baseline.ok and len(probe.hosts) > 1 and has(probe.baseline.transports, 'NET/Socket') and machine.uses_rdma
+      and any([port.state == 'ACTIVE' for port in machine.rdma])
     confidence: certain
-    stage: init
     hosts: machine.host if not any([port.usable and port.selected for port in machine.rdma]) else []
     message: >-
       The probe's traffic between hosts went over TCP, at {{ probe.baseline.bus_bandwidth_gb_s }} GB/s, although RDMA
@@ -72,8 +62,7 @@ cases:
       - text: Check that NCCL_IB_HCA, if it is set, names an active adapter. EFA needs the aws-ofi-nccl plugin.
 why: >-
   When NCCL finds no usable RDMA adapter it uses TCP without a warning. The job works, at a fraction of the speed. The
-  usual reasons are a missing libibverbs, a container without /dev/infiniband, and an NCCL_IB_HCA that matches
-  nothing.
+  usual reasons are a missing libibverbs, a container without /dev/infiniband, and an NCCL_IB_HCA that matches nothing.
 fix:
   - text: >-
       Check from where the job runs that a port is active. If not, install rdma-core (libibverbs1, ibverbs-providers)
@@ -126,7 +115,6 @@ examples:
       node1:41:52 [0] NCCL INFO NET/Socket : Using [0]eth0:10.0.0.1<0> [1]ib0:10.1.0.1<0>
       node1:41:52 [0] NCCL INFO Using network Socket
     expect: risk
-  # `probe`
   - facts:
       machines: [{host: node0, rdma: [{device: mlx5_0, state: ACTIVE, access: ok, link_layer: InfiniBand}]}]
       probe: {ok: true, experiments: [{transports: [NET/Socket], bus_bandwidth_gb_s: 1.2}], hosts: [{host: node0}, {host: node1}]}

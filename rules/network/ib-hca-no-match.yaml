@@ -1,42 +1,31 @@
-format: 1
+format: 2
 id: ib-hca-no-match
 title: NCCL_IB_HCA selects no active port
 stage: init
+for_each: machine in machines if machine.env['NCCL_IB_HCA']
+let:
+  setting: machine.setting['NCCL_IB_HCA']
+  active: "[port for port in machine.rdma if port.state == 'ACTIVE']"
+when: not any(port.selected for port in active)
+message: "{{ setting.text }} matches no active RDMA port. This machine has {{ active.label or 'none' }}."
+evidence: setting
 cases:
-  - for_each: >-
-      machine in machines if machine.env['NCCL_IB_HCA'] and not any(port.selected and port.state == 'ACTIVE' for port
-      in machine.rdma)
-    when: lower(machine.env['NCCL_NET']) == 'ib'
+  - when: lower(machine.env['NCCL_NET']) == 'ib'
     role: cause
-    hosts: machine.host if len(machines) > 1 else None
     explains: [net-plugin-failed]
-    message: >-
-      {{ machine.setting['NCCL_IB_HCA'].text }} matches no active RDMA port. This machine has {{ [port.label for port
-      in machine.rdma if port.state == 'ACTIVE'] or 'none' }}.
-    evidence:
-      - machine.setting['NCCL_IB_HCA']
     why: NCCL_NET=IB forbids the fallback to TCP, so NCCL stops when it is left with no port.
-  - for_each: >-
-      machine in machines if machine.env['NCCL_IB_HCA'] and not any(port.selected and port.state == 'ACTIVE' for port
-      in machine.rdma)
-    when: machine.uses_rdma and (has(machine.rdma.state, 'ACTIVE') or not startswith(machine.env['NCCL_IB_HCA'], '^'))
+  - when: machine.uses_rdma and (active or not startswith(machine.env['NCCL_IB_HCA'], '^'))
     role: risk
     confidence: certain
-    hosts: machine.host if len(machines) > 1 else None
-    message: >-
-      {{ machine.setting['NCCL_IB_HCA'].text }} matches no active RDMA port. This machine has {{ [port.label for port
-      in machine.rdma if port.state == 'ACTIVE'] or 'none' }}.
-    evidence:
-      - machine.setting['NCCL_IB_HCA']
 why: >-
   NCCL_IB_HCA names adapters (mlx5_0), not network interfaces (ib0), and the names differ between kinds of machine. If
   it matches nothing, NCCL silently uses TCP, which is often many times slower.
 fix:
   - text: Remove it, and NCCL uses every active port.
     command: unset NCCL_IB_HCA
-  - when: has(machine.rdma.state, 'ACTIVE')
+  - when: active
     text: Or name this machine's adapters. The second = asks for exact names.
-    command: export NCCL_IB_HCA=={{ unique(port.device for port in machine.rdma if port.state == 'ACTIVE') }}
+    command: export NCCL_IB_HCA=={{ unique(active.device) }}
 examples:
   - facts:
       machines:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: ib-link-down
 title: An RDMA port went down
 stage: run
@@ -12,90 +12,69 @@ log:
     - 'async fatal event ?: |Got async (?:error )?event ?: (?:local|device) (?:catastrophic|fatal) error'
     - 'NET/IB: Fatal error\. Detected \d+ failed devices'
   queue:
-    - 'async fatal event on (?:QP|CQ)|communicator encountered a fatal error \(detected in'
+    - 'async fatal event on (?:QP|CQ)'
+    - 'communicator encountered a fatal error \(detected in'
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+  of_adapter: {when: log.adapter, text: " of {{ log.adapter }}"}
 cases:
   - when: log.kind == 'port'
     role: risk
-    confidence: likely
     hosts: log.host
     effect: [breaks-link, breaks-rdma]
     explains: [ib-qp-setup-failed]
     message: >-
-      An RDMA port{{ ' of ' + log.adapter if known(log.adapter) else '' }}{{ ' on ' + log.host if known(log.host) else
-      '' }} went down. A job survives that only if the port is unused or comes back within seconds.
+      An RDMA port{{ of_adapter }}{{ on_host }} went down. A job survives that only if the port is unused or comes back
+      within seconds.
   - when: log.kind == 'fatal'
     role: cause
-    confidence: likely
     hosts: log.host
-    message: >-
-      An RDMA adapter{{ ' on ' + log.host if known(log.host) else '' }} reported a fatal error and dropped its
-      connections.
-  - when: log
-    role: cause
+    message: An RDMA adapter{{ on_host }} reported a fatal error and dropped its connections.
+  - role: cause
     confidence: possible
     message: >-
-      An RDMA connection{{ ' on ' + log.host if known(log.host) else '' }} was put into an error state by its adapter.
-      Look for a port or adapter error on either side at that time.
-  # `scan`
+      An RDMA connection{{ on_host }} was put into an error state by its adapter. Look for a port or adapter error on
+      either side at that time.
   - for_each: machine in machines if machine.uses_rdma, port in machine.rdma if port.selected
-    when: port.state in ['INIT', 'ARMED'] and (machine.multi_node or port.device in machine.env['NCCL_IB_HCA'])
+    let:
+      is_named: port.device in machine.env['NCCL_IB_HCA']
+      none_is_active: machine.multi_node and not has(machine.rdma.state, 'ACTIVE')
+      working: "[other for other in machine.rdma_in_use if other.link_layer == port.link_layer]"
+      # Most GPUs have a port of their own, so this one was meant to have one too.
+      is_a_gap: len(machine.gpus) / 2 < len(working) < len(machine.gpus)
     role: risk
     stage: init
-    action: fix-setup
-    title: An RDMA port is down
-    hosts: machine.host if len(machines) > 1 else None
-    message: "{{ port.label }} has a link, but no subnet manager has set it up."
-    evidence:
-      - file: sysfs
-        text: "{{ port.label }}: {{ port.state }}, {{ port.physical_state or 'link state unknown' }}"
-    why: >-
-      NCCL skips a port that is not active. The GPUs near it then share other adapters or fall back to TCP, and the
-      whole job waits for them.
-    fix:
-      - text: Have a subnet manager (opensm, or the one in the switch) started on this fabric.
-  - for_each: machine in machines if machine.uses_rdma, port in machine.rdma if port.selected
-    when: >-
-      port.state != 'ACTIVE' and (port.device in machine.env['NCCL_IB_HCA'] or port.link_layer == 'InfiniBand' and
-      (machine.multi_node and not has(machine.rdma.state, 'ACTIVE') or len(machine.gpus) / 2 < len([other for other in
-      machine.rdma_in_use if other.link_layer == 'InfiniBand']) < len(machine.gpus)))
-    role: risk
-    stage: init
-    action: exclude-host
     title: An RDMA port is down
     hosts: machine.host
-    message: >-
-      {{ port.label }} is down, which leaves {{ plural([other for other in machine.rdma_in_use if other.link_layer ==
-      port.link_layer], 'working port') }} of its kind for {{ plural(machine.gpus, 'GPU') }}.
     evidence:
       - file: sysfs
         text: "{{ port.label }}: {{ port.state }}, {{ port.physical_state or 'link state unknown' }}"
+    cases:
+      - when: port.state in ['INIT', 'ARMED'] and (machine.multi_node or is_named)
+        action: fix-setup
+        hosts: machine.host if len(machines) > 1 else []
+        message: "{{ port.label }} has a link, but no subnet manager has set it up."
+        fix:
+          - text: Have a subnet manager (opensm, or the one in the switch) started on this fabric.
+      - when: port.state != 'ACTIVE' and (is_named or port.link_layer == 'InfiniBand' and (none_is_active or is_a_gap))
+        message: >-
+          {{ port.label }} is down, which leaves {{ plural(working, 'working port') }} of its kind for
+          {{ plural(machine.gpus, 'GPU') }}.
+      - when: port.usable and port.link_downed >= 20
+        confidence: possible
+        title: An RDMA link keeps going down
+        message: "{{ port.label }} has lost its link {{ port.link_downed }} times since its counters were cleared."
+        why: Traffic stalls whenever the link drops, and a long drop ends the job with "retry exceeded" (status 12).
     why: >-
       NCCL skips a port that is not active. The GPUs near it then share other adapters or fall back to TCP, and the
       whole job waits for them.
     fix:
       - text: >-
-          Have the cable and the switch port of {{ port.device }} checked. Until then, leave this host out of jobs
-          that span machines.
-  - for_each: machine in machines if machine.uses_rdma, port in machine.rdma if port.selected
-    when: port.usable and port.link_downed >= 20
-    role: risk
-    confidence: possible
-    stage: init
-    action: exclude-host
-    title: An RDMA link keeps going down
-    hosts: machine.host
-    message: "{{ port.label }} has lost its link {{ port.link_downed }} times since its counters were cleared."
-    evidence:
-      - file: sysfs
-        text: "{{ port.label }}: {{ port.state }}, {{ port.physical_state or 'link state unknown' }}"
-    why: Traffic stalls whenever the link drops, and a long drop ends the job with "retry exceeded" (status 12).
-    fix:
-      - text: >-
-          Have the cable and the switch port of {{ port.device }} checked. Until then, leave this host out of jobs
-          that span machines.
+          Have the cable and the switch port of {{ port.device }} checked. Until then, leave this host out of jobs that
+          span machines.
 why: >-
-  When a port loses its link, transfers through it go unanswered, and the ranks on other machines report retry errors
-  or timeouts. A link that comes and goes usually has a bad cable or transceiver.
+  When a port loses its link, transfers through it go unanswered, and the ranks on other machines report retry errors or
+  timeouts. A link that comes and goes usually has a bad cable or transceiver.
 fix:
   - text: Restart from the last checkpoint without this machine, and tell its administrator.
   - text: Check the port's state and how often it has dropped. Reseat or replace its cable.
@@ -111,6 +90,8 @@ examples:
   - log:
       - 'node1:41:52 [0] transport/net_ib.cc:180 NCCL WARN NET/IB : mlx5_0:1 async fatal event: local catastrophic error'
       - 'node1:41:52 [0] transport/net_ib.cc:190 NCCL WARN NET/IB : mlx5_0:1 async fatal event on QP (0x7f10): local work queue catastrophic error'
+      - 'node1:41:52 [0] transport/net_ib.cc:200 NCCL WARN communicator encountered a fatal error (detected in ncclIbTest)'
+      - 'node1:41:52 [0] transport/net_ib/p2p.cc:30 NCCL WARN NET/IB: Fatal error. Detected 2 failed devices out of 2 devices'
     expect: cause
   - log:
       - 'node1:41:52 [0] transport/net_ib.cc:93 NCCL WARN NET/IB : mlx5_0:1 Got async event : port error'
@@ -118,9 +99,6 @@ examples:
     expect: risk
   - log: 'node1:41:52 [0] transport/net_ib.cc:93 NCCL WARN NET/IB : Got async event : client reregistration'
     expect: silent
-  - log: 'node1:41:52 [0] transport/net_ib/p2p.cc:30 NCCL WARN NET/IB: Fatal error. Detected 2 failed devices out of 2 devices'
-    expect: cause
-  # `scan`
   - facts: {machines: [{launch: {nnodes: 2}, rdma: [{device: mlx5_0, state: INIT, physical_state: LinkUp}]}]}
     expect: risk
   - facts:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 id: ib-retry-exceeded
 title: An RDMA transfer got no answer
 stage: run
@@ -13,43 +13,43 @@ log:
     - 'Got completion (?:from peer (?P<peer>[^\s<]{0,100})(?:<\d{1,5}>)? ?)?with (?:error |status=(?:\w{1,40}\()?)(?P<status>\d+)'
     - 'NET/IB ?: Got completion from peer|NET/IB: Got CQE with error'
     - 'Got async (?:error )?event ?: [\w ]{0,30}work queue'
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+  sender: log.host or 'A rank'
+  peer: log.peer or 'a peer'
+  status: {when: log.status, text: " with status {{ log.status }}"}
+role: cause
 cases:
+  # These two are about access to memory, which gpudirect-rdma-failed reports.
   - when: log.status == '4' or log.status == '11'
     role: silent
   - when: log and job.finished and not known(log.exception)
     role: risk
     confidence: possible
     message: >-
-      An RDMA transfer{{ ' on ' + log.host if known(log.host) else '' }} failed, and the job finished all the same. If
-      one machine is named again and again, have its link checked.
+      An RDMA transfer{{ on_host }} failed, and the job finished all the same. If one machine is named again and again,
+      have its link checked.
   - when: log.kind == 'retry' and matches(log.text, 'localGid fe80:') and len(job.files) == 1
-    role: cause
-    confidence: likely
     message: >-
-      {{ log.host or 'A rank' }} sent to {{ log.peer or 'a peer' }} over RoCE from a link-local address (fe80::),
-      which routers do not forward, and no answer came.
+      {{ sender }} sent to {{ peer }} over RoCE from a link-local address (fe80::), which routers do not forward, and no
+      answer came.
     fix:
       - text: >-
-          Find the RoCE v2 entry that has an IPv4 address, and set NCCL_IB_GID_INDEX to its index. From NCCL 2.21,
-          unset the variable instead.
+          Find the RoCE v2 entry that has an IPv4 address, and set NCCL_IB_GID_INDEX to its index. From NCCL 2.21, unset
+          the variable instead.
         command: show_gids
-      - text: >-
-          If the job had been running, the address is fine: read the peer's log.
+      - text: "If the job had been running, the address is fine: read the peer's log."
   # A peer that died gives the same status. In one file the order of lines tells; across files its own error goes
   # first.
   - when: log.kind == 'retry' and len(job.files) == 1
-    role: cause
-    confidence: likely
     message: >-
-      {{ log.host or 'A rank' }} sent to {{ log.peer or 'a peer' }} over RDMA, and no answer came after all retries.
-      The peer died, a link between them is bad, or the two adapters cannot reach each other.
-  - when: log
-    role: cause
-    confidence: possible
-    message: >-
-      An RDMA transfer between {{ log.host or 'a rank' }} and {{ log.peer or 'a peer' }} failed{{ ' with status ' +
-      log.status if known(log.status) else '' }}. {{ 'That only means that the connection had already broken. ' if
-      known(log.status) and log.status == '5' else '' }}Look for an earlier error on either side.
+      {{ sender }} sent to {{ peer }} over RDMA, and no answer came after all retries. The peer died, a link between
+      them is bad, or the two adapters cannot reach each other.
+  - confidence: possible
+    message:
+      - An RDMA transfer between {{ log.host or 'a rank' }} and {{ peer }} failed{{ status }}.
+      - {when: log.status == '5', text: That only means that the connection had already broken.}
+      - Look for an earlier error on either side.
 why: >-
   An RDMA adapter sends again when it gets no acknowledgement, and gives up after seven tries (status 12). Everything
   still queued then fails with status 5. It is the RDMA form of "connection timed out".
@@ -62,8 +62,8 @@ fix:
       set NCCL_CROSS_NIC=0 if the rails are not joined, and test the pair.
     command: ib_write_bw -d mlx5_0
   - text: >-
-      If it comes at random under load, have the fabric checked for bad cables and, on RoCE, for flow control.
-      Meanwhile wait longer.
+      If it comes at random under load, have the fabric checked for bad cables and, on RoCE, for flow control. Meanwhile
+      wait longer.
     command: export NCCL_IB_TIMEOUT=22
     cost: A link that is really dead takes about two minutes to be noticed.
 refs:

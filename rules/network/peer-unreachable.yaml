@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: peer-unreachable
 title: A rank cannot connect to another
 stage: init
-action: fix-setup
 effect: fails-job
 follows: [ends-process, kills-job, blocks-connections]
 log:
@@ -12,11 +11,19 @@ log:
     - 'connect \[(?P<peer>[^\]]+)\]:\d+: (?P<reason>[A-Z][a-z A-Z]+)'
     - 'Call to connect (?:returned |failed ?: |timeout ?: )(?P<reason>[A-Z][a-z A-Z]+)'
     - 'socket(?:Poll|Start)Connect: (?:[Cc]onnect returned (?:\d{1,3}\()?(?P<reason>[A-Z][a-z A-Z]+)|exceeded (?:retries|timeouts))'
-    - 'poll\(\) returned \d+, no POLLOUT events|socketPollConnect poll\(\) failed|Connect timeout \[(?P<peer>[^\]]+)\]:\d+'
+    - 'poll\(\) returned \d+, no POLLOUT events|socketPollConnect poll\(\) failed'
+    - 'Connect timeout \[(?P<peer>[^\]]+)\]:\d+'
   silence:
     - 'Call to (?:recv from|send to|recv|send) (?:(?P<peer>[^\s<]{1,100})<\d{1,5}> )?failed ?: (?P<reason>Connection timed out|No route to host)'
   unwound:
     - 'INFO misc/socket\.cc:56[47] -> 2'
+let:
+  on_host: {when: log.host, text: " on {{ log.host }}"}
+  peer: log.peer or 'a peer'
+  reason: {when: log.reason, text: " ({{ log.reason }})"}
+  from_backend: >-
+    matches(log.text, 'NCCL|CCOM|[Ss]ocket\w*Connect|Net ?: |Last error|[Gg]loo|pair\.cc|<\d+>|Call to connect')
+  no_answer: matches(log.text, 'No route to host|timed out|is unreachable|exceeded timeouts|Connect timeout|POLLOUT')
 cases:
   # NCCL 2.18 prints no warning when a connection fails, only the line that returned the error.
   - when: log.kind == 'unwound'
@@ -25,8 +32,8 @@ cases:
     effect: fails-nccl-call
     explains: [lost-peer]
     message: >-
-      A rank{{ ' on ' + log.host if known(log.host) else '' }} failed to connect to a peer, and this NCCL release does
-      not say which. A firewall blocks it, the peer uses an interface that cannot be reached, or it had already died.
+      A rank{{ on_host }} failed to connect to a peer, and this NCCL release does not say which. A firewall blocks it,
+      the peer uses an interface that cannot be reached, or it had already died.
   - when: matches(log.text, 'NCCL INFO') and (log.survived or job.finished)
     role: noise
     message: A peer was not yet listening, and NCCL's next try got through.
@@ -35,46 +42,36 @@ cases:
     confidence: possible
     effect: hangs-job
     message: >-
-      A rank{{ ' on ' + log.host if known(log.host) else '' }} keeps trying to connect to {{ log.peer or 'a peer' }}
-      ({{ log.reason or 'no answer' }}). A few tries are normal; if the log ends here, it never got through.
+      A rank{{ on_host }} keeps trying to connect to {{ peer }} ({{ log.reason or 'no answer' }}). A few tries are
+      normal; if the log ends here, it never got through.
   - when: log.kind == 'silence'
     role: cause
     confidence: possible
     stage: run
     message: >-
-      An open connection to {{ log.peer or 'a peer' }} went silent. That machine went down, or a firewall or NAT
-      between them drops idle connections.
-  - when: >-
-      matches(log.text, 'No route to host|timed out|is unreachable|exceeded timeouts|Connect timeout|POLLOUT') and
-      matches(log.text, 'NCCL|CCOM|[Ss]ocket\w*Connect|Net ?: |Last error|[Gg]loo|pair\.cc|<\d+>|Call to connect')
+      An open connection to {{ peer }} went silent. That machine went down, or a firewall or NAT between them drops idle
+      connections.
+  - when: from_backend and no_answer
     role: cause
-    confidence: likely
     message: >-
-      A rank{{ ' on ' + log.host if known(log.host) else '' }} could not connect to {{ log.peer or 'a peer' }}{{ ' ('
-      + log.reason + ')' if known(log.reason) else '' }}. A firewall blocks it, or there is no route between the two
-      interfaces.
+      A rank{{ on_host }} could not connect to {{ peer }}{{ reason }}. A firewall blocks it, or there is no route
+      between the two interfaces.
   # Once the job has run, a refusal means that the peer has died. Other errors can come late: NCCL connects on first use.
-  - when: >-
-      (not job.connected or 'refused' not in log.text) and not job.finished and
-      matches(log.text, 'NCCL|CCOM|[Ss]ocket\w*Connect|Net ?: |Last error|[Gg]loo|pair\.cc|<\d+>|Call to connect')
+  - when: from_backend and (not job.connected or 'refused' not in log.text) and not job.finished
     role: cause
     confidence: possible
     message: >-
-      A rank{{ ' on ' + log.host if known(log.host) else '' }} was turned away by {{ log.peer or 'a peer' }}{{ ' (' +
-      log.reason + ')' if known(log.reason) else '' }}. A firewall rejects it, the address is on the wrong network, or
-      that peer had already died.
-  # `probe`
+      A rank{{ on_host }} was turned away by {{ peer }}{{ reason }}. A firewall rejects it, the address is on the wrong
+      network, or that peer had already died.
   - for_each: host in probe.hosts
     when: not probe.ok and known(host.broken) and not known(host.working)
     role: cause
-    confidence: likely
-    stage: init
     title: Hosts cannot open connections to each other
     explains: [bad-host, bad-gpu-or-link]
     hosts: host.host if host.broken.reached == 0 and any([known(other.working) for other in probe.hosts]) else []
-    message: >-
-      {{ host.broken.hosts }} cannot connect to {{ host.host }} at {{ host.broken.address }} ({{ host.broken.error }}).
-      {{ 'gloo passed only because it connects in one direction.' if probe.baseline.ok else '' }}
+    message:
+      - "{{ host.broken.hosts }} cannot connect to {{ host.host }} at {{ host.broken.address }} ({{ host.broken.error }})."
+      - {when: probe.baseline.ok, text: gloo passed only because it connects in one direction.}
     evidence: [host.routes, probe.proof]
     why: >-
       The master port is not enough. Each rank listens on ports that the kernel picks at random, and the other hosts
@@ -106,6 +103,7 @@ examples:
       - 'node1:41:52 [0] misc/socket.cc:483 NCCL WARN socketStartConnect: Connect to 10.0.0.2<41234> failed : Software caused connection abort'
       - 'RuntimeError: [pair.cc:152] SO_ERROR: Connection timed out, remote=[10.0.0.2]:14215'
       - 'RuntimeError: [gloo/transport/tcp/pair.cc:799] connect [10.0.0.2]:60817: No route to host'
+      - 'RuntimeError: [gloo/transport/tcp/pair.cc:211] Connect timeout [10.0.0.2]:60817'
       - 'node1:41:52 [0] include/socket.h:360 NCCL WARN Call to connect failed : Connection timed out'
       - 'node1:41:52 [0] misc/socket.cc:490 NCCL WARN socketStartConnect: exceeded timeouts (3)'
       - node1:41:52 [0] misc/socket.cc:586 NCCL WARN socketPollConnect poll() returned 1, no POLLOUT events
@@ -125,7 +123,6 @@ examples:
       node1:41:52 [0] NCCL INFO comm 0x5a10 rank 1 nranks 2 cudaDev 0 busId 3b000 - Init COMPLETE
       node1:41:52 [0] misc/socket.cc:48 NCCL WARN socketStartConnect: Connect to 10.0.0.2<41234> failed : Software caused connection abort
     expect: cause
-  # `probe`
   - facts:
       probe:
         experiments: [{outcome: hung}]

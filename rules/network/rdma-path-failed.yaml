@@ -1,19 +1,17 @@
-format: 1
+format: 2
 id: rdma-path-failed
 title: The all_reduce fails over RDMA and passes over TCP
 stage: init
-action: fix-setup
 effect: breaks-link
-cases:
-  - for_each: change in probe.remedy
-    when: change.name == 'NCCL_IB_DISABLE' and known(change.value) and probe.baseline.outcome != 'wrong'
-    role: cause
-    confidence: possible
-    message: "{{ probe.story }}. So the fault is in the InfiniBand or RoCE network, or in how NCCL uses it."
-    evidence: [probe.proof, probe.baseline.failures]
+for_each: change in probe.remedy
+when: change.name == 'NCCL_IB_DISABLE' and known(change.value) and probe.baseline.outcome != 'wrong'
+role: cause
+confidence: possible
+message: "{{ probe.story }}. So the fault is in the InfiniBand or RoCE network, or in how NCCL uses it."
+evidence: [probe.proof, probe.baseline.failures]
 why: >-
-  NCCL uses every active RDMA port. One that is not connected to the other hosts, a wrong GID index on RoCE, or a
-  low limit on locked memory is enough to stop it.
+  NCCL uses every active RDMA port. One that is not connected to the other hosts, a wrong GID index on RoCE, or a low
+  limit on locked memory is enough to stop it.
 fix:
   - text: Test each adapter between two hosts with ib_write_bw, and list only those that work in NCCL_IB_HCA.
     command: ibv_devinfo

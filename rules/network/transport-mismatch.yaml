@@ -1,8 +1,7 @@
-format: 1
+format: 2
 id: transport-mismatch
 title: Some machines use InfiniBand and others TCP
 stage: init
-action: fix-setup
 effect: ends-process
 log:
   type:
@@ -16,50 +15,38 @@ clues:
     - 'NET/IB ?: No device found|Using network Socket'
   handle:
     - 'INFO transport/net_(?:ib|socket)\S{0,12}\.cc:\d+ (?:\(\w{1,60}\) )?-> 3'
+let:
+  uses_both: (clue.ib or has(job.transports, 'NET/IB')) and (clue.socket or has(job.transports, 'NET/Socket'))
+  on_sockets: "[host.name for host in hosts if host.net == 'Socket']"
+  other_networks: unique([host.net for host in hosts if host.net != 'Socket'])
+role: cause
+explains: [nccl-version-mismatch, socket-ifname-no-match, ib-fallback-to-socket]
 cases:
   - when: log.kind == 'type'
-    role: cause
-    confidence: likely
-    evidence:
-      - hosts.net_line
-    explains: [nccl-version-mismatch, socket-ifname-no-match, ib-fallback-to-socket]
+    evidence: [hosts.net_line]
     message: >-
-      An InfiniBand connection met a TCP one. Some machines of this job use InfiniBand, and others fell back to
-      sockets.
-  - when: >-
-      log.kind == 'garbage' and (clue.ib or has(job.transports, 'NET/IB')) and (clue.socket or has(job.transports,
-      'NET/Socket'))
-    role: cause
-    confidence: likely
-    evidence:
-      - clue.ib
-      - clue.socket
-    explains: [nccl-version-mismatch, socket-ifname-no-match, ib-fallback-to-socket]
+      An InfiniBand connection met a TCP one. Some machines of this job use InfiniBand, and others fell back to sockets.
+  - when: log.kind == 'garbage' and uses_both
+    evidence: [clue.ib, clue.socket]
     message: Some ranks use InfiniBand and others sockets, so one side read the other's address as garbage.
   - when: log.kind == 'garbage' and clue.handle and len(unique(hosts.nccl_version)) <= 1
-    role: cause
     confidence: possible
     evidence: [clue.handle]
     explains: [nccl-version-mismatch]
     message: >-
       The ranks met, and then one could not read another's network address. They probably use different networks, such
       as InfiniBand and TCP.
-  - when: has(unique(hosts.net), 'Socket') and len(unique(hosts.net)) > 1 and not job.finished
-    role: cause
-    confidence: likely
-    hosts: "[host.name for host in hosts if host.net == 'Socket']"
-    evidence:
-      - hosts.net_line
-    explains: [nccl-version-mismatch, socket-ifname-no-match, ib-fallback-to-socket]
+  - when: on_sockets and other_networks and not job.finished
+    hosts: on_sockets
+    evidence: [hosts.net_line]
     message: >-
-      {{ [host.name for host in hosts if host.net == 'Socket'] }} fell back to TCP sockets, while the other machines
-      use {{ unique([host.net for host in hosts if host.net != 'Socket']) }}. The two cannot talk to each other.
-  - when: >-
-      (clue.ib or has(job.transports, 'NET/IB')) and (clue.socket or has(job.transports, 'NET/Socket')) and not
-      job.finished and not job.connected
+      {{ on_sockets }} fell back to TCP sockets, while the other machines use {{ other_networks }}. The two cannot talk
+      to each other.
+  - when: uses_both and not job.finished and not job.connected
     role: risk
     confidence: possible
     effect: breaks-link
+    explains: []
     message: Some ranks connect over InfiniBand and others over TCP sockets. The two cannot talk to each other.
 why: >-
   Each machine chooses its network by itself: InfiniBand or RoCE if it finds a working adapter, otherwise TCP. They do
