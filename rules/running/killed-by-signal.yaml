@@ -96,7 +96,7 @@ cases:
     message: "No collective for {{ hang.seconds }} s: {{ hang.whereabouts }}."
     evidence: [hang]
   - for_each: watch in watches
-    when: watch.exit_status and known(watch.signal) and not [job for job in jobs if job.hang.fatal]
+    when: watch.exit_status and known(watch.signal) and not [attempt for attempt in jobs if attempt.hang.fatal]
     stage: teardown
     let:
       signal: {when: watch.signal == 'SIGINT', text: SIGINT (Ctrl-C), else: "{{ watch.signal }}"}
