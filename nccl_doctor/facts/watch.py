@@ -68,6 +68,10 @@ class WatchedProcess:
     """Ranks of one attempt of one job agree on this."""
     joined: bool = False
     backends: tuple[str, ...] = ()
+    recorders: tuple[str, ...] = ()
+    """The backends whose collectives are on record, by torch's own names, such as `nccl2`."""
+    blind: tuple[str, ...] = ()
+    """For each other backend, why its collectives cannot be seen."""
     joined_at: SourceLine | None = None
     nccl_host_id: str | None = None
     started: float = 0.0

@@ -12,6 +12,7 @@ MARKER = "_NCCL_DOCTOR_WATCH"
 AGENT = Path(__file__).resolve().parents[2] / "payloads" / "watched"
 DUMP_PREFIX = "nccl_trace_rank_"
 _DUMP_FILE = ("TORCH_NCCL_DEBUG_INFO_TEMP_FILE", "TORCH_FR_DUMP_TEMP_FILE")
+_DUMP_ON_TIMEOUT = ("TORCH_NCCL_DUMP_ON_TIMEOUT", "TORCH_FR_DUMP_ON_TIMEOUT")
 _BUFFER_SIZE = ("TORCH_NCCL_TRACE_BUFFER_SIZE", "TORCH_FR_BUFFER_SIZE")
 
 
@@ -40,10 +41,10 @@ def job_environment(user: Mapping[str, str], folder: Path | None, work: Path | N
         defaults["TORCH_FR_DUMP_TEMP_FILE"] = str(folder / DUMP_PREFIX)
     if chosen.isdisjoint(_BUFFER_SIZE):
         defaults["TORCH_FR_BUFFER_SIZE"] = "2000"
+    if chosen.isdisjoint(_DUMP_ON_TIMEOUT):
+        defaults["TORCH_FR_DUMP_ON_TIMEOUT"] = "1"
     # The copies let the agent tell our values from those that the job sets later.
     added |= defaults | {f"_NCCL_DOCTOR_{name}": value for name, value in defaults.items()}
-    if "TORCH_NCCL_DUMP_ON_TIMEOUT" not in chosen:
-        added["TORCH_NCCL_DUMP_ON_TIMEOUT"] = "1"
     if "NCCL_RAS_ADDR" not in chosen:  # On the usual port, all jobs of one user answer in turn.
         with contextlib.suppress(OSError), socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))

@@ -84,6 +84,8 @@ def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> Wat
         meeting=encodable(" ".join(state["environment"].get(name, "") for name in _ATTEMPT)),
         joined="joined" in state,
         backends=tuple(state.get("backends", ())),
+        recorders=tuple(state.get("recorders", ())),
+        blind=tuple(state.get("blind", {}).values()),
         joined_at=_line(state, state.get("joining")),
         nccl_host_id=_host_id(state),
         started=state["started"],

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 OLD_NAMES = {
     "TORCH_FR_BUFFER_SIZE": "TORCH_NCCL_TRACE_BUFFER_SIZE",
     "TORCH_FR_DUMP_TEMP_FILE": "TORCH_NCCL_DEBUG_INFO_TEMP_FILE",
+    "TORCH_FR_DUMP_ON_TIMEOUT": "TORCH_NCCL_DUMP_ON_TIMEOUT",
 }
-"""torch reads the new names from 2.8 on, and then warns about the old ones."""
+"""torch before 2.8 needs the old names. Later releases dump unasked, and warn about an old name that has a new one."""
 _OVERRULES = {"NCCL_DEBUG": "NCCL_DEBUG_FILE", **{old: new for new, old in OLD_NAMES.items()}}
 
 

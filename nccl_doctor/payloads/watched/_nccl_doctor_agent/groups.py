@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import sys
 
-from . import record
+from . import record, recorder
 from .record import state
 
 TYPE_CHECKING = False
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 C10D = "torch.distributed.distributed_c10d"
 RECENT_CALLS, FEW_CALLS = 32, 300
-_RECORDERS = {"nccl": "_dump_nccl_trace", "gloo": "_dump_fr_trace"}
 
 
 def _backends() -> Iterator[tuple[Any, str, Any]]:
@@ -39,6 +38,19 @@ def _count(backend: Any) -> int:
     return int(record.quietly(getattr(backend, "_get_sequence_number_for_group", int)) or 0)
 
 
+def _note_backend(world: Any, group: Any, kind: str, backend: Any) -> None:
+    """Notes a backend when it is first seen: as a recorder to read, or with the reason why there is none."""
+    if kind not in state.get("backends", ()):
+        record.note(backends=[*state.get("backends", ()), kind])
+    name, recorders, unrecorded = recorder.name_of(backend, kind), state.get("recorders", ()), state.get("blind", {})
+    if name in recorders or name in unrecorded:
+        return
+    if why := recorder.why_unreadable(name, world, group):
+        record.note(blind={**unrecorded, name: why})
+    else:
+        record.note(recorders=[*recorders, name])
+
+
 def refresh() -> None:
     """Reads each group's count. Those of groups that are gone are kept, so that the total never falls."""
     known = state.setdefault("groups", {})
@@ -49,8 +61,7 @@ def refresh() -> None:
         if name not in known:
             members = sorted(int(rank) for rank in world.pg_group_ranks[group])
             known[name] = {"members": [] if len(members) == state["world_size"] else members, "count": 0}
-        if kind not in state.get("backends", ()):
-            record.note(backends=[*state.get("backends", ()), kind])
+        _note_backend(world, group, kind, backend)
         counts[name] = counts.get(name, 0) + _count(backend)
     for name, count in counts.items():
         known[name]["count"] = count
@@ -63,36 +74,26 @@ def nccl_stage() -> dict[str, bool]:
     return {"after_group": bool(found), "after_communicator": connected}
 
 
-def dump(kind: str, entries: bool, stacks: bool = False) -> bytes | None:
-    recorder = getattr(sys.modules.get("torch._C._distributed_c10d"), _RECORDERS.get(kind, ""), None)
-    if recorder is None:
-        return None
-    try:
-        return bytes(recorder(entries, stacks, False))  # Not just the active entries.
-    except TypeError:  # Before torch 2.4 it takes no arguments.
-        return bytes(recorder()) if entries else None
-
-
-def _read(kind: str, entries: bool, stacks: bool = False) -> dict[str, Any]:
-    data = dump(kind, entries, stacks)
-    trace = sys.modules["pickle"].loads(data) if data else {}  # Made by this very process.
-    return {"entries": trace} if isinstance(trace, list) else trace
+def nccl_dump() -> bytes | None:
+    """Returns the Flight Recorder dump of NCCL's collectives, as torch would write it."""
+    name = next((name for name in state.get("recorders", ()) if "nccl" in name), None)
+    return recorder.dump(name, entries=True, stacks=True) if name else None
 
 
 def queues() -> dict[str, tuple[int, int]]:
     """Returns each group's last work that was queued and the last that ended. This asks nothing of CUDA."""
     return {
-        f"{kind} {group}": (int(status["last_enqueued_collective"]), int(status["last_completed_collective"]))
-        for kind in state.get("backends", ())
-        for group, status in _read(kind, entries=False).get("pg_status", {}).items()
+        f"{name} {group}": (int(status["last_enqueued_collective"]), int(status["last_completed_collective"]))
+        for name in state.get("recorders", ())
+        for group, status in recorder.read(name, entries=False).get("pg_status", {}).items()
     }
 
 
 def calls(stacks: bool) -> list[dict[str, Any]]:
     """Reads from the Flight Recorder the latest collectives, and those around the oldest that has not ended."""
     found = []
-    for kind in state.get("backends", ()):
-        entries = _read(kind, True, stacks).get("entries", [])
+    for name in state.get("recorders", ()):
+        entries = recorder.read(name, True, stacks).get("entries", [])
         with_p2p = {entry["process_group"][0] for entry in entries if entry.get("is_p2p")}
         oldest = next((index for index, entry in enumerate(entries) if _is_pending(entry)), len(entries))
         for entry in entries[max(0, oldest - RECENT_CALLS) : oldest + RECENT_CALLS]:

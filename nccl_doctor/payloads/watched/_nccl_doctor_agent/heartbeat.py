@@ -165,8 +165,7 @@ class Heartbeat:
             record.publish()
         if request and request != self._dumped:
             self._dumped = request
-            trace = groups.dump("nccl", entries=True, stacks=True) if "nccl" in state.get("backends", ()) else None
-            if trace:
+            if trace := groups.nccl_dump():
                 record.write("trace", trace)
 
     def _worth_asking(self) -> bool:
