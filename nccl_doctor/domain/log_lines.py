@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from nccl_doctor.domain.stacks import BANNERS
+
 
 @dataclass(eq=False)
 class LineKind:
@@ -184,7 +186,7 @@ RAS_RANK = _kind(
 RAS_MISSING = _kind(rf"The missing ranks?: (?P<ranks>{RANKS})", "The missing rank")
 RAS = (RAS_START, RAS_ROW, RAS_COMM, RAS_OP, RAS_COUNT, RAS_RANK, RAS_MISSING)
 
-LITERALS = tuple(sorted({literal.lower() for line in ALL if line.repeats for literal in line.literals}))
+LITERALS = tuple(sorted({literal.lower() for line in ALL if line.repeats for literal in line.literals}.union(BANNERS)))
 STRUCTURAL = tuple(sorted({literal.lower() for line in ALL if not line.repeats for literal in line.literals}))
 
 

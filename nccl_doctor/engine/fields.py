@@ -16,6 +16,7 @@ _DERIVED_IN: dict[str, tuple[str, ...]] = {
     "nccl_doctor.facts.hang": ("nccl_doctor.model.hang_words",),
     "nccl_doctor.facts.machine": ("nccl_doctor.model.machine",),
     "nccl_doctor.facts.probe": ("nccl_doctor.model.probe",),
+    "nccl_doctor.facts.stack": ("nccl_doctor.model.stack",),
     "nccl_doctor.facts.watch": ("nccl_doctor.model.watch_fields",),
 }
 

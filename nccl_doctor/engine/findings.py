@@ -18,6 +18,7 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Confidence, Finding, Fix, Role
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import Message
+from nccl_doctor.model.stack import suited_fixes
 
 _NUMBER = re.compile(r"0x[0-9a-f]+|[0-9]+")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)\.(?=\s|_)")
@@ -184,7 +185,7 @@ def _draft(group: list[Match]) -> Draft:
         job=job.name if job else None,
         attempt=job.attempt if job else 0,
         evidence=evidence,
-        fixes=_fixes(shown),
+        fixes=suited_fixes(_fixes(shown), job.stack) if job else _fixes(shown),
         part=case.part,
         refs=rule.refs_for(case.part),
         stage=case.stage or rule.stage,

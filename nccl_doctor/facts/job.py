@@ -6,6 +6,7 @@ from typing import Literal
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.hang import Hang, Mismatch
 from nccl_doctor.facts.log import Message
+from nccl_doctor.facts.stack import JobStack
 
 Progress = Literal["unknown", "bootstrap", "init", "running", "finished"]
 Ending = Literal["unknown", "finished", "exception", "aborted", "signal", "stopped"]
@@ -108,6 +109,7 @@ class Job:
     cuda_version: str | None = None
     """The CUDA release that NCCL was built with."""
     torch_version: str | None = None
+    stack: JobStack = field(default_factory=JobStack)
     exits: tuple[Exit, ...] = ()
     hang: Hang | None = None
     """The one that the job is in, or ended in, from all sources together."""

@@ -14,6 +14,7 @@ from nccl_doctor.model.attempts import Segment, split_attempts
 from nccl_doctor.model.collectives import Captures, with_hang
 from nccl_doctor.model.grouping import JobFiles, group_jobs, nearest_folder
 from nccl_doctor.model.identity import identify, is_fatal
+from nccl_doctor.model.stack import read_stack
 from nccl_doctor.model.timeline import trace_processes
 from nccl_doctor.model.transcript import Transcript
 
@@ -96,6 +97,7 @@ def _build(segments: Sequence[Segment], captures: Captures) -> Job:
         nccl_version=banner["nccl"] if banner else next(filter(None, named_versions), None),
         cuda_version=banner["cuda"] if banner else None,
         torch_version=next((line["version"] for line in transcript.matches(lines.TORCH_VERSION)), None),
+        stack=read_stack(transcript.messages),
         exits=tuple(table.exits),
         connected=any(init["step"] == "COMPLETE" for _, init in table.inits),
         messages=tuple(transcript.messages),
