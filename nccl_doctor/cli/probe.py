@@ -20,6 +20,7 @@ from nccl_doctor.sources.probe.rendezvous import JoinPlan, by_hand, from_launche
 EXAMPLES = """\
 nccl-doctor probe
 nccl-doctor probe --gpus all --engine nccl   every GPU, without torch
+nccl-doctor probe --gpus all --bandwidth     is this machine as fast as it should be?
 nccl-doctor probe --pairs                    find one bad card or link
 srun -N 4 nccl-doctor probe --join           across machines; likewise mpirun
 torchrun --nnodes 2 ... --no-python nccl-doctor probe --join
@@ -47,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--gpus", type=_gpus, metavar="LIST", help="CUDA's indices, such as 0,3, or all (default: two with room)")
     add("--pairs", action="store_true", help="also test every pair of GPUs, or of hosts, and draw the matrix")
+    add("--bandwidth", action="store_true", help="measure with 1 GiB, which fast links need to reach their peak")
     add("--engine", choices=("torch", "nccl"), help="nccl calls libnccl directly (default: torch, if it is there)")
     add("--python", metavar="PATH", help="the job's Python (default: the first that has torch)")
     add("--timeout", type=seconds, metavar="SECONDS", help=f"for each experiment (default: {DEFAULT_TIMEOUT:g})")
@@ -64,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     plan, log_path = _join_plan(args), _log_path(args)
     rules = load_rules(args.rules, ignore=args.ignore)
     timeout = args.timeout or DEFAULT_TIMEOUT
-    options = ProbeOptions(args.gpus, args.engine, timeout, args.pairs, args.experiments, args.python)
+    options = ProbeOptions(args.gpus, args.engine, timeout, args.pairs, args.experiments, args.python, args.bandwidth)
 
     def report(facts: Facts, log: str) -> int:
         saved = log_path if log_path and _save(log, log_path) else None

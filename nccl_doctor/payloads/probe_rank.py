@@ -30,7 +30,7 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "<nccl-doctor probe>", l
 FLOAT_BYTES = 4
 PERIOD = 251  # A prime, so that a block which lands in the wrong place shows.
 LATENCY_BYTES = 8
-CHECKED_BYTES = (LATENCY_BYTES, 64 << 10, 1 << 20)  # With the largest size, these reach each of NCCL's protocols.
+CHECKED_BYTES = (LATENCY_BYTES, 64 << 10, 1 << 20, 64 << 20)  # These reach each of NCCL's protocols.
 MEASURING_SECONDS = 0.04
 MAX_ITERATIONS = 100
 NEVER = timedelta(days=1)  # The doctor keeps the deadline.
@@ -261,7 +261,7 @@ def run(kind: Any, requests: queue.SimpleQueue[bytes], tell: Callable[..., None]
     tell(stage="communicator")
     engine.connect()
     tell(stage="collective")
-    for size in (*CHECKED_BYTES, largest):
+    for size in CHECKED_BYTES:
         check_sum(engine, rank, ranks, min(size, largest))
     if request["measure"] and ranks > 1:
         tell(latency=seconds_each(engine, ranks, LATENCY_BYTES), transfer=seconds_each(engine, ranks, largest))

@@ -30,6 +30,7 @@ class ProbeOptions:
     pairs: bool = False
     experiments: bool = True
     python: str | None = None
+    bandwidth: bool = False
 
     @property
     def scan_timeout(self) -> float:
@@ -60,7 +61,7 @@ def run_experiments(
     has_torch = all(machine.stack.torch_version or machine.stack.torch_path for machine in machines)
     engine: Engine = (options.engine or ("torch" if has_torch else "nccl")) if on_gpu else "torch"
     quick: Engine = "nccl" if on_gpu and all(machine.stack.nccl_path for machine in machines) else engine
-    trial = Trial(tuple(ranks), engine, options.timeout)
+    trial = Trial(tuple(ranks), engine, options.timeout, bandwidth=options.bandwidth)
     say(f"Running an all_reduce between {_describe(ranks)}")
     (baseline,) = run([trial])
 

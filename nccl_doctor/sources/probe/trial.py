@@ -9,7 +9,7 @@ from nccl_doctor.facts.probe import Change, Experiment, Outcome, Purpose, RankRe
 
 Engine = Literal["torch", "nccl"]
 
-_FAST_LINK_BYTES, _SLOW_LINK_BYTES = 64 << 20, 4 << 20
+_FAST_LINK_BYTES, _SLOW_LINK_BYTES, _PLATEAU_BYTES = 64 << 20, 4 << 20, 1 << 30
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,13 @@ class Trial:
     timeout: float = 60.0
     purpose: Purpose = "baseline"
     changes: tuple[Change, ...] = ()
+    bandwidth: bool = False
+    """The baseline measures with messages that are large enough for the fastest links to reach their plateau."""
 
     @property
     def message_bytes(self) -> int:
+        if self.bandwidth and self.purpose == "baseline":
+            return _PLATEAU_BYTES
         slow = any(rank.gpu is None or rank.shared for rank in self.ranks)
         return _SLOW_LINK_BYTES if slow else _FAST_LINK_BYTES
 
