@@ -84,6 +84,8 @@ class Section:
     """A terminal leaves no empty lines between the blocks."""
     brief: bool = False
     """Its lists show only their first few rows, unless `--verbose`."""
+    glance: tuple[Block, ...] = ()
+    """A few lines that stand for it on a terminal's first screen, if there is room. They get no title."""
 
 
 def is_empty(block: Block) -> bool:

@@ -7,7 +7,7 @@ from nccl_doctor.facts.diagnosis import Finding, JobVerdict, Role
 from nccl_doctor.facts.job import Job
 from nccl_doctor.report.blocks import Block, Cell, Heading, Pairs, Quotes, Section, Steps, Table, Tone, known_pairs
 from nccl_doctor.report.limits import ReportLimits
-from nccl_doctor.words import MAX_LISTED, counted, duration, listed, rank_names
+from nccl_doctor.words import MAX_LISTED, clip, counted, duration, listed, rank_names
 
 ROLE_TONES: dict[Role, Tone] = {"cause": "bad", "symptom": "bad", "fallout": "dim", "risk": "warn", "noise": "dim"}
 CAUSES = {"certain": "the cause, for certain", "likely": "the likely cause", "possible": "a possible cause"}
@@ -25,19 +25,25 @@ def blame(finding: Finding | JobVerdict, most: int = MAX_LISTED) -> str:
     return " on ".join(filter(None, [ranks, listed(finding.hosts, min(most, 4))]))
 
 
-def in_full(finding: Finding, label: Cell, facts: Facts, others: Sequence[Finding]) -> list[Section]:
-    """Lays out the headline. What must be on the first screen comes first; a script shows its faulty line there."""
+def standing(finding: Finding, facts: Facts, most: int = MAX_LISTED) -> Pairs:
+    """Says whom the headline blames, and how sure that is."""
     rows: list[tuple[str, str | Cell]] = []
-    if guilty := blame(finding):
-        rows.append(("Blame", Cell(guilty, ROLE_TONES[finding.role])))
+    if guilty := blame(finding, most):
+        rows.append(("Blame", Cell(clip(guilty, 200), ROLE_TONES[finding.role])))
     job = job_of(finding, facts)
     named = job.launcher_blames if job and finding.ranks else ()
     if named and not set(named) & set(finding.ranks):
         rows.append(("", f'torchrun\'s "Root Cause" names {rank_names(named, 3)}, but the evidence points here.'))
-    standing = CAUSES[finding.confidence] if finding.role == "cause" else ROLES.get(finding.role, finding.role)
-    rows.append(("Finding", f"{finding.name}: {standing}"))
+    kind = CAUSES[finding.confidence] if finding.role == "cause" else ROLES.get(finding.role, finding.role)
+    rows.append(("Finding", f"{finding.name}: {kind}"))
     if facts.probe and facts.probe.ok:
         rows.append(("Probe", Cell(f"the live all_reduce passed, with {facts.probe.backend}", "good")))
+    return Pairs(tuple(rows))
+
+
+def in_full(finding: Finding, label: Cell, facts: Facts, others: Sequence[Finding]) -> list[Section]:
+    """Lays out the headline. A script shows its faulty line before the fix."""
+    rows = list(standing(finding, facts).rows)
     if others:
         kinds = listed(list(dict.fromkeys(other.name for other in others)), 4)
         rows.append(("Also", f"{len(others):,} more below: {kinds}"))

@@ -22,7 +22,7 @@ def outline(diagnosis: Diagnosis, limits: ReportLimits) -> list[Section]:
     facts, first = diagnosis.facts, diagnosis.headline
     if len(diagnosis.jobs) > 1:
         opening, summary = overview(diagnosis), []
-        further = _further(_one_of_each(diagnosis, limits), set(), limits)
+        further = _further(one_of_each(diagnosis, limits.unfolded), set(), limits)
     else:
         others = [finding for finding in diagnosis.findings[1:] if finding.role not in FOLDED]
         opening = _opening(diagnosis, others, limits)
@@ -59,10 +59,10 @@ def _opening(diagnosis: Diagnosis, others: list[Finding], limits: ReportLimits) 
     return [*sections, findings.timeline(diagnosis.findings, limits)]
 
 
-def _one_of_each(diagnosis: Diagnosis, limits: ReportLimits) -> list[Finding]:
+def one_of_each(diagnosis: Diagnosis, or_all: bool = False) -> list[Finding]:
     """Picks one finding of each kind from several jobs, since the overview names the others."""
     unfolded = [finding for finding in diagnosis.findings if finding.role not in FOLDED]
-    if limits.unfolded:
+    if or_all:
         return unfolded
     headlines = {(job.job, job.id) for job in diagnosis.jobs}
     kinds: dict[str, Finding] = {}

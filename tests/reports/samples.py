@@ -1,5 +1,6 @@
 """Diagnoses made by hand, so that the report tests do not change with the wording of the rules."""
 
+import math
 from dataclasses import replace
 
 from hypothesis import strategies as st
@@ -150,6 +151,11 @@ SAMPLES = {
     "inconclusive": inconclusive,
     "clean": clean,
 }
+
+
+def rows(text):
+    """How many rows of a terminal with 80 columns the text takes."""
+    return sum(max(math.ceil(len(line) / 80), 1) for line in text.splitlines())
 
 
 def with_headline(diagnosis, **changes):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import validate
-from reports.samples import hosts, tokens, users
+from reports.samples import hosts, rows, tokens, users
 from support import FIXTURES, ROOT, doctor
 
 from nccl_doctor.commands.parse import read_facts
@@ -22,13 +22,16 @@ def diagnosis(request, rules):
     return diagnose(read_facts([str(FIXTURES / "logs" / request.param)], rules), rules)
 
 
-def test_the_first_screen_has_the_verdict_and_the_first_fix(diagnosis):
-    screen = " ".join(" ".join(render(diagnosis, "text").splitlines()[:24]).split())
-    assert screen.startswith(diagnosis.verdict.upper())
+def test_the_report_fits_one_screen_and_is_enough_to_act_on(diagnosis):
+    text = render(diagnosis, "text")
+    assert rows(text) <= 22
+    assert text.startswith(diagnosis.verdict.upper())
     if diagnosis.verdict == "failure":
-        first = diagnosis.findings[0]
-        for part in (first.title, first.message, first.fixes[0].text, first.fixes[0].command or ""):
+        first, screen = diagnosis.findings[0], " ".join(text.split())
+        fixes = [part or "" for fix in first.fixes[:2] for part in (fix.text, fix.command, fix.code, fix.cost)]
+        for part in (first.title, first.message, *fixes):
             assert " ".join(part.split()) in screen
+        assert not first.evidence or first.evidence[0].place[-30:] in screen
 
 
 def test_markdown_shows_no_host_or_address(diagnosis):

@@ -16,8 +16,8 @@ from nccl_doctor.model.fold import fold
 from nccl_doctor.report.render import render
 
 
-def first_screen(diagnosis):
-    return "\n".join(render(diagnosis, "text").splitlines()[:24])
+def whole(diagnosis):
+    return render(diagnosis, "text", verbose=True)
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -35,44 +35,29 @@ def test_colour_adds_only_colour(name):
     assert re.sub(r"\x1b\[[\d;]*m", "", colored) == render(SAMPLES[name](), "text")
 
 
-def test_a_long_message_yields_the_first_screen_to_the_fix_and_loses_nothing():
-    words = [f"word{number}" for number in range(140)]
-    diagnosis = with_headline(stall(), message=" ".join(words), fixes=(Fix("Do this. " * 60, "the-command"),))
-    for part in ("FAILURE", "word0", "rank 2 on trainer-0", "the-command"):
-        assert part in first_screen(diagnosis)
-    assert re.findall(r"word\d+", render(diagnosis, "text")) == words
-
-
-def test_much_code_yields_the_first_screen_to_the_fix():
-    evidence = tuple(Evidence("a.py", line * 10, "x = 1\ny = 2\nz = 3", "here") for line in range(1, 6))
-    diagnosis = with_headline(script(), evidence=evidence)
-    assert "set_device(local_rank)" in first_screen(diagnosis)
-    assert "50 | x = 1" in render(diagnosis, "text")
-
-
 def test_a_command_is_one_line_however_long():
     command = "torchrun " + " ".join(f"--option-{number}='a  b'" for number in range(200))
-    text = render(with_headline(stall(), fixes=(Fix("Run this.", command),)), "text", width=40)
+    text = render(with_headline(stall(), fixes=(Fix("Run this.", command),)), "text", width=40, verbose=True)
     assert command in [line.strip() for line in text.splitlines()]
 
 
 def test_what_is_left_out_is_counted_and_verbose_shows_it():
     evidence = tuple(Evidence("job.log", line, f"line-{line} {'x' * line}") for line in range(1, 31))
     diagnosis = with_headline(stall(), evidence=evidence)
-    assert "and 24 more" in render(diagnosis, "text")
-    assert "line-30" not in render(diagnosis, "text")
-    assert "line-30" in render(diagnosis, "text", verbose=True)
+    assert "and 24 more" in render(diagnosis, "html")
+    assert "line-30" not in render(diagnosis, "html")
+    assert "line-30" in whole(diagnosis)
 
 
 def test_echoes_of_a_line_give_way_to_other_evidence():
-    text = render(quoting(*(f"rank {rank} lost its peer" for rank in range(20)), "disk full", "disk full"), "text")
+    text = render(quoting(*(f"rank {rank} lost its peer" for rank in range(20)), "disk full", "disk full"), "html")
     assert (text.count("lost its peer"), text.count("disk full")) == (2, 1)
     assert "and 19 more" in text
 
 
 def test_torchrun_is_contradicted_only_when_it_names_another_rank():
-    assert "names rank 0" in first_screen(stall(guilty=2))
-    assert "Root Cause" not in first_screen(stall(guilty=0))
+    assert "names rank 0" in render(stall(guilty=2), "text")
+    assert "Root Cause" not in render(stall(guilty=0), "text")
 
 
 def test_marks_stand_under_their_code_despite_tabs_and_wide_characters():
@@ -86,7 +71,7 @@ def test_marks_stand_under_their_code_despite_tabs_and_wide_characters():
 def test_a_long_source_line_is_folded_and_keeps_its_marks():
     line = "x = [" + "1, " * 40 + "set_device(rank)" + ", 2" * 40 + "]"
     start = line.index("set_device") + 1
-    text = render(with_headline(script(), evidence=(Evidence("a.py", 3, line, None, start, start + 16),)), "text")
+    text = whole(with_headline(script(), evidence=(Evidence("a.py", 3, line, None, start, start + 16),)))
     rows = [row for row in text.splitlines() if " | " in row]
     at = next(index for index, row in enumerate(rows) if "^" in row)
     assert max(map(len, rows)) <= 80
@@ -97,7 +82,7 @@ def test_a_long_source_line_is_folded_and_keeps_its_marks():
 def grid_of(processes, size, guilty):
     finding = Finding("some-id", "cause", ranks=guilty)
     job = Job(world_size=size, processes=tuple(processes))
-    text = render(Diagnosis("failure", findings=(finding,), facts=Facts(jobs=(job,))), "text")
+    text = whole(Diagnosis("failure", findings=(finding,), facts=Facts(jobs=(job,))))
     return text[text.index(" ranks\n") : text.index("The job")].splitlines()[1:]
 
 
@@ -128,27 +113,27 @@ def test_the_grid_of_a_watched_job_has_the_ranks_that_logged_nothing():
 
 def test_facts_that_cannot_be_drawn_do_not_cost_the_report():
     machine = Machine(gpus=(Gpu(memory_total=10**400),))
-    text = render(replace(stall(), facts=Facts(machines=(machine,))), "text")
+    text = whole(replace(stall(), facts=Facts(machines=(machine,))))
     assert text.startswith("FAILURE")
     assert "could not be drawn: OverflowError" in text
 
 
 def test_the_grid_does_not_claim_a_size_that_is_unknown():
     job = replace(stall().facts.jobs[0], world_size=None)
-    assert "The first 4 ranks (there may be more)" in render(replace(stall(), facts=Facts(jobs=(job,))), "text")
+    assert "The first 4 ranks (there may be more)" in whole(replace(stall(), facts=Facts(jobs=(job,))))
 
 
 def test_an_absurd_world_size_draws_no_grid():
     diagnosis = stall()
     job = replace(diagnosis.facts.jobs[0], world_size=2**40)
-    assert "X guilty" not in render(replace(diagnosis, facts=Facts(jobs=(job,))), "text")
+    assert "X guilty" not in whole(replace(diagnosis, facts=Facts(jobs=(job,))))
 
 
 def test_the_overview_has_one_line_a_job_whatever_its_name():
-    names = [f"/a/very/long/path/{'deep/' * 12}slurm-{number}.out" for number in range(150)]
+    names = [f"/a/very/long/path/{'deep/' * 12}slurm-{number}.out" for number in range(450)]
     jobs = tuple(JobVerdict(name, "failure", "rank-stalled", ranks=(3,), hosts=("n1",)) for name in names)
     lines = [line for line in render(Diagnosis("failure", jobs=jobs), "text").splitlines() if ".out" in line]
-    assert [re.search(r"slurm-(\d+)", line)[1] for line in lines] == [str(number) for number in range(150)]
+    assert [re.search(r"slurm-(\d+)", line)[1] for line in lines] == [str(number) for number in range(450)]
     assert all("rank-stalled" in line and "rank 3 on n1" in line and len(line) <= 80 for line in lines)
 
 
@@ -158,12 +143,14 @@ def test_a_part_is_shown_by_the_name_that_explain_takes(form, verbose):
     roles = {"first": "cause", "second": "risk", "third": "noise"}
     findings = tuple(Finding("some-rule", role, title="Title", part=part) for part, role in roles.items())
     text = render(Diagnosis("failure", findings=findings), form, redact_words=["first"], verbose=verbose)
-    assert all(f"some-rule/{part}" in text for part in roles)
+    shown = list(roles)[:2] if (form, verbose) == ("text", False) else roles  # What is harmless goes by its title.
+    assert all(f"some-rule/{part}" in text for part in shown)
 
 
 def test_the_reminder_and_the_table_of_jobs_name_the_part():
     diagnosis = with_headline(stall(), part="in-loader")
-    assert render(diagnosis, "text").endswith("nccl-doctor explain rank-stalled/in-loader\n")
+    for text in (render(diagnosis, "text"), whole(diagnosis)):
+        assert text.endswith("nccl-doctor explain rank-stalled/in-loader\n")
     jobs = (JobVerdict("a", "failure", "some-rule"), JobVerdict("b", "clean"))
     several = Diagnosis("failure", findings=(Finding("some-rule", "cause", job="a", part="first"),), jobs=jobs)
     assert re.search(r"a +failure +some-rule/first", render(several, "text"))

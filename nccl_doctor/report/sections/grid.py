@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from nccl_doctor.facts.job import Job, Process
-from nccl_doctor.report.blocks import Cell, Pairs, Picture, Section, Tone
-from nccl_doctor.words import rank_names
+from nccl_doctor.report.blocks import PICTURE_WIDTH, Cell, Pairs, Picture, Section, Tone
+from nccl_doctor.report.layout import plain
+from nccl_doctor.words import clip, rank_names
 
 Line = tuple[str | Cell, ...]
 ROW, GROUP, MAX_ROWS = 64, 16, 10
@@ -39,7 +40,19 @@ def grid(job: Job, guilty: Collection[int]) -> list[Section]:
         return []
     lines = _numbered(states) if len(states) <= NUMBERED else _rows(states)
     title = f"The {len(states):,} ranks" if job.world_size else f"The first {len(states):,} ranks (there may be more)"
-    return [Section(title, (Picture(tuple(lines)), _legend(states)))]
+    return [Section(title, (Picture(tuple(lines)), _legend(states)), glance=_glance(states))]
+
+
+def _glance(states: list[State]) -> tuple[Picture, ...]:
+    """Draws a small job with its legend beside it, and counts the ranks of a large one."""
+    if len(states) > NUMBERED:
+        counts = [f"{states.count(state):,} {state.name}" for state in STATES if state in states]
+        return (Picture(((Cell(clip(f"{len(states):,} ranks: {', '.join(counts)}", PICTURE_WIDTH), "dim"),),)),)
+    numbers, marks = _numbered(states)
+    legend = Cell("    " + ", ".join(f"{state.mark} {state.name}" for state in STATES if state in states), "dim")
+    if len(plain((*marks, legend))) <= PICTURE_WIDTH:
+        return (Picture((numbers, (*marks, legend))),)
+    return (Picture((numbers, marks, (legend,))),)
 
 
 def _states(job: Job, guilty: Collection[int]) -> list[State]:

@@ -48,7 +48,7 @@ def _machine(machine: Machine, title: str, detail: bool) -> list[Section]:
     others = tuple(s for s in machine.settings if s.owner in ("launcher", "other"))
     xids = Table(("Message",), [(xid.text,) for xid in machine.xids or ()])
     return [
-        Section(title, (_summary(machine),), detail),
+        Section(title, (_summary(machine),), detail, glance=(_summary(machine),)),
         Section("GPUs", (_gpus(machine),), detail),
         Section("Links between GPUs", _topology(machine.gpus), detail),
         Section("Settings", (_settings(tuning),), detail),
@@ -63,7 +63,8 @@ def _machine(machine: Machine, title: str, detail: bool) -> list[Section]:
 def _comparison(facts: Facts) -> Section:
     rows = [(difference.subject, difference.text) for difference in differences(facts)]
     body = Table(("What", "Values"), rows) if rows else "They agree in their software, GPUs, adapters and settings."
-    return Section(f"{counted(len(facts.machines), 'machine')} compared", (body,))
+    title = f"{counted(len(facts.machines), 'machine')} compared"
+    return Section(title, (body,), glance=(Cell(title, "strong"), body))
 
 
 def _phrases(*parts: object) -> str:

@@ -16,8 +16,9 @@ _ENGINES = {"torch": "through torch", "nccl": "called directly"}
 def sections(facts: Facts) -> list[Section]:
     probe = facts.probe
     assert probe is not None
+    result = Pairs(tuple(_summary(probe)))
     return [
-        Section("Live all_reduce", (Pairs(tuple(_summary(probe))), *_ranks(probe.baseline))),
+        Section("Live all_reduce", (result, *_ranks(probe.baseline)), glance=(result,)),
         Section("Hosts of the probe", (_hosts(probe),) if len(probe.hosts) > 1 else (), brief=True),
         Section("Pairs: bus bandwidth in GB/s", tuple(_pairs(probe.pairs)), brief=True),
         Section("Experiments", tuple(_experiments(probe)) if len(probe.experiments) > 1 else ()),
