@@ -3,12 +3,16 @@
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 
+from nccl_doctor.commands.config import check_config, listed_in, read_config
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
+from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts import diagnosis
-from nccl_doctor.facts.diagnosis import Finding, Fix
+from nccl_doctor.facts.bundle import Facts
+from nccl_doctor.facts.diagnosis import Configured, Finding, Fix
 from nccl_doctor.facts.evidence import Evidence, NotChecked
 from nccl_doctor.report.delivery import terminal_width, wants_color
 from nccl_doctor.report.render import render
@@ -69,9 +73,9 @@ def scan(
     for name, count in (("nproc", nproc), ("nnodes", nnodes)):
         if count is not None and (type(count) is not int or count < 1):
             raise DoctorError(f"{name} must be a whole number above 0, not {count!r}.")
-    rule_set = load_rules(_names(rules), ignore=_names(ignore))
+    rule_set, settings = _load(rules, ignore)
     facts = scan_with_this_process(None if python is None else os.fspath(python), nproc, nnodes)
-    return Diagnosis(**vars(diagnose(facts, rule_set)))
+    return _diagnose(facts, rule_set, settings)
 
 
 def parse(
@@ -80,8 +84,8 @@ def parse(
     """Diagnoses logs, dumps, saved reports, scripts, archives and folders."""
     from nccl_doctor.commands.parse import read_facts
 
-    rule_set = load_rules(_names(rules), ignore=_names(ignore))
-    return Diagnosis(**vars(diagnose(read_facts(_names(paths), rule_set), rule_set)))
+    rule_set, settings = _load(rules, ignore)
+    return _diagnose(read_facts(_names(paths), rule_set), rule_set, settings)
 
 
 def parse_text(
@@ -98,8 +102,8 @@ def parse_text(
     if not isinstance(text, str | bytes):
         raise DoctorError(f"parse_text takes a log's text, not a {type(text).__name__}. For a file, use parse.")
     stream = NamedStream.of_text(name, text) if isinstance(text, str) else NamedStream.of_bytes(name, text)
-    rule_set = load_rules(_names(rules), ignore=_names(ignore))
-    return Diagnosis(**vars(diagnose(read_facts([stream], rule_set), rule_set)))
+    rule_set, settings = _load(rules, ignore)
+    return _diagnose(read_facts([stream], rule_set), rule_set, settings)
 
 
 def check(
@@ -108,8 +112,21 @@ def check(
     """Finds mistakes in Python files, notebooks, shell scripts and folders of them, without running anything."""
     from nccl_doctor.commands.check import read_facts
 
-    rule_set = load_rules(_names(rules), ignore=_names(ignore))
-    return Diagnosis(**vars(diagnose(read_facts(_names(paths)), rule_set)))
+    rule_set, settings = _load(rules, ignore)
+    return _diagnose(read_facts(_names(paths)), rule_set, settings)
+
+
+def _load(rules: PathName | Iterable[PathName], ignore: str | Iterable[str]) -> tuple[RuleSet, tuple[Configured, ...]]:
+    """Loads the rules. The team's settings stand in for the arguments that were left out."""
+    given = {"rules": _names(rules), "ignore": _names(ignore)}
+    settings = read_config([name for name, items in given.items() if not items])
+    check_config(settings, given["rules"])
+    folders, ignored = (items or listed_in(settings, name) for name, items in given.items())
+    return load_rules(folders, ignore=ignored), settings
+
+
+def _diagnose(facts: Facts, rules: RuleSet, settings: tuple[Configured, ...]) -> Diagnosis:
+    return Diagnosis(**vars(replace(diagnose(facts, rules), settings=settings)))
 
 
 def _names(given: PathName | Iterable[PathName]) -> list[str]:

@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+from nccl_doctor.commands.config import rule_folders
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.report import manual
 from nccl_doctor.report.delivery import terminal_width
@@ -19,6 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    rule, part = manual.find_rule(load_rules(args.rules), args.id)
+    rule, part = manual.find_rule(load_rules(rule_folders(args.rules)), args.id)
     manual.show(manual.describe(rule, part, terminal_width(sys.stdout)))
     return 0

@@ -59,6 +59,18 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
     return parser
 
 
+def _configure(args: argparse.Namespace, must_start: bool) -> None:
+    from nccl_doctor.cli.options import apply_config
+
+    try:
+        apply_config(args)
+    except DoctorError as error:
+        if not must_start:
+            raise
+        # A mistake in a site's file must not keep everybody's jobs from starting.
+        print(f"nccl-doctor: {visible(str(error))} The job starts without these settings.", file=sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(200_000, 5, 5)  # Or the collector would walk every syntax tree over and over.
@@ -72,6 +84,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help(sys.stderr)
         return USAGE_ERROR
     try:
+        if "no_config" in args:
+            _configure(args, must_start=words[0] == "run")
         status: int = args.handler(args)
         sys.stdout.flush()
     except DoctorError as error:

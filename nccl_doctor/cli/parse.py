@@ -1,11 +1,14 @@
 """`nccl-doctor parse`."""
 
 import argparse
+from dataclasses import replace
 
 from nccl_doctor.cli.options import add_report_options, emit
+from nccl_doctor.cli.pipes import Pipes
 from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
+from nccl_doctor.facts.evidence import NotChecked
 
 EXAMPLES = """\
 nccl-doctor parse job.log
@@ -26,5 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     rules = load_rules(args.rules, ignore=args.ignore)
-    facts = read_facts(args.paths, rules, show_progress=True)
-    return emit(diagnose(facts, rules), args, inputs=args.paths)
+    pipes = Pipes(args.paths)
+    with pipes.ended_by_interrupt():
+        facts = read_facts(pipes.inputs, rules, show_progress=True)
+    if not pipes.was_interrupted:
+        return emit(diagnose(facts, rules), args, inputs=args.paths)
+    rest = NotChecked("The rest of the pipe", "Reading was interrupted.")
+    emit(diagnose(replace(facts, not_checked=(rest, *facts.not_checked)), rules), args, inputs=args.paths)
+    raise KeyboardInterrupt

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from nccl_doctor.commands.config import rule_folders
 from nccl_doctor.engine.load import load_rules, rule_files
 from nccl_doctor.engine.problems import RuleError
 from nccl_doctor.engine.rule import Rule, RuleSet
@@ -31,7 +32,9 @@ def run(args: argparse.Namespace) -> int:
     if args.action == "test":
         return _test(args.folder, args.only)
     manual.show(
-        manual.list_facts() if args.action == "facts" else manual.list_rules(load_rules(args.rules), args.format)
+        manual.list_facts()
+        if args.action == "facts"
+        else manual.list_rules(load_rules(rule_folders(args.rules)), args.format)
     )
     return 0
 

@@ -78,6 +78,25 @@ class SuspectHost:
     jobs: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Configured:
+    """A setting that came from a file or a variable, so that the command line does not show it."""
+
+    name: str
+    """`rules`, `ignore` or `strict`."""
+    origin: str
+    """The file or the variable."""
+    items: tuple[str, ...] = ()
+    """The folders of `rules`, or the names of `ignore`."""
+    enabled: bool | None = None
+    """The value of `strict`."""
+
+    @property
+    def text(self) -> str:
+        value = ", ".join(self.items) or "none" if self.enabled is None else str(self.enabled).lower()
+        return f"{self.name} = {value}"
+
+
 @dataclass(frozen=True)
 class Diagnosis:
     verdict: Verdict
@@ -91,6 +110,7 @@ class Diagnosis:
     jobs: tuple[JobVerdict, ...] = ()
     suspect_hosts: tuple[SuspectHost, ...] = ()
     facts: Facts = field(default_factory=Facts)
+    settings: tuple[Configured, ...] = ()
 
     @property
     def headline(self) -> Finding | None:

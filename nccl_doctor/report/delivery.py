@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TextIO
 
 from nccl_doctor.errors import DoctorError
-from nccl_doctor.facts.diagnosis import Diagnosis
+from nccl_doctor.facts.diagnosis import Configured, Diagnosis
 from nccl_doctor.report import destination
 from nccl_doctor.report.render import render
 
@@ -24,10 +25,13 @@ class ReportOptions(NamedTuple):
     redact: bool | None = None
     redact_words: Sequence[str] = ()
     verbose: bool = False
+    settings: tuple[Configured, ...] = ()
+    """Those that no flag gave. The report names them."""
 
 
 def deliver(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO, inputs: Sequence[str] = ()) -> None:
     """Writes the report to `options.output`, or else to `stream`. It refuses to overwrite one of the `inputs`."""
+    diagnosis = replace(diagnosis, settings=options.settings)
     report = partial(render, diagnosis, options.format, options.redact, options.redact_words, verbose=options.verbose)
     if options.output == "-":
         stream = sys.stdout

@@ -38,6 +38,7 @@ def outline(diagnosis: Diagnosis, limits: ReportLimits) -> list[Section]:
         *summary,
         *(_source_sections("machine", facts) if facts.machines else []),
         _not_checked(diagnosis),
+        _settings(diagnosis),
     ]
     # Without a fix, the next steps are the advice, and follow the verdict.
     has_advice = len(diagnosis.jobs) > 1 or (first and first.fixes)
@@ -124,6 +125,11 @@ def _not_checked(diagnosis: Diagnosis) -> Section:
         by_reason.setdefault(gap.why, []).append(gap.what)
     items = tuple(f"{listed(subjects)}: {why}" for why, subjects in by_reason.items())
     return Section("Not checked", (Bullets(items),))
+
+
+def _settings(diagnosis: Diagnosis) -> Section:
+    items = tuple(f"{setting.text} (from {setting.origin})" for setting in diagnosis.settings)
+    return Section("Settings of nccl-doctor", (Bullets(items),))
 
 
 def _source_sections(source: str, facts: Facts) -> list[Section]:

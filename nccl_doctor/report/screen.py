@@ -132,7 +132,7 @@ def _without_finding(diagnosis: Diagnosis, sections: list[Section], width: int) 
     yield from _gaps()
     yield from (("evidence", short.unexplained_quotes(errors, count, width)) for count in (2, 3))
     yield from _glances(sections, width)
-    yield from _notes(diagnosis, 3, width)
+    yield from _notes(diagnosis, 5, width)
     yield from (("fixes", short.fixes("Next steps", steps, count, width)) for count in (3, 4))
 
 
@@ -166,6 +166,7 @@ def _notes(diagnosis: Diagnosis, rows: int, width: int) -> Iterator[Offer]:
     """Offers what limits the diagnosis, in up to so many rows."""
     for count in range(1, rows + 1):
         yield "not checked", short.not_checked(diagnosis.not_checked, count, width)
+        yield "settings", short.settings(diagnosis.settings, count, width)
 
 
 def _glances(sections: Sequence[Section], width: int) -> Iterator[Offer]:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nccl_doctor.facts.diagnosis import Diagnosis, Finding, Fix
+from nccl_doctor.facts.diagnosis import Configured, Diagnosis, Finding, Fix
 from nccl_doctor.facts.evidence import Evidence, Frame, NotChecked
 from nccl_doctor.report.blocks import Block, Cell, Heading, Quotes, Section, Steps, Tone, is_empty
 from nccl_doctor.report.excerpt import excerpt
-from nccl_doctor.report.layout import Line, columns, wrap
+from nccl_doctor.report.layout import Line, columns, plain, wrap
 from nccl_doctor.report.sections.overview import verdict_label
 from nccl_doctor.report.strings import map_strings
 from nccl_doctor.report.terminal import INDENT, block_lines, heading_lines, indented
@@ -154,6 +154,13 @@ def not_checked(gaps: Sequence[NotChecked], rows: int, width: int) -> list[Line]
     return note(label, f"{what}: {gaps[0].why}", width, rows)
 
 
+def settings(used: Sequence[Configured], rows: int, width: int) -> list[Line]:
+    """Names the settings, each origin once and first, since that is where to look for the rest."""
+    origins = dict.fromkeys(setting.origin for setting in used)
+    values = "; ".join(setting.text for setting in used)
+    return note("Settings", f"from {listed([_end_of(o, 40) for o in origins])}: {values}", width, rows) if used else []
+
+
 def suspects(diagnosis: Diagnosis, width: int) -> list[Line]:
     hosts = [f"{suspect.host} ({len(suspect.jobs):,} jobs)" for suspect in diagnosis.suspect_hosts]
     return drawn(Cell(f"Blamed again and again: {listed(hosts, 4)}.", "bad"), width) if hosts else []
@@ -161,4 +168,6 @@ def suspects(diagnosis: Diagnosis, width: int) -> list[Line]:
 
 def clean_run(diagnosis: Diagnosis, width: int) -> list[Line]:
     """A job that went well gets one line, since its own output matters more."""
-    return heading_lines(Heading(verdict_label(diagnosis), "No problem found in the job as it ran"), width)
+    (line,) = heading_lines(Heading(verdict_label(diagnosis), "No problem found"), width)
+    used = settings(diagnosis.settings, 1, width - columns(plain(line)) - 2)
+    return [[*line, Cell(". ", "strong"), *used[0]]] if used else [line]

@@ -85,7 +85,7 @@ def test_without_a_diagnosis_it_shows_the_errors_that_no_rule_knows():
 def test_a_clean_run_gets_one_line():
     facts = Facts(watches=(Watch(kind="run", exit_status=0),))
     text = screen(Diagnosis("clean", findings=(Finding("some-id", "noise", title="A notice"),), facts=facts))
-    assert text == "CLEAN: No problem found in the job as it ran\n"
+    assert text == "CLEAN: No problem found\n"
 
 
 @pytest.mark.parametrize(("count", "fits"), [(5, True), (15, True), (60, False)])
