@@ -37,27 +37,46 @@ def find(address: str | None, pids: Callable[[], Iterable[int]]) -> tuple[str, i
 
 
 def status(address: tuple[str, int]) -> str:
-    """Asks for the status, with retries: all local ranks listen on the port, and the kernel may pick a frozen one."""
+    # Only JSON names the counts of ranks that agree. An NCCL without it answers with an error, and then with text.
+    return _ask(address, b"SET FORMAT json", b"VERBOSE STATUS")
+
+
+def diagnostics(address: tuple[str, int]) -> dict[str, bytes]:
+    """Has NCCL compare GPUs, links, Xids and settings over the whole job. Returns the answer as a log, by its name.
+
+    There is none before NCCL 2.32, which calls the command unknown.
+    """
+    with contextlib.suppress(DoctorError):
+        if "NCCL DIAG" in (answer := _ask(address, b"DIAGNOSTICS")):
+            return {"nccl-diagnostics.log": answer.encode()}
+    return {}
+
+
+def _ask(address: tuple[str, int], *commands: bytes) -> str:
+    """Asks with retries: all local ranks listen on the port, and the kernel may pick a frozen one."""
     for _ in range(_TRIES):
         try:
-            return _ask(address)
+            return _converse(address, commands)
         except OSError as error:
             reason = error.strerror or error
     raise DoctorError(f"The job's RAS service gave no answer: {reason}.")
 
 
-def _ask(address: tuple[str, int]) -> str:
+def _converse(address: tuple[str, int], commands: Sequence[bytes]) -> str:
+    """Sends the commands, and returns the answer to the last. The others are answered with one line each."""
+    *settings, question = b"TIMEOUT 2", *commands
     with socket.create_connection(address, _GREETING_SECONDS) as connection, connection.makefile("rb") as answers:
-        # Only JSON names the counts of ranks that agree. An NCCL without it answers with an error, and then with text.
-        for command in (b"TIMEOUT 2\n", b"SET FORMAT json\n"):
-            connection.sendall(command)
+        for command in settings:
+            connection.sendall(command + b"\n")
             answers.readline(1000)
-        connection.sendall(b"VERBOSE STATUS\n")
+        connection.sendall(question + b"\n")
         connection.settimeout(_TIMEOUT)
         answer, deadline = bytearray(), time.monotonic() + _TIMEOUT
         with contextlib.suppress(ConnectionResetError, TimeoutError):
             while len(answer) < MAX_ANSWER_BYTES and time.monotonic() < deadline and (part := answers.read1(1 << 20)):
                 answer += part
+                if answer.startswith((b"ERROR", b"BUSY")):  # After a refusal NCCL keeps the connection open.
+                    break
     if not answer:
         raise OSError("it sent no status")
     return answer.decode(errors="replace")

@@ -1,8 +1,9 @@
-"""Follows a job that the agents did not get into, through NCCL's RAS service alone."""
+"""Follows a job whose collectives the agents cannot see: through NCCL's RAS service, or else by counts and stacks."""
 
 import contextlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nccl_doctor.errors import DoctorError
@@ -15,7 +16,7 @@ _UNKNOWN_PID = 0
 
 
 class AgentsOrRas(Agents):
-    """Falls back on RAS while no agent reports. RAS tells who waits for whom, but not on which line."""
+    """Falls back on RAS while no agent reports, or one has no recorder to read. RAS tells who waits for whom, but not on which line."""
 
     def __init__(
         self, folder: Path, inherited: Mapping[str, str], find_ras: Callable[[], tuple[str, int] | None], seconds: float
@@ -28,7 +29,7 @@ class AgentsOrRas(Agents):
 
     def poll(self) -> set[int]:
         moved = super().poll()
-        if self.python() is None and time.monotonic() - self._asked >= self._seconds:
+        if (self.python() is None or self._blind()) and time.monotonic() - self._asked >= self._seconds:
             with contextlib.suppress(DoctorError, OSError):
                 if (address := self._find_ras()) and self._has_moved(ras.status(address)):
                     self.progress += 1
@@ -45,7 +46,28 @@ class AgentsOrRas(Agents):
         return False
 
     def positions(self, patience: float) -> tuple[Position, ...]:
-        return super().positions(patience) or self._positions
+        seen, blind = super().positions(patience), self._blind()
+        if not (seen and blind):
+            return seen or self._positions
+        # A rank that waits for NCCL blocks on some innocent line, so its stack alone calls it busy.
+        waits = {p.rank: p.op for p in self._positions if p.waits} if self._answer else _ahead(seen, blind)
+        return tuple(
+            replace(p, activity="collective", op=waits[p.rank]) if p.activity == "busy" and p.rank in waits else p
+            for p in seen
+        )
+
+    def _blind(self) -> set[str]:
+        """The backends in use of which the agents have no record."""
+        return {name for agent in self._known.values() if agent.alive for name in agent.state.get("blind", ())}
+
+
+def _ahead(positions: Sequence[Position], backends: set[str]) -> dict[int | None, str | None]:
+    """The ranks that have issued a collective which another member of its group has not, and may be waiting in it."""
+    counts = [(group.name, group.count) for position in positions for group in position.groups]
+    lowest = dict(sorted(counts, reverse=True))
+    # gloo's calls show in the stack, except those that DDP makes in the backward pass.
+    hidden = (p for p in positions if backends != {"gloo"} or any(frame.function == "backward" for frame in p.stack))
+    return {p.rank: None for p in hidden if any(group.count > lowest[group.name] for group in p.groups)}
 
 
 def positions_of(status: Facts) -> tuple[Position, ...]:

@@ -161,6 +161,9 @@ class Heartbeat:
         waited = any(call["pending"] for call in state["calls"])
         if question != self._asked and (request or waited or (unfinished and self._worth_asking())):
             self._asked = question
+            if not state["calls"]:  # The first stacks take torch many seconds, so say that this rank waits before that.
+                state["calls"] = groups.calls(stacks=False)
+                record.publish()
             state.update(calls=groups.calls(stacks=True), answered=request)
             record.publish()
         if request and request != self._dumped:

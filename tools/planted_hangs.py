@@ -1,0 +1,57 @@
+#!/usr/bin/env python3
+"""Runs jobs with planted faults under `nccl-doctor run`, and checks that each report names the cause and the rank.
+
+With `--backend nccl` the ranks share one GPU. The faults are in fixtures/watch/jobs/hangs.py.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+JOBS = Path(__file__).resolve().parents[1] / "fixtures" / "watch" / "jobs"
+FAULTS = json.loads((JOBS / "hangs.json").read_text())
+
+
+def check(fault: str, args: argparse.Namespace, folder: Path) -> bool:
+    """Runs one job, leaves its run folder in `folder`, and prints a line about its report."""
+    planted = FAULTS[fault]
+    doctor = ["nccl-doctor", "run", "--dir", fault, "--hang-timeout", args.hang_timeout, "--kill-after", "0"]
+    doctor += ["--format", "json", "--output", f"{fault}.json"]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    job = [*torchrun, f"--nproc-per-node={planted['ranks']}", "hangs.py", fault, args.backend]
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", **planted.get("env", {})}
+    with (folder / f"{fault}.log").open("w") as log:
+        subprocess.run([*doctor, "--", *job], cwd=folder, env=environment, stdout=log, stderr=log)
+    findings = json.loads((folder / f"{fault}.json").read_text())["findings"]
+    headline = next(
+        (f for f in findings if f["role"] in ("cause", "symptom")), {"id": None, "ranks": [], "message": ""}
+    )
+    is_right = (headline["id"], headline["ranks"]) == (planted["cause"], planted["blame"])
+    print("ok   " if is_right else "WRONG", fault, headline["id"], headline["ranks"], headline["message"], flush=True)
+    return is_right
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("faults", nargs="*", metavar="FAULT", help=f"default: all of {', '.join(FAULTS)}")
+    parser.add_argument("--backend", default="gloo")
+    parser.add_argument("--hang-timeout", default="12", metavar="SECONDS")
+    parser.add_argument("--jobs", type=int, default=1, help="how many to run at a time")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the run folders here")
+    args = parser.parse_args()
+    faults = args.faults or [name for name, fault in FAULTS.items() if args.backend != "gloo" or "gpu" not in fault]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
+        folder = args.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(JOBS / "hangs.py", folder)
+        return int(not all(list(pool.map(lambda fault: check(fault, args, folder), faults))))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
