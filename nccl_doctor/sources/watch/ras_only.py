@@ -16,7 +16,7 @@ _UNKNOWN_PID = 0
 
 
 class AgentsOrRas(Agents):
-    """Falls back on RAS while no agent reports, or one has no recorder to read. RAS tells who waits for whom, but not on which line."""
+    """Falls back on RAS while no agent reports, or one has no recorder. RAS tells who waits, but not where."""
 
     def __init__(
         self, folder: Path, inherited: Mapping[str, str], find_ras: Callable[[], tuple[str, int] | None], seconds: float
