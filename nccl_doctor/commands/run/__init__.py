@@ -1,12 +1,13 @@
 """`run`: watches one job, from its start to its exit status."""
 
+import contextlib
 import os
 import signal
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from nccl_doctor.commands.run.session import KILLED, Session, say
+from nccl_doctor.commands.run.session import KILLED, RunOptions, Session, say
 from nccl_doctor.report.delivery import ReportOptions
 from nccl_doctor.sources.watch.job import STOP_SIGNALS
 
@@ -16,12 +17,10 @@ if TYPE_CHECKING:
 NOT_EXECUTABLE, NOT_FOUND = 126, 127
 
 
-def watch_command(
-    command: Sequence[str], folder: str | None, hang_timeout: float, kill_after: float | None, options: ReportOptions
-) -> int:
+def watch_command(command: Sequence[str], options: RunOptions, report: ReportOptions) -> int:
     """Runs the command, reports on it, and returns its exit status."""
     try:
-        session = Session(command, folder, hang_timeout, kill_after)
+        session = Session(command, options)
     except OSError as error:
         say(f"cannot run {command[0]}: {error.strerror}.")
         return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
@@ -32,16 +31,16 @@ def watch_command(
         nonlocal monitor
         from nccl_doctor.commands.run.monitor import Monitor  # Slow to import, so the job starts first.
 
-        monitor = Monitor(session, options)
+        monitor = Monitor(session, report)
         monitor.follow()
 
     watcher = threading.Thread(target=watch, daemon=True)  # The main thread stays free to pass signals on.
-    watcher.start()
+    with contextlib.suppress(RuntimeError):  # The job has used up the limit of threads.
+        watcher.start()
     status = job.wait()
     try:
-        if session.streams:
-            received = job.signals_received
-            session.streams.drain(give_up=lambda: job.signals_received > received)
+        received = job.signals_received
+        session.streams.drain(give_up=lambda: job.signals_received > received)
         for number in STOP_SIGNALS:  # From now on a signal skips the report.
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, signal.default_int_handler)

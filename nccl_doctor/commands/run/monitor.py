@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 
+from nccl_doctor.commands.run.hook import Hook, describe
 from nccl_doctor.commands.run.reporter import Reporter
 from nccl_doctor.commands.run.session import KILLED, Session, say
 from nccl_doctor.errors import DoctorError
@@ -45,6 +46,8 @@ class Monitor:
         self._hung_at = self._saved_at = self._trimmed_at = 0.0
         self._saved: object = None
         self._announced = 0
+        command, timeout = session.options.on_hang, session.options.on_hang_timeout
+        self._hook = Hook(command, timeout, session.users_environment) if command else None
 
     def follow(self) -> None:
         """Watches until the job ends. An error of ours ends the watching, not the job."""
@@ -72,15 +75,21 @@ class Monitor:
             self._recovered()
         if tracker.is_due:
             self._confirm_hang()
-        overdue = session.kill_after is not None and time.monotonic() - self._hung_at >= session.kill_after
-        if tracker.hung and overdue and not tracker.may_recover:
+        overdue = self._kill_after is not None and time.monotonic() - self._hung_at >= self._kill_after
+        if tracker.hung and overdue and not (tracker.may_recover or (self._hook and self._hook.running)):
             self._kill()
         if tracker.idle >= session.hang_timeout / 2 or time.time() - session.started > _SCAN_DELAY:
             self._start_scan()
         if self._logs and now - self._trimmed_at > _TRIM_SECONDS:
             self._trimmed_at = now
             self._logs.trim()
+        session.streams.catch_up()
         self._save_changes()
+
+    @property
+    def _kill_after(self) -> float | None:
+        """How long the present hang may last after its report."""
+        return self._session.options.kill_after
 
     def _save_changes(self) -> None:
         """Saves the facts when they change, and often enough for other hosts to see progress before their timeout."""
@@ -112,7 +121,10 @@ class Monitor:
         self._hung_at = time.monotonic()
         self._keep_hang_files(answers)
         self._peers.refresh()
-        self._reporter.hang(self._save(), round(tracker.idle))
+        diagnosis = self._reporter.hang(self._save(), round(tracker.idle), self._kill_after)
+        if self._hook:
+            folder = str(self._folder.root) if self._folder else ""
+            self._hook.start(describe(diagnosis, self._reporter.file_of_hang(diagnosis), folder))
 
     def _find_ras(self) -> tuple[str, int] | None:
         setting = self._agents.setting("NCCL_RAS_ADDR") or self._session.environment.get("NCCL_RAS_ADDR")
@@ -142,10 +154,12 @@ class Monitor:
         self._reporter.recovered(self._save(), self._tracker.overcome[-1])
 
     def _kill(self) -> None:
-        say(f"the job still hangs {self._session.kill_after:g} s after the report, so --kill-after ends it.")
+        say(f"the job still hangs {self._kill_after:g} s after the report, so --kill-after ends it.")
         self._status = KILLED
         self._tracker.mark_killed()
         self._save()
+        if self._folder:
+            self._folder.close_log()
         self._session.job.kill()
 
     def _start_scan(self) -> None:
@@ -184,6 +198,8 @@ class Monitor:
         while time.monotonic() < deadline and any(watch.exit_status is None for watch in self._peers.watches):
             time.sleep(0.25)
             self._peers.refresh()
+        if self._hook:
+            self._hook.wait()  # It may still be reading the file that the final report replaces.
         self._reporter.final(facts)
 
     def _save(self) -> Facts:

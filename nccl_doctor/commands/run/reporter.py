@@ -1,6 +1,7 @@
 """What `run` says: notices while the job runs, the report on a hang, and the final report."""
 
 import contextlib
+import os
 import shlex
 import sys
 from dataclasses import replace
@@ -15,8 +16,10 @@ from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Diagnosis
 from nccl_doctor.facts.watch import Standstill, Watch
+from nccl_doctor.report import destination
 from nccl_doctor.report.delivery import ReportOptions, deliver
 from nccl_doctor.report.secrets import mask_secrets
+from nccl_doctor.sources.watch.folder import HIDDEN
 
 MAX_PEERS = 16
 """With more, a doctor reads only its own host's logs, or all would read everything at once."""
@@ -44,14 +47,25 @@ class Reporter:
                 self._announced.add(finding.name)
                 say(f"{mask_secrets(finding.message)} [{finding.name}]")
 
-    def hang(self, own: Facts, seconds: int) -> None:
-        diagnosis, limit = self._diagnose(own), self._session.kill_after
+    def hang(self, own: Facts, seconds: int, limit: float | None) -> Diagnosis:
+        """Reports a hang, after which the job has `limit` seconds to go on."""
+        diagnosis = self._diagnose(own)
         fate = "is left running" if limit is None else f"has {limit:g} s to go on"
         say(f"hang: no collective for {seconds} s. The job {fate}.", new_line=True)
         # The screen gets text at once; a file gets the chosen format, and the final report replaces it.
         _emit(diagnosis, self._options._replace(format="text", output=None))
         if self._has_file:
             _emit(diagnosis, self._options)
+        return diagnosis
+
+    def file_of_hang(self, diagnosis: Diagnosis) -> str:
+        """Returns the path of a file that holds the report: `--output`, or else one that `parse` passes over."""
+        if self._has_file:
+            return os.path.abspath(destination.expand(str(self._options.output)))
+        folder = self._session.folder
+        path = str((folder.own if folder else self._session.work) / f"{HIDDEN}hang-report")
+        _emit(diagnosis, self._options._replace(output=path))
+        return path
 
     def recovered(self, own: Facts, hang: Standstill) -> None:
         if hang.outcome == "restarted":
@@ -70,6 +84,7 @@ class Reporter:
     def _diagnose(self, own: Facts) -> Diagnosis:
         """Diagnoses the run folder as `parse` will. Our own facts come from memory if they could not be saved."""
         facts, folder = Facts(), self._session.folder
+        self._session.streams.catch_up()
         if folder:
             with contextlib.suppress(DoctorError, OSError):
                 facts = read_facts(folder.evidence(len(folder.peer_files()) <= MAX_PEERS), self._rules)

@@ -14,7 +14,7 @@ from typing import Any
 
 from nccl_doctor.sources.machine import procfs
 
-RUNS = "nccl-doctor-runs"
+RUNS, LOG = "nccl-doctor-runs", "output.log"
 HIDDEN = ".nccl-doctor-"
 """`parse` passes over names that start so."""
 PREVIOUS, _OWNER = f"{HIDDEN}previous", f"{HIDDEN}owner"
@@ -35,11 +35,12 @@ def _scheduled_job(environment: Mapping[str, str]) -> str:
 
 
 class RunFolder:
-    def __init__(self, path: Path, environment: Mapping[str, str]) -> None:
-        """Raises OSError if the folder cannot be made."""
+    def __init__(self, path: Path, environment: Mapping[str, str], shared: bool = False) -> None:
+        """Raises OSError if the folder cannot be made. Unless it is `shared`, only this user can read what is in it."""
         self.path, self.root = path, path.absolute()
         self.host = socket.gethostname()
-        self.root.mkdir(parents=True, exist_ok=True)
+        self._mode = 0o777 if shared else 0o700
+        self.root.mkdir(self._mode, parents=True, exist_ok=True)
         if self.root.parent.name == RUNS:
             with contextlib.suppress(OSError):
                 (self.root.parent / ".gitignore").write_text("*\n")
@@ -59,7 +60,7 @@ class RunFolder:
         for number in itertools.count(1):
             own = self.root / (name if number == 1 else f"{name}+{number}")  # Several doctors on one host.
             with contextlib.suppress(FileExistsError):
-                own.mkdir()
+                own.mkdir(self._mode)
                 break
         with contextlib.suppress(OSError):
             (own / _OWNER).write_text(json.dumps(self._owner))
@@ -92,7 +93,7 @@ class RunFolder:
 
     def _set_aside(self, own: Path) -> None:
         previous = self.root / PREVIOUS
-        previous.mkdir(exist_ok=True)
+        previous.mkdir(self._mode, exist_ok=True)
         shutil.rmtree(previous / own.name, ignore_errors=True)
         own.rename(previous / own.name)
         self._facts_file(own).replace(previous / self._facts_file(own).name)
@@ -119,10 +120,16 @@ class RunFolder:
                 hidden.mkdir(exist_ok=True)
                 (self.own / name).replace(hidden / name)
 
+    def close_log(self) -> None:
+        """Ends the copy of the job's output: what the job says while the doctor kills it is no evidence."""
+        with contextlib.suppress(OSError):
+            self.write(self.own / LOG, (self.own / LOG).read_bytes())  # Its writers keep the old file.
+
     def write(self, path: Path, data: bytes) -> None:
         """Writes a file atomically. Raises OSError."""
         draft = self.own / f"{HIDDEN}{path.name}"
         try:
+            draft.touch(self._mode & 0o666)
             draft.write_bytes(data)
             draft.replace(path)
         finally:

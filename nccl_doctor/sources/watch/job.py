@@ -1,13 +1,16 @@
 """The job's process: starts it, gives it each signal exactly once, and ends it on request."""
 
 import contextlib
+import errno
 import os
 import queue
+import shutil
 import signal
 import subprocess
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.watch.environment import MARKER
@@ -38,10 +41,24 @@ def _stop_detector(detector: subprocess.Popen[bytes] | None) -> int | None:
     return detector.returncode
 
 
+def _start(
+    command: Sequence[str], environment: Mapping[str, str], outputs: Mapping[int, int]
+) -> subprocess.Popen[bytes]:
+    """Starts the command as a shell would, which runs a script without `#!` itself."""
+    # Inherited descriptors stay open: MPI launchers and process substitution rely on them.
+    start = partial(subprocess.Popen, env=environment, stdout=outputs.get(1), stderr=outputs.get(2), close_fds=False)
+    try:
+        return start(command)
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+    return start([shutil.which("bash") or "/bin/sh", shutil.which(command[0]) or command[0], *command[1:]])
+
+
 class JobProcess:
     """The running job. It stays in our process group, so the terminal treats it as it would without us."""
 
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str], streams: Streams | None) -> None:
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str], streams: Streams) -> None:
         self.stop_signal: signal.Signals | None = None
         self.signals_received = 0
         self.interrupted_by_terminal = self.killed = False
@@ -52,20 +69,16 @@ class JobProcess:
         for number in FORWARDED_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:  # Under nohup the job must inherit that.
                 signal.signal(number, self._receive)
-        outputs = streams.for_job if streams else {}
-        if streams:
-            signal.signal(signal.SIGWINCH, lambda *_: streams.resize())
+        # This also undoes an inherited SIG_IGN, under which the kernel would discard the job's status.
+        signal.signal(signal.SIGCHLD, lambda *_: self._signals.put(0))
+        signal.signal(signal.SIGWINCH, lambda *_: streams.resize())
         try:
-            # Inherited descriptors stay open: MPI launchers and process substitution rely on them.
-            self._process = subprocess.Popen(
-                command, env=environment, stdout=outputs.get(1), stderr=outputs.get(2), close_fds=False
-            )
+            self._process = _start(command, environment, streams.for_job)
         except OSError:
             _stop_detector(self._detector)
             raise
         finally:
-            if streams:
-                streams.handed_over()
+            streams.handed_over()
         self.pid = self._process.pid
 
     def _receive(self, number: int, _frame: object) -> None:
@@ -76,20 +89,15 @@ class JobProcess:
 
     def wait(self) -> int:
         """Passes signals on until the job ends, and returns its status as a shell gives it."""
-        threading.Thread(target=self._reap, daemon=True).start()
-        while not (self.ended.is_set() and self._signals.empty()):
+        while self._process.poll() is None or not self._signals.empty():
             with contextlib.suppress(queue.Empty):
                 # The timeout lets Python run a handler for a signal that the kernel gave to another thread.
                 if number := self._signals.get(timeout=0.1):
                     self._forward(number)
+        self.ended.set()
         _stop_detector(self._detector)
         status = self._process.wait()
         return status if status >= 0 else 128 - status
-
-    def _reap(self) -> None:
-        self._process.wait()
-        self.ended.set()
-        self._signals.put(0)
 
     def _forward(self, number: int) -> None:
         time.sleep(_SWEEP_SECONDS)
@@ -101,7 +109,7 @@ class JobProcess:
         to_group = _stop_detector(used) == -number
         self.interrupted_by_terminal |= to_group and number == signal.SIGINT
         with contextlib.suppress(OSError):
-            if self.ended.is_set():
+            if self._process.poll() is not None:
                 return
             if not to_group:
                 os.kill(self.pid, number)

@@ -5,7 +5,6 @@ imports only the standard library.
 """
 
 import contextlib
-import errno
 import os
 import select
 import signal
@@ -14,7 +13,7 @@ import threading
 import time
 
 MAX_LOG_BYTES = 32 << 20
-_CHUNK = 1 << 16
+CHUNK = 1 << 16
 _QUIET_SECONDS = 0.1
 _MAX_BACKLOG = 1 << 20
 
@@ -42,61 +41,79 @@ class BoundedLog:
         os.write(file, b"[nccl-doctor left out lines here to save space]\n" + tail[tail.find(b"\n") + 1 :])
 
 
-def _deliver(target: int, data: bytes) -> bool:
-    """Writes all of `data`. Returns False if nobody reads any more."""
+class LineCopy:
+    """Gives a log whole lines only, so that the two streams do not cut into each other there."""
+
+    def __init__(self, log: BoundedLog) -> None:
+        self._log, self._unfinished = log, b""
+
+    def append(self, data: bytes) -> None:
+        lines, newline, self._unfinished = (self._unfinished + data).rpartition(b"\n")
+        self._log.append(lines + newline)
+        if len(self._unfinished) > CHUNK:
+            self.flush()
+
+    def flush(self) -> None:
+        self._log.append(self._unfinished)
+        self._unfinished = b""
+
+
+def write_all(target: int, data: bytes) -> None:
+    """Writes all of `data`, also to a descriptor that does not block. Raises OSError."""
     while data:
         try:
             data = data[os.write(target, data) :]
         except BlockingIOError:
             select.select([], [target], [])
-        except OSError as error:
-            return error.errno not in (errno.EPIPE, errno.EIO, errno.ECONNRESET)  # A full disk costs only these lines.
-    return True
 
 
-def _copy(source: int, target: int, log: BoundedLog, job_ended: int, drained: threading.Event) -> None:
+def _copy(source: int, target: int, standby: int, copy: LineCopy, job_ended: int, drained: threading.Event) -> None:
     """Copies `source` to `target` and the log. Sets `drained` after the job's last output, even if a child lives on."""
-    unfinished, backlog, deadline = b"", None, 0.0
+    backlog, deadline = None, 0.0
+    poller = select.poll()
+    poller.register(source, select.POLLIN)
+    poller.register(job_ended, select.POLLIN)
+    poller.register(target, 0)  # This reports only that its reader has gone.
     try:
         while True:
             draining = backlog is not None and not drained.is_set()
-            watched = [source] if backlog is not None else [source, job_ended]
-            ready = select.select(watched, [], [], _QUIET_SECONDS if draining else None)[0]
+            ready = dict(poller.poll(1000 * _QUIET_SECONDS if draining else None))
             if job_ended in ready:
+                poller.unregister(job_ended)
                 backlog, deadline = _MAX_BACKLOG, time.monotonic() + 10 * _QUIET_SECONDS
             if draining and (not ready or (backlog or 0) <= 0 or time.monotonic() > deadline):
-                log.append(unfinished)
-                unfinished = b""
+                copy.flush()
                 drained.set()
             if source in ready:
-                data = os.read(source, _CHUNK)
-                # Whole lines only, so that the two streams do not cut into each other in the copy.
-                lines, newline, unfinished = (unfinished + data).rpartition(b"\n")
-                log.append(lines + newline)
-                if len(unfinished) > _CHUNK:
-                    log.append(unfinished)
-                    unfinished = b""
-                before = time.monotonic()
-                if not data or not _deliver(target, data):
+                data = os.read(source, CHUNK)
+                if not data:
                     return
+                copy.append(data)
+                before = time.monotonic()
+                write_all(target, data)
                 if backlog is not None:
                     backlog, deadline = backlog - len(data), deadline + time.monotonic() - before
-    except OSError:  # A terminal says so when its last writer has gone.
+            elif target in ready:
+                return
+    except OSError:  # Our reader has gone, or a terminal's last writer.
         pass
     finally:
-        log.append(unfinished)
+        copy.flush()
+        with contextlib.suppress(OSError):
+            os.write(standby, b"done\n")
         os.close(source)  # If our reader has gone, the job now learns it, as it would have without us.
         drained.set()
 
 
 def main(log_path: str, job_ended: str, report_drained: str, *routes: str) -> None:
-    """Relays each route, `source:target`. The descriptor `job_ended` closes when the job has ended."""
+    """Relays each route, `source:target:standby`. The descriptor `job_ended` closes when the job has ended."""
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_IGN)
     log, events = BoundedLog(log_path), []
     for route in routes:
         events.append(threading.Event())
-        threading.Thread(target=_copy, args=(*map(int, route.split(":")), log, int(job_ended), events[-1])).start()
+        arguments = (*map(int, route.split(":")), LineCopy(log), int(job_ended), events[-1])
+        threading.Thread(target=_copy, args=arguments).start()
     for event in events:
         event.wait()
     os.close(int(report_drained))
