@@ -73,7 +73,8 @@ SETTING = _kind(
 )
 # Channel 0 shows every kind of transport, and the other channels are most of a start-up log.
 TRANSPORT = _kind(
-    r"\bvia (?P<name>P2P/\w+|SHM|direct shared memory|NET/\w+)", "Channel 00/0 :", "Channel 00 :", "Ring 00 :"
+    r"\bvia (?P<name>P2P/\w+|SHM|direct shared memory|NET/\w[\w ]{0,40}(?=/)|NET/\w+)",
+    *("Channel 00/0 :", "Channel 00 :", "Ring 00 :"),
 )
 SAME_GPU = _kind(
     rf"(?:rank|ranks) (?P<one>{RANK}) and (?:rank )?(?P<other>{RANK}) "

@@ -6,5 +6,5 @@ NO_TORCH = "No module named 'torch'"
 OUT_OF_MEMORY = "out of memory"
 LAST_ERROR = "Last error:\n"
 TRANSPORT = re.compile(
-    r"\] via (P2P/[A-Za-z]+|SHM|direct shared memory|(?:COLL)?NET/[A-Za-z][A-Za-z ]*)(?:/\d+\S*/(GDRDMA))?"
+    r"\] via (P2P/[A-Za-z]+|SHM|direct shared memory|(?:COLL)?NET/[A-Za-z][\w ]*)(?:/\d+\S*/(GDRDMA))?"
 )

@@ -41,7 +41,7 @@ class Gpu:
     error: str | None = None
     """`lost` or `reset-required`, if NVML answered so."""
     recovery_action: str | None = None
-    """What the driver asks for: `reset`, `reboot` or `drain`."""
+    """What the driver asks for: `reset`, `reboot`, `drain` (stop P2P traffic) or `recover-imex`."""
     ecc_uncorrected: int | None = None
     """Since the driver was loaded."""
     remap_pending: bool | None = None
@@ -53,6 +53,12 @@ class Gpu:
     nvswitch: bool | None = None
     fabric_state: str | None = None
     """`not-started`, `in-progress`, `completed` or `failed`; None without a managed fabric."""
+    fabric_cluster: str | None = None
+    """The NVLink domain, if it reaches beyond this machine, as in a GB200 rack."""
+    fabric_clique: int | None = None
+    """The partition of that domain. Only GPUs of one clique talk over NVLink."""
+    fabric_faults: tuple[str, ...] = ()
+    """What the fabric's health mask reports, such as `degraded bandwidth`."""
     iommu: str | None = None
     """`off`, `passthrough` or `translated`."""
     acs_bridges: tuple[str, ...] | None = None
@@ -88,6 +94,8 @@ class Driver:
     pci_gpus: int | None = None
     """NVIDIA GPUs on the PCI bus, whether or not a driver serves them."""
     nvswitches: int | None = None
+    imex_channels: int | None = None
+    """Those that this process may open. Multi-node NVLink needs one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,6 +225,12 @@ class RdmaPort:
     link_downed: int | None = None
     gids: tuple[Gid, ...] = ()
     """The used slots of a RoCE port."""
+    board: str | None = None
+    """The adapter's model, as its board id."""
+    management: bool = False
+    """It leads to the NVSwitches of an HGX B200 or B300 board, and to no other machine."""
+    mtu: int | None = None
+    """Of a RoCE port's network interface."""
 
     @property
     def label(self) -> str:
@@ -283,6 +297,10 @@ class Machine:
     rdma: tuple[RdmaPort, ...] = ()
     limits: ResourceLimits = field(default_factory=ResourceLimits)
     xids: tuple[Xid, ...] | None = None
+    net_plugin: str | None = None
+    """The network plugin that NCCL would load, if one was found."""
+    missing_files: tuple[str, ...] = ()
+    """The variables that name an input file of NCCL's which does not exist."""
 
     @property
     def env(self) -> dict[str, str]:

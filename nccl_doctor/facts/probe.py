@@ -85,13 +85,16 @@ class PairResult:
     usual_gb_s: float | None = None
     """What pairs of the same kind reach."""
     slow: bool = False
+    rail: int | None = None
+    """For a pair of hosts that were tested on several GPUs: which of them, and so which adapter."""
 
 
 @dataclass(frozen=True, slots=True)
 class Outlier:
     """What some bad pairs have in common, while other pairs are good."""
 
-    kind: Literal["gpu", "host", "link"] = "link"
+    kind: Literal["gpu", "host", "adapter", "link"] = "link"
+    """`adapter`: one GPU's way to other hosts."""
     problem: PairProblem = "fails"
     label: str = ""
     hosts: tuple[str, ...] = ()
@@ -166,7 +169,7 @@ class Probe:
     shared_gpu: bool = False
     """Ranks shared a GPU by posing as separate hosts, so no link between GPUs carried their traffic."""
     changed: tuple[Change, ...] = ()
-    """What the doctor changed for every experiment."""
+    """What the doctor changed in the baseline."""
     experiments: tuple[Experiment, ...] = ()
     """The baseline first."""
     remedy: tuple[Change, ...] = ()

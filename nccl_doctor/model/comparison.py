@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Machine
-from nccl_doctor.model.machine import ready_ports
+from nccl_doctor.model.rdma import ready_ports
 
 NOT_SET = "not set"
 _SHARED_FAMILIES = ("NCCL_", "TORCH_NCCL_", "GLOO_", "FI_", "OFI_NCCL_")
@@ -32,7 +32,8 @@ class HostGroup:
 @dataclass(frozen=True, slots=True)
 class Difference:
     aspect: str = ""
-    """`nccl`, `software`, `gpus`, `links`, `rdma`, `address-family`, `mtu`, `cpu`, `setting` or `rendezvous`."""
+    """`nccl`, `software`, `gpus`, `links`, `nvlink-domain`, `nvlink-clique`, `rdma`, `address-family`, `mtu`, `cpu`,
+    `setting` or `rendezvous`."""
     subject: str = ""
     """What differs: a variable's name, or words such as `the driver version`."""
     groups: tuple[HostGroup, ...] = ()
@@ -104,11 +105,15 @@ def _traits(machine: Machine) -> Iterator[tuple[str, str, str | int | None]]:
     nvlinks = [gpu.nvlinks_active for gpu in gpus if gpu.nvlinks_active is not None]
     yield "links", "the least number of active NVLinks on a GPU", min(nvlinks, default=None)
     yield "links", "the narrowest PCIe link", min((gpu.pcie_width for gpu in gpus if gpu.pcie_width), default=None)
+    if member := next((gpu for gpu in gpus if gpu.fabric_cluster), None):
+        yield "nvlink-domain", "the NVLink domain", member.fabric_cluster
+        yield "nvlink-clique", f"the clique within the NVLink domain {member.fabric_cluster}", member.fabric_clique
     ports = ready_ports(machine)
     yield "rdma", "the number of working RDMA ports", len(ports) if machine.network.interfaces or machine.rdma else None
     yield "rdma", "the RDMA link layer", " and ".join(sorted({str(port.link_layer) for port in ports})) or None
     slowest = min((port.rate for port in ports if port.rate), default=None)
     yield "rdma", "the rate of the slowest RDMA port", (slowest and f"{slowest:g} Gb/s") or None
+    yield "mtu", "the MTU of the RoCE ports", max((port.mtu for port in ports if port.mtu), default=None)
     if chosen := machine.network.chosen:
         ipv6 = chosen.ipv6_only or env.get("NCCL_SOCKET_FAMILY") == "AF_INET6"
         yield "address-family", "the address family of NCCL's interface", "IPv6" if ipv6 else "IPv4"

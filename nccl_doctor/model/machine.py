@@ -1,11 +1,17 @@
 """What follows from the scan of one machine. Rules read each function as a field of the record that it takes."""
 
+import re
+
 from nccl_doctor.domain.variables.values import Setting
+from nccl_doctor.domain.versions import is_before
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.facts.machine import Gid, Interface, Machine, Network, RdmaPort, Xid
+from nccl_doctor.facts.machine import Interface, Machine, Network, Xid
 
 _SLURM_BINDINGS = ("SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND", "SLURM_TRES_BIND")
 _DAY = 86400
+_DISTANCES = {"PIX": 1, "PXB": 2, "PHB": 3, "NODE": 3, "SYS": 4}
+_P2P_LEVELS = {"NVL": 0, "PIX": 1, "1": 1, "PXB": 2, "2": 2, "PHB": 3, "3": 3, "SYS": 4, "4": 4, "5": 4}
+_SXM_MODEL = re.compile(r"SXM|HBM3|^NVIDIA (H20|H200|H800|G?B[23]00)$")
 
 
 def multi_node(machine: Machine) -> bool:
@@ -39,35 +45,35 @@ def peer_links(machine: Machine) -> tuple[str, ...]:
     return tuple(dict.fromkeys(link for row in rows for peer, link, allowed in row if allowed and peer.visible))
 
 
+def p2p_links(machine: Machine) -> tuple[str, ...]:
+    """Those of `peer_links` over which NCCL would use P2P, unless that is turned off altogether."""
+    reach = _P2P_LEVELS.get(machine.env.get("NCCL_P2P_LEVEL", "").upper(), _default_p2p_reach(machine))
+    return tuple(link for link in peer_links(machine) if _DISTANCES.get(link, 0) <= reach)
+
+
+def _default_p2p_reach(machine: Machine) -> int:
+    """NCCL goes through PCIe switches, but through the CPU only on AMD: since 2.23, only for two GPUs."""
+    may_be_amd = "AMD" in machine.cpu if machine.cpu else machine.architecture in (None, "x86_64")
+    few = (local_ranks(machine) or 0) <= 2 or is_before(machine.stack.nccl_version, "2.23")
+    return _DISTANCES["SYS" if may_be_amd and few else "PXB"]
+
+
+def all_nvlinks_down(machine: Machine) -> bool:
+    """The GPUs sit on a board that joins them by NVLink, and none has a link up. PCIe cards may just lack a bridge."""
+    gpus = [gpu for gpu in machine.gpus if gpu.visible and not gpu.mig]
+    on_board = bool(machine.driver.nvswitches) or all(_SXM_MODEL.search(gpu.name) for gpu in gpus)
+    return len(gpus) > 1 and on_board and all(gpu.nvlinks_active == 0 for gpu in gpus)
+
+
+def multi_node_nvlink(machine: Machine) -> bool:
+    """NVLink reaches from this machine to others."""
+    return any(gpu.fabric_cluster for gpu in machine.gpus if gpu.visible)
+
+
 def recent_xids(machine: Machine) -> tuple[Xid, ...]:
     """The Xid errors of the last day, except those about a GPU that works and belongs to someone else."""
     ours = tuple((gpu.bus_id or "").rpartition(".")[0] for gpu in machine.gpus if gpu.visible or gpu.error)
     return tuple(xid for xid in machine.xids or () if (xid.age or 0) < _DAY and (xid.bus_id in ours or "" in ours))
-
-
-def uses_rdma(machine: Machine) -> bool:
-    """Nothing says that the job stays here, or that NCCL must leave the adapters alone."""
-    disabled = machine.setting.get("NCCL_IB_DISABLE", Setting()).number
-    return not (single_node(machine) or disabled or machine.env.get("NCCL_NET", "").lower() == "socket")
-
-
-def ready_ports(machine: Machine) -> list[RdmaPort]:
-    """The RDMA ports of any kind that are up, can be opened, and pass NCCL_IB_HCA."""
-    return [port for port in machine.rdma if port.state == "ACTIVE" and port.access == "ok" and port.selected]
-
-
-def rdma_in_use(machine: Machine) -> tuple[RdmaPort, ...]:
-    """The ports that NCCL would use."""
-    return tuple(filter(usable, ready_ports(machine))) if uses_rdma(machine) else ()
-
-
-def usable(port: RdmaPort) -> bool:
-    return port.state == "ACTIVE" and port.access == "ok" and port.link_layer in ("InfiniBand", "Ethernet")
-
-
-def routable_gid(port: RdmaPort) -> Gid | None:
-    """The RoCE v2 entry of an IPv4 address, which recent releases of NCCL choose by themselves."""
-    return next((gid for gid in port.gids if gid.version == 2 and gid.ipv4), None)
 
 
 def best(network: Network) -> Interface | None:
@@ -82,8 +88,10 @@ def evidence(setting: Setting) -> Evidence:
 
 
 FIELDS = {
-    Machine: (multi_node, single_node, local_ranks, gpu_per_rank, peer_links, recent_xids, uses_rdma, rdma_in_use),
-    RdmaPort: (usable, routable_gid),
+    Machine: (
+        *(multi_node, single_node, local_ranks, gpu_per_rank),
+        *(peer_links, p2p_links, all_nvlinks_down, multi_node_nvlink, recent_xids),
+    ),
     Network: (best,),
     Setting: (evidence,),
 }

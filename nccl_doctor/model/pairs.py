@@ -1,9 +1,8 @@
 """Compares the results of pairs of GPUs or hosts, and finds what the bad ones have in common."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
 from typing import get_args
 
 from nccl_doctor.facts.probe import Outlier, PairProblem, PairResult
@@ -38,25 +37,35 @@ def problem_of(pair: PairResult) -> str | None:
 
 
 def find_outliers(pairs: Sequence[PairResult]) -> tuple[Outlier, ...]:
-    """Blame a GPU or host that is bad with each of at least two partners, and for any other bad pair, its link."""
-    cleared = _ends(pair for pair in pairs if not problem_of(pair))
+    """Blame a GPU, host or adapter that is bad with each of at least two partners; for any other bad pair, its link."""
+    cleared = _by_suspect(pair for pair in pairs if not problem_of(pair))
     found: list[Outlier] = []
     for problem in get_args(PairProblem) if cleared else ():
         bad = [pair for pair in pairs if problem_of(pair) == problem]
         explained: set[PairResult] = set()
-        for (host, gpu), own in _ends(bad).items():
-            if len(own) > 1 and (host, gpu) not in cleared:
-                name = host if gpu is None else f"GPU {gpu}"
-                found.append(Outlier("host" if gpu is None else "gpu", problem, name, (host,), tuple(own)))
+        for suspect, own in sorted(_by_suspect(bad).items(), key=lambda item: -len(item[1])):
+            partners = {(pair.hosts, pair.gpus) for pair in own}
+            if len(partners) > 1 and suspect not in cleared and not explained.issuperset(own):
+                found.append(replace(suspect, problem=problem, pairs=tuple(own)))
                 explained.update(own)
         found += [Outlier("link", problem, label(pair), pair.hosts, (pair,)) for pair in bad if pair not in explained]
     return tuple(found)
 
 
-def _ends(pairs: Iterable[PairResult]) -> dict[tuple[str, int | None], list[PairResult]]:
-    """Group pairs by each of their two ends: a host and a GPU, or a host and None."""
-    ends: dict[tuple[str, int | None], list[PairResult]] = defaultdict(list)
+def _by_suspect(pairs: Iterable[PairResult]) -> dict[Outlier, list[PairResult]]:
+    """Group pairs by each part that they depend on."""
+    groups: dict[Outlier, list[PairResult]] = defaultdict(list)
     for pair in pairs:
-        for end in product(pair.hosts, pair.gpus or [None]):
-            ends[end].append(pair)
-    return ends
+        for suspect in _suspects(pair):
+            groups[suspect].append(pair)
+    return groups
+
+
+def _suspects(pair: PairResult) -> Iterator[Outlier]:
+    if pair.gpus:
+        yield from (Outlier("gpu", label=f"GPU {gpu}", hosts=pair.hosts) for gpu in pair.gpus)
+        return
+    yield from (Outlier("host", label=host, hosts=(host,)) for host in pair.hosts)
+    if pair.rail is not None:
+        yield Outlier("adapter", label=f"GPU {pair.rail} of any host")  # They share a switch, or a setting.
+        yield from (Outlier("adapter", label=f"GPU {pair.rail} of {host}", hosts=(host,)) for host in pair.hosts)

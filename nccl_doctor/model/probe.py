@@ -77,7 +77,8 @@ def summary(result: Experiment | RankResult) -> str:
 def label(result: Experiment | PairResult) -> str:
     """What was tried."""
     if isinstance(result, PairResult):
-        return f"GPUs {' and '.join(map(str, result.gpus))}" if result.gpus else " and ".join(result.hosts)
+        hosts = " and ".join(result.hosts) + ("" if result.rail is None else f" (GPU {result.rail})")
+        return f"GPUs {' and '.join(map(str, result.gpus))}" if result.gpus else hosts
     if len(result.changes) > 3:
         return f"{len(result.changes)} changes together"
     return ", ".join(change.text for change in result.changes) or "your settings"

@@ -8,18 +8,13 @@ log:
   cuda:
     - 'uncorrectable ECC error|ECC_UNCORRECTABLE|cudaErrorECCUncorrectable'
   xid:
-    - 'Xid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): (?P<xid>48|64|94|95|140|171|172)\b'
-    - 'caused by previous Xid (?P<xid>48|94|95)\b'
     - 'uncorrectable double bit error'
     - '[Rr]emapping [Ff]ailure [Oo]ccurred +: Yes'
-    - 'XidCriticalError: Xid=(?P<xid>48|64|94|95|140)\b'
   early:
-    - 'Xid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): (?P<xid>63|92)\b'
+    - 'New row marked for remapping'
 let:
   on_host: {when: log.host, text: " on {{ log.host }}"}
   who: ranks(log.rank) or 'a rank'
-  the_gpu: {when: log.pci, text: "GPU {{ log.pci }}", else: A GPU}
-  with_xid: {when: log.xid, text: " (Xid {{ log.xid }})"}
 hosts: log.host
 cases:
   - when: log.kind == 'cuda'
@@ -33,11 +28,9 @@ cases:
     role: cause
     timed: false
     explains: [gpu-lost]
-    message: >-
-      {{ the_gpu }} had a memory error that it could not repair{{ with_xid }}. This is a hardware fault, not a bug in
-      the job.
+    message: A GPU{{ on_host }} had a memory error that it could not repair. This is a hardware fault, not a bug in the job.
   - role: risk
-    message: GPU {{ log.pci }} has worn memory cells (Xid {{ log.xid }}). It needs a reset to take them out of use.
+    message: A GPU{{ on_host }} has worn memory cells. It needs a reset to take them out of use.
   - title: A GPU has memory errors
     hosts: machine.host
     why: >-
@@ -62,14 +55,6 @@ cases:
         fix:
           - text: Use another host, and have the GPU reset. If the errors come back, it needs replacing.
             command: sudo nvidia-smi --gpu-reset -i {{ gpu.index }}
-      - for_each: machine in machines, xid in machine.recent_xids
-        when: xid.code in [48, 64, 94, 95, 140]
-        role: risk
-        message: >-
-          The driver logged a memory error (Xid {{ xid.code }}) for the GPU at {{ xid.bus_id }} within the last day.
-        evidence: [xid]
-        fix:
-          - text: Have the GPU reset, unless that has been done since. If the errors come back, it needs replacing.
 why: >-
   GPU memory carries check bits that repair one flipped bit and detect two. After an error that cannot be repaired, the
   driver stops the process, and takes the bad cells out of use at the GPU's next reset.
@@ -81,16 +66,11 @@ examples:
   - log: '[rank12]: RuntimeError: CUDA error: uncorrectable ECC error encountered'
     expect: cause
     ranks: [12]
-  - log: 'NVRM: Xid (PCI:0000:3b:00): 48, pid=4121, An uncorrectable double bit error (DBE) has been detected on GPU'
-    expect: cause
-    says: Xid 48
   - log:
-      - 'NVRM: Xid (PCI:0000:3b:00): 45, pid=4121, name=python3, Ch 00000001 caused by previous Xid 95'
       - 'Remapping Failure Occurred        : Yes'
       - An uncorrectable double bit error (DBE) has been detected on GPU
-      - 'XidCriticalError: Xid=48 on Device=GPU-1a2b, the device will go unhealthy.'
     expect: cause
-  - log: 'NVRM: Xid (PCI:0000:3b:00): 63, pid=4121, Row Remapper: New row marked for remapping, reset gpu to activate.'
+  - log: 'Row Remapper: New row marked for remapping, reset gpu to activate.'
     expect: risk
   - log: 'Volatile Uncorr. ECC: 0'
     expect: silent
@@ -99,12 +79,3 @@ examples:
   - facts: {machines: [{gpus: [{cuda_index: 0, ecc_uncorrected: 2}]}]}
     expect: risk
     says: 2 uncorrectable errors
-  - facts:
-      machines:
-        - {gpus: [{cuda_index: 0, bus_id: '0000:3b:00.0'}], xids: [{code: 48, bus_id: '0000:3b:00', age: 600}]}
-    expect: risk
-  - facts:
-      machines:
-        - gpus: [{cuda_index: 0, bus_id: '0000:3b:00.0', ecc_uncorrected: 0}]
-          xids: [{code: 48, bus_id: '0000:3b:00', age: 900000}]
-    expect: silent

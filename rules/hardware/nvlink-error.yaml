@@ -10,8 +10,6 @@ log:
   peer:
     - 'Invalid access of peer GPU memory over nvlink|cudaErrorContained'
   xid:
-    - 'Xid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): (?P<xid>74|136|14[4-9]|150|155)\b'
-    - 'caused by previous Xid (?P<xid>74|14[4-9]|150)\b'
     - 'SXid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)\): \d+, (?:Fatal|Non-fatal)'
     - 'NVLink: fatal error detected on link|detected NVSwitch fatal error'
   down:
@@ -22,7 +20,6 @@ let:
   on_host: {when: log.host, text: " on {{ log.host }}"}
   who: ranks(sorted(unique(logs.rank))) or 'A process'
   of_gpu: {when: log.pci, text: " of {{ log.pci }}"}
-  with_xid: {when: log.xid, text: " (Xid {{ log.xid }})"}
 cases:
   - when: matches(log.text, 'Non-?fatal|NCCL INFO')
     role: risk
@@ -56,9 +53,7 @@ cases:
     timed: false
     hosts: log.host
     explains: [gpu-lost]
-    message: >-
-      An NVLink{{ of_gpu }}{{ on_host }} had an error that it could not recover from{{ with_xid }}. This is a hardware
-      fault.
+    message: An NVLink{{ of_gpu }}{{ on_host }} had an error that it could not recover from. This is a hardware fault.
   - role: risk
     hosts: machine.host
     cases:
@@ -73,12 +68,17 @@ cases:
         message: >-
           {{ gpu.label }} has {{ plural(gpu.nvlinks_active, 'active NVLink') }}, and others of its model have
           {{ most }}.
-      - for_each: machine in machines, xid in machine.recent_xids
-        when: xid.code in [74, 136, 155]
-        title: The driver logged an NVLink error
+      - for_each: machine in machines
+        when: machine.all_nvlinks_down
+        title: All NVLinks are down
         message: >-
-          The driver logged an NVLink error (Xid {{ xid.code }}) for the GPU at {{ xid.bus_id }} within the last day.
-        evidence: [xid]
+          This board joins its GPUs by NVLink, but has no NVLink up. They can talk only over PCIe, at a small part of
+          the speed.
+        fix:
+          - text: >-
+              Use another host. Have Fabric Manager checked, and the GPUs reset. In a virtual machine, the NVSwitches
+              must be passed in too.
+            command: nvidia-smi nvlink --status; systemctl status nvidia-fabricmanager
     why: >-
       GPUs exchange data over several NVLinks at once. With some of them down, every collective runs at the pace of the
       weakest GPU, or fails.
@@ -95,13 +95,9 @@ fix:
       service.
     command: nvidia-smi nvlink --status; nvidia-smi nvlink --errorcounters
 examples:
-  - log: 'NVRM: Xid (PCI:0000:3b:00): 74, pid=4121, NVLink: fatal error detected on link 2'
-    expect: cause
-    says: Xid 74
   - log:
       - 'RuntimeError: CUDA error: uncorrectable NVLink error detected during the execution'
       - 'RuntimeError: CUDA error: Invalid access of peer GPU memory over nvlink or a hardware error'
-      - 'NVRM: Xid (PCI:0000:3b:00): 45, pid=4121, name=python3, Ch 00000001 caused by previous Xid 149'
       - 'nvidia-nvswitch2: SXid (PCI:0000:c5:00.0): 20034, Fatal, Link 30 LTSSM Fault Up'
       - 'nv-fabricmanager[41]: detected NVSwitch fatal error 20034 on fid 0 on NVSwitch pci bus id 00000000:C5:00.0'
       - node1:41:52 [0] graph/paths.cc:300 NCCL WARN P2P is disabled between NVLINK connected GPUs 1 and 0. This should not be the case given their connectivity
@@ -121,8 +117,11 @@ examples:
     says: 16 active NVLinks
   - facts:
       machines:
-        - {gpus: [{cuda_index: 0, bus_id: '0000:3b:00.0'}], xids: [{code: 74, bus_id: '0000:3b:00', age: 600}]}
+        - gpus:
+            - {cuda_index: 0, name: NVIDIA A100-SXM4-80GB, nvlinks_active: 0}
+            - {cuda_index: 1, name: NVIDIA A100-SXM4-80GB, nvlinks_active: 0}
     expect: risk
+    says: has no NVLink up
   - facts:
       machines:
         - gpus:

@@ -24,7 +24,7 @@ clues:
     - 'Using network (?:Socket|IB)'
 let:
   on_host: {when: log.host, text: " on {{ log.host }}"}
-  not_needed: job.machines == 1 or any([startswith(net, 'IB') for net in unique(hosts.net)])
+  not_needed: job.machines == 1 or job.uses_ib
   is_optional: matches(log.what, 'GDRCopy|gdr handle|Unknown link (speed|width)|ncclGetVersion|GIN only supports')
   is_error: >-
     matches(log.text, 'RC:|[Ee]rror|ERROR|[Ff]ail|Unable|Couldn|Could not (reg|cre|all)')
@@ -82,7 +82,9 @@ cases:
         fix:
           - text: Make libfabric safe for forks.
             command: export FI_EFA_FORK_SAFE=1
-      - message:
+      # The plugin has hundreds of warnings, and not all of them end a job.
+      - confidence: possible
+        message:
           when: known(log.what)
           text: "The libfabric plugin failed{{ on_host }}: {{ log.what }}"
           else: The libfabric plugin failed{{ on_host }}.

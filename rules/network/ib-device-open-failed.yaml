@@ -15,21 +15,20 @@ log:
 let:
   on_host: {when: log.host, text: " on {{ log.host }}"}
   adapters: unique(logs.adapter) or 'an InfiniBand adapter'
-  some_use_ib: any([startswith(net, 'IB') for net in unique(hosts.net)])
   fell_back: any([host.name == log.host and host.net == 'Socket' for host in hosts])
 cases:
   - when: log and job.machines == 1
     role: noise
     message: >-
       NCCL could not open an InfiniBand adapter. That is harmless here: GPUs in one machine do not talk over InfiniBand.
-  - when: some_use_ib and fell_back
+  - when: job.uses_ib and fell_back
     role: cause
     hosts: log.host
     explains: [transport-mismatch, nccl-version-mismatch, ib-fallback-to-socket]
     let:
       adapter: first(unique(logs.adapter)) or 'its InfiniBand adapter'
     message: "{{ log.host }} could not open {{ adapter }} and fell back to sockets, while its peers use InfiniBand."
-  - when: log and some_use_ib and not has(unique(hosts.net), 'Socket')
+  - when: log and job.uses_ib and not has(unique(hosts.net), 'Socket')
     role: noise
     message: NCCL skipped an adapter that it could not open, and uses InfiniBand through the others.
   - when: log and job.multi_node
@@ -122,6 +121,16 @@ examples:
         node1:41:52 [0] transport/net_ib.cc:149 NCCL WARN NET/IB : Unable to open device mlx5_3
         node1:41:52 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/IB ; OOB ib0:10.1.0.1<0>
         node1:41:52 [0] NCCL INFO Using network IB
+      - |
+        node1:41:52 [0] p2p_plugin.c:350 NCCL WARN NET/IB : Unable to open device mlx5_3
+        node1:41:52 [0] NCCL INFO Using network NCCL RDMA Plugin v10
+        node2:77:88 [0] NCCL INFO Using network NCCL RDMA Plugin v10
+      - |
+        node1:41:52 [0] p2p_plugin.c:350 NCCL WARN NET/IB : Unable to open device mlx5_3
+        node1:41:52 [0] NCCL INFO Channel 00/0 : 0[0] -> 8[0] [send] via NET/NCCL RDMA Plugin v10/0/GDRDMA
+      - |
+        node1:41:52 [0] transport/net_ib.cc:149 NCCL WARN NET/IB : Unable to open device mlx5_3
+        node1:41:52 [0] NCCL INFO Using network gIB
     expect: noise
   - log: 'node1:41:52 [0] NCCL INFO NET/IB : No device found.'
     expect: silent

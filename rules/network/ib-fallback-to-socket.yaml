@@ -18,7 +18,6 @@ clues:
     - 'NET/IB ?: ?Unable to open device'
 let:
   on_sockets: has(unique(hosts.net), 'Socket')
-  some_use_ib: any([startswith(net, 'IB') for net in unique(hosts.net)])
   sent_over_tcp: has(job.transports, 'NET/Socket')
   sign_of_rdma:
     when: clue.ipoib
@@ -26,11 +25,11 @@ let:
     else: NCCL_IB_HCA names RDMA adapters
 role: risk
 cases:
-  - when: not clue.disabled and not clue.unopened and not some_use_ib and (job.machines is None or job.machines > 1)
+  - when: not clue.disabled and not clue.unopened and not job.uses_ib and (job.machines is None or job.machines > 1)
     cases:
       - when: >-
           (clue.ipoib or clue.named) and (on_sockets or sent_over_tcp or clue.missing)
-          and not has(job.transports, 'NET/IB') and (job.multi_node or sent_over_tcp or len(hosts) > 1)
+          and (job.multi_node or sent_over_tcp or len(hosts) > 1)
         evidence: [clue.ipoib, clue.named, clue.missing, hosts.net_line]
         effect: fails-nccl-call
         message: >-
@@ -46,7 +45,7 @@ cases:
   - for_each: machine in machines
     when: >-
       probe.baseline.ok and len(probe.hosts) > 1 and has(probe.baseline.transports, 'NET/Socket') and machine.uses_rdma
-      and any([port.state == 'ACTIVE' for port in machine.rdma])
+      and any([port.state == 'ACTIVE' and not port.management for port in machine.rdma])
     confidence: certain
     hosts: machine.host if not any([port.usable and port.selected for port in machine.rdma]) else []
     message: >-

@@ -5,9 +5,12 @@ stage: init
 for_each: machine in machines if machine.env['NCCL_IB_HCA']
 let:
   setting: machine.setting['NCCL_IB_HCA']
-  active: "[port for port in machine.rdma if port.state == 'ACTIVE']"
+  active: "[port for port in machine.rdma if port.state == 'ACTIVE' and not port.management]"
+  but:
+    when: any(port.selected and port.management for port in machine.rdma)
+    text: " but those that manage the NVSwitches, which reach no other machine"
 when: not any(port.selected for port in active)
-message: "{{ setting.text }} matches no active RDMA port. This machine has {{ active.label or 'none' }}."
+message: "{{ setting.text }} matches no active RDMA port{{ but }}. This machine has {{ active.label or 'none' }}."
 evidence: setting
 cases:
   - when: lower(machine.env['NCCL_NET']) == 'ib'

@@ -35,13 +35,11 @@ cases:
     message: >-
       An RDMA connection{{ on_host }} was put into an error state by its adapter. Look for a port or adapter error on
       either side at that time.
-  - for_each: machine in machines if machine.uses_rdma, port in machine.rdma if port.selected
+  - for_each: machine in machines if machine.uses_rdma, port in machine.rdma if port.selected and not port.management
     let:
       is_named: port.device in machine.env['NCCL_IB_HCA']
-      none_is_active: machine.multi_node and not has(machine.rdma.state, 'ACTIVE')
-      working: "[other for other in machine.rdma_in_use if other.link_layer == port.link_layer]"
-      # Most GPUs have a port of their own, so this one was meant to have one too.
-      is_a_gap: len(machine.gpus) / 2 < len(working) < len(machine.gpus)
+      none_is_active: machine.multi_node and not any(other.state == 'ACTIVE' and not other.management for other in machine.rdma)
+      working: "[other for other in machine.compute_ports if other.link_layer == port.link_layer]"
     role: risk
     stage: init
     title: An RDMA port is down
@@ -56,7 +54,15 @@ cases:
         message: "{{ port.label }} has a link, but no subnet manager has set it up."
         fix:
           - text: Have a subnet manager (opensm, or the one in the switch) started on this fabric.
-      - when: port.state != 'ACTIVE' and (is_named or port.link_layer == 'InfiniBand' and (none_is_active or is_a_gap))
+      - when: port.state == 'ACTIVE' and port in machine.lagging_ports
+        title: An RDMA port is slower than its like
+        message: >-
+          {{ port.label }} runs at {{ port.rate }} Gb/s, and {{ plural(working, 'port') }} of its kind at
+          {{ max(working.rate) }} Gb/s.
+        why: A bad cable makes a link come up with fewer or slower lanes, and every collective then runs at its pace.
+      - when: >-
+          port.state != 'ACTIVE'
+          and (is_named or port in machine.lagging_ports or port.link_layer == 'InfiniBand' and none_is_active)
         message: >-
           {{ port.label }} is down, which leaves {{ plural(working, 'working port') }} of its kind for
           {{ plural(machine.gpus, 'GPU') }}.
@@ -115,3 +121,13 @@ examples:
             - {device: mlx5_0, state: ACTIVE, access: ok, link_layer: InfiniBand}
             - {device: mlx5_1, state: DOWN, link_layer: InfiniBand}
     expect: silent
+  - facts:
+      machines:
+        - gpus: [{}, {}, {}, {}]
+          rdma:
+            - {device: mlx5_0, state: ACTIVE, access: ok, link_layer: InfiniBand, rate: 400}
+            - {device: mlx5_1, state: ACTIVE, access: ok, link_layer: InfiniBand, rate: 400}
+            - {device: mlx5_2, state: ACTIVE, access: ok, link_layer: InfiniBand, rate: 100}
+            - {device: mlx5_3, state: ACTIVE, access: ok, link_layer: InfiniBand, rate: 400}
+    expect: risk
+    says: mlx5_2:1 runs at 100 Gb/s

@@ -4,7 +4,7 @@ title: The all_reduce fails over RDMA and passes over TCP
 stage: init
 effect: breaks-link
 for_each: change in probe.remedy
-when: change.name == 'NCCL_IB_DISABLE' and known(change.value) and probe.baseline.outcome != 'wrong'
+when: change.name in ['NCCL_NET', 'NCCL_IB_DISABLE'] and known(change.value) and probe.baseline.outcome != 'wrong'
 role: cause
 confidence: possible
 message: "{{ probe.story }}. So the fault is in the InfiniBand or RoCE network, or in how NCCL uses it."
@@ -16,10 +16,10 @@ fix:
   - text: Test each adapter between two hosts with ib_write_bw, and list only those that work in NCCL_IB_HCA.
     command: ibv_devinfo
   - text: Until then, use the setting that passed.
-    command: export NCCL_IB_DISABLE=1
+    command: export {{ change.name }}={{ change.value }}
     cost: Hosts then talk over TCP, which is many times slower.
 examples:
-  - facts: {probe: {experiments: [{outcome: hung}], remedy: [{name: NCCL_IB_DISABLE, value: '1'}]}}
+  - facts: {probe: {experiments: [{outcome: hung}], remedy: [{name: NCCL_NET, value: Socket}]}}
     expect: cause
   - facts: {probe: {experiments: [{outcome: hung}]}}
     expect: silent

@@ -10,13 +10,13 @@ log:
     - 'with family -?\d+ is neither AF_INET'
 clues:
   ib:
-    - 'NET/IB ?: Using \[0\]|Using network IB'
+    - 'NET/IB ?: Using \[0\]|Using network (?:g?IB|NCCL RDMA Plugin)'
   socket:
     - 'NET/IB ?: No device found|Using network Socket'
   handle:
     - 'INFO transport/net_(?:ib|socket)\S{0,12}\.cc:\d+ (?:\(\w{1,60}\) )?-> 3'
 let:
-  uses_both: (clue.ib or has(job.transports, 'NET/IB')) and (clue.socket or has(job.transports, 'NET/Socket'))
+  uses_both: (clue.ib or job.uses_ib) and (clue.socket or has(job.transports, 'NET/Socket'))
   on_sockets: "[host.name for host in hosts if host.net == 'Socket']"
   other_networks: unique([host.net for host in hosts if host.net != 'Socket'])
 role: cause
@@ -55,7 +55,7 @@ fix:
   - text: On the machine that says "Using network Socket", check that an adapter is active and visible to the job.
     command: ibv_devinfo | grep -E 'hca_id|state'
   - text: As a stopgap, use TCP on all machines.
-    command: export NCCL_IB_DISABLE=1
+    command: export NCCL_NET=Socket
     cost: Traffic between machines is many times slower.
 refs:
   - https://github.com/NVIDIA/nccl-tests/issues/188

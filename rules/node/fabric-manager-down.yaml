@@ -50,6 +50,9 @@ cases:
     fix:
       - text: On the host, see why the service is not running, and start it. Its version must be {{ release }}.
         command: systemctl status nvidia-fabricmanager
+      - when: any(matches(gpu.name, ' B[23]00') for gpu in machine.gpus)
+        text: On this board it also needs the nvlsm package and the ib_umad kernel module.
+        command: sudo modprobe ib_umad
   - for_each: rank in probe.baseline.failures
     when: matches(rank.error, 'system not yet initialized')
     role: cause
@@ -71,7 +74,9 @@ why: >-
 fix:
   - text: Start the service on the host, not in the container.
     command: sudo systemctl enable --now nvidia-fabricmanager
-  - text: If it will not start, install the Fabric Manager package of the driver's exact version.
+  - text: >-
+      If it will not start, install the Fabric Manager package of the driver's exact version. On HGX B200 and B300 it
+      also needs nvlsm and the ib_umad module.
     command: journalctl -u nvidia-fabricmanager; cat /proc/driver/nvidia/version
 examples:
   - log:
@@ -85,8 +90,9 @@ examples:
       nv-fabricmanager[41]: request to query NVSwitch failed with error:WARNING Nothing to do [NV_WARN_NOTHING_TO_DO]
       systemd[1]: Failed to start NVIDIA fabric manager service.
     expect: risk
-  - facts: {machines: [{driver: {cuda: error, cuda_error: 802}}]}
+  - facts: {machines: [{driver: {cuda: error, cuda_error: 802}, gpus: [{name: NVIDIA B200}]}]}
     expect: cause
+    advises: ib_umad
   - facts: {machines: [{gpus: [{cuda_index: 0, fabric_state: in-progress}]}]}
     expect: risk
   - facts: {machines: [{gpus: [{cuda_index: 0, fabric_state: completed}]}]}

@@ -70,7 +70,9 @@ cases:
       - text: Update the NVIDIA driver, and run all ranks of a machine in one container.
       - text: Until then, use the older way.
         command: export NCCL_CUMEM_ENABLE=0
-        cost: NCCL connects everything at start-up, which takes more time and GPU memory, and cannot use NVLink SHARP.
+        cost: >-
+          NCCL connects everything at start-up, which takes more time and GPU memory. It also cannot use NVLink between
+          machines, as in a GB200 rack.
 why: >-
   NCCL lets GPUs in one machine read each other's memory directly (P2P). Recent GeForce cards, many virtual machines and
   some PCIe layouts do not allow it. NCCL normally notices, but not when each rank sees only its own GPU or

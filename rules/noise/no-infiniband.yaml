@@ -17,12 +17,11 @@ clues:
     - 'Using (?:\[0\]|interface )?ib(?:\d|[pPso]\d|-)'
 let:
   networks: unique(hosts.net)
-  uses_infiniband: any([startswith(network, 'IB') for network in networks])
   may_span_machines: job.machines is None or job.machines > 1
 role: noise
 cases:
   # With signs of an adapter this is not harmless, and the network rules report it.
-  - when: log and clue.adapters and may_span_machines and not uses_infiniband
+  - when: log and clue.adapters and may_span_machines and not job.uses_ib
     role: silent
   - when: log and job.multi_node and networks == ['Socket']
     message: >-

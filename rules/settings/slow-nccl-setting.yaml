@@ -18,13 +18,12 @@ let:
   has_infiniband: >-
     any([startswith(host.interface, 'ib') or any([startswith(name, 'ib') for name in host.socket_interfaces]) for host
     in hosts])
-  uses_infiniband: any([startswith(network, 'IB') for network in unique(hosts.net)])
   uses_host_memory: any([startswith(transport, 'SHM') for transport in job.transports])
 role: risk
 confidence: possible
 evidence: setting
 cases:
-  - when: forces_tcp and may_span_machines and not uses_infiniband and has_infiniband
+  - when: forces_tcp and may_span_machines and not job.uses_ib and has_infiniband
     message: '{{ setting.name }}={{ setting.value }} keeps this job on TCP, although its machines have InfiniBand.'
   - when: turns_p2p_off and not clue.incapable and uses_host_memory
     message: >-
@@ -62,4 +61,8 @@ examples:
         node1:41:52 [0] NCCL INFO P2P is disabled between connected GPUs 1 and 0.
         node1:41:52 [0] NCCL INFO Channel 00 : 0[0] -> 1[1] via SHM/direct/direct
       - node1:41:52 [0] NCCL INFO NCCL_IB_DISABLE set by environment to 0.
+      - |
+        node1:41:52 [0] NCCL INFO NCCL_IB_DISABLE set by environment to 1.
+        node1:41:52 [0] NCCL INFO Bootstrap : Using ib0:10.1.0.1<0>
+        node1:41:52 [0] NCCL INFO Using network NCCL RDMA Plugin v10
     expect: silent

@@ -140,7 +140,7 @@ def nvswitch(host="node0"):
         80,
         lambda a, b: [40 if a // 4 == b // 4 else 50, 0, 0],
         nvlinks=[[1, 2, "FFFFFFFF:FF:FF.0"]] * 18,
-        fabric=[3, 0],
+        fabric=[3, 0, "00" * 16, 0, 0xAA],
         mig=0,
         ecc_uncorrected=0,
         remapped_rows=[0, 0, 0, 0],
@@ -156,10 +156,49 @@ def nvswitch(host="node0"):
     return model
 
 
+def hgx_b200(link_layer="Ethernet", ports=8):
+    """Eight B200s with a 400G port each, and the four 100G ports through which the board manages its NVSwitches."""
+    model = Model()
+    links = [[1, 2, "FFFFFFFF:FF:FF.0"]] * 18
+    model.add_gpus(8, "NVIDIA B200", [10, 0], 180, lambda a, b: [40, 0, 0], nvlinks=links, mig=0)
+    model.add_interface("eth0", "10.0.0.5/24")
+    for number in range(ports):
+        model.add_port(number, link_layer, 400)
+    for function, number in enumerate(range(8, 12)):
+        model.add_port(number, "InfiniBand", 100)
+        model.links[f"/sys/class/infiniband/mlx5_{number}/device"] = f"/sys/devices/pci0000:00/0000:05:00.{function}"
+    return model
+
+
+def gb200(host="node0", cluster="5a" * 16, clique=7, health=0xAA):
+    """One tray of a rack whose NVLink joins 18 of them."""
+    model = Model(host)
+    model.identity["architecture"], model.files["/proc/cpuinfo"] = "aarch64", ""
+    answers = {"nvlinks": [[1, 2, "FFFFFFFF:FF:FF.0"]] * 18, "fabric": [3, 0, cluster, clique, health]}
+    model.add_gpus(4, "NVIDIA GB200", [10, 0], 186, lambda a, b: [50, 0, 0], **answers)
+    model.add_interface("eth0", "10.0.0.5/24")
+    model.files["/dev/nvidia-caps-imex-channels/channel0"] = ""
+    model.access["/dev/nvidia-caps-imex-channels/channel0"] = "ok"
+    for number in range(4):
+        model.add_port(number, "InfiniBand", 400)
+    return model
+
+
+def pcie_server(cpu="Intel(R) Xeon(R) Gold 6430", ancestor=40):
+    """Four L40S, each on a root port of its own unless `ancestor` is a switch, with the IOMMU on."""
+    model = Model()
+    model.files["/proc/cpuinfo"] = f"model name\t: {cpu}\nflags\t\t: fpu sse2\n"
+    model.add_gpus(4, "NVIDIA L40S", [8, 9], 48, lambda a, b: [ancestor if a // 2 == b // 2 else 50, 0, 0])
+    model.set_iommu("DMA-FQ")
+    model.add_interface("eth0", "10.0.0.5/24")
+    return model
+
+
 def consumer(p2p_status=2):
     """A desktop with two RTX 4090s, whose driver refuses P2P; no RDMA, and the default limits."""
     model = Model("desk")
     model.add_gpus(2, "NVIDIA GeForce RTX 4090", [8, 9], 24, lambda a, b: [30, p2p_status, p2p_status])
+    model.files["/proc/cpuinfo"] = "model name\t: AMD Ryzen 9 7950X\nflags\t\t: fpu sse2\n"
     model.gpu(0)["memory"][1] = 3 * GIB // 2  # The screen.
     model.set_iommu("DMA-FQ")
     model.add_interface("eth0", "192.168.1.20/24")

@@ -99,6 +99,12 @@ def test_a_fault_is_named(scan, environ, expected):
     assert ids(scan(**environ)) == [expected]
 
 
+def test_a_newer_gpu_gives_its_fabric_and_links_through_the_newer_calls(scan):
+    gpu = scan(FAKE_DRIVER="rack")["facts"]["machines"][0]["gpus"][0]
+    assert (gpu["fabric_cluster"], gpu["fabric_clique"]) == ("5a" + "00" * 15, 7)
+    assert (gpu["fabric_faults"], gpu["nvlinks_active"], gpu["nvlinks_inactive"]) == (["degraded bandwidth"], 2, 1)
+
+
 def test_a_hung_driver_costs_a_deadline_and_leaves_no_process(scan, tmp_path):
     pids = tmp_path / "pids"
     found = scan("--timeout", "8", FAKE_DRIVER="hang", FAKE_DRIVER_PIDS=str(pids), NCCL_DEGUB="INFO")

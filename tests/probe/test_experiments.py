@@ -16,7 +16,7 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Gpu, Machine, RdmaPort, Stack
 from nccl_doctor.facts.probe import Change, RankResult
 from nccl_doctor.report.render import render
-from nccl_doctor.sources.probe.settings import SWITCHES, rank_environment, standing_changes
+from nccl_doctor.sources.probe.settings import SWITCHES, diagnostics, rank_environment, standing_changes
 from nccl_doctor.sources.probe.trial import Placement, RankReport, Trial, summarise, transports_in
 
 
@@ -32,7 +32,7 @@ def machine(count=2, host="node0", link=lambda a, b: "NV18", **env):
     )
 
 
-def probe(behaviour, machines=None, **options):
+def probe(behaviour, machines=None, rails=1, **options):
     """`behaviour(env, trial)` gives an outcome, or the speed of a pass in GB/s."""
     machines = machines or [machine()]
 
@@ -51,7 +51,7 @@ def probe(behaviour, machines=None, **options):
         ranks = [RankResult(rank, at.host, at.gpu, *ending, seconds=2) for rank, at in enumerate(trial.ranks)]
         return summarise(trial, [RankReport(rank, transfer=transfer) for rank in ranks], 2)
 
-    ranks = [Placement(number, each.host, 0) for number, each in enumerate(machines)]
+    ranks = [Placement(number, each.host, gpu) for number, each in enumerate(machines) for gpu in range(rails)]
     ranks = ranks if len(machines) > 1 else place_ranks(machines[0], ProbeOptions(**options))
     return run_experiments(run, ranks, machines, ProbeOptions(**options), lambda text: None)
 
@@ -84,8 +84,8 @@ def test_a_healthy_machine_takes_one_experiment():
         ("SHM_DISABLE CUMEM_ENABLE CUMEM_HOST_ENABLE", "error", "NCCL_CUMEM_HOST_ENABLE=0", "cumem-host-failed"),
         ("P2P_DISABLE CUMEM_ENABLE NVLS_ENABLE", "hung", "NCCL_NVLS_ENABLE=0", "nvls-failed"),
         ("SHM_DISABLE", "hung", "NCCL_SHM_DISABLE=1", "shm-segment-missing"),
-        ("IB_DISABLE NET_GDR_LEVEL", "hung", "NCCL_NET_GDR_LEVEL=LOC", "gpudirect-rdma-failed"),
-        ("IB_DISABLE", "error", "NCCL_IB_DISABLE=1", "rdma-path-failed"),
+        ("NET NET_GDR_LEVEL", "hung", "NCCL_NET_GDR_LEVEL=LOC", "gpudirect-rdma-failed"),
+        ("NET", "error", "NCCL_NET=Socket", "rdma-path-failed"),
         ("NET_PLUGIN", "error", "NCCL_NET_PLUGIN=none", "net-plugin-failed"),
         ("SOCKET_IFNAME", "hung", "NCCL_SOCKET_IFNAME=lo", "wrong-network-interface"),
     ],
@@ -101,7 +101,7 @@ def test_the_mildest_cure_is_found_confirmed_and_explained(cures, failure, remed
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.sets(st.sampled_from(list(SWITCHES)), min_size=1, max_size=4), st.sampled_from(["hung", "error"]))
+@given(st.sets(st.sampled_from(list(SWITCHES)[1:]), min_size=1, max_size=4), st.sampled_from(["hung", "error"]))
 def test_several_faults_get_exactly_the_changes_that_they_need(needed, failure):
     found = probe(lambda env, trial: 10 if all(env.get(c.name) == c.value for c in needed) else failure)
     assert set(found.remedy) == needed
@@ -183,6 +183,58 @@ def test_the_odd_host_is_named(count, result, cause):
     assert (verdicts(found), diagnosis(found).findings[0].hosts) == ([cause], ("node2",))
 
 
+@pytest.mark.parametrize(
+    ("count", "bad_hosts", "bad_gpus", "result", "cause", "hosts", "words"),
+    [
+        (4, [2], [5], "hung", "bad-gpu-or-link", ("node2",), "GPU 5 of node2"),
+        (4, [2], [5], 1, "low-bandwidth", ("node2",), "GPU 5 of node2"),
+        (2, [1], [0], "hung", "bad-gpu-or-link", ("node0", "node1"), "node0 and node1 (GPU 0)"),
+        (4, range(4), [5], "hung", "bad-gpu-or-link", (), "GPU 5 of any host"),
+        (4, [2], range(8), "hung", "bad-host", ("node2",), "Every pair with node2"),
+    ],
+)
+def test_every_gpus_adapter_is_tried(count, bad_hosts, bad_gpus, result, cause, hosts, words):
+    def behaviour(env, trial):
+        return result if any(rank.member in bad_hosts and rank.gpu in bad_gpus for rank in trial.ranks) else 40
+
+    found = probe(behaviour, [machine(8, f"node{number}") for number in range(count)], rails=8)
+    headline = diagnosis(found).findings[0]
+    assert (verdicts(found), headline.hosts) == ([cause], hosts)
+    assert words in headline.message
+
+
+def test_a_fault_of_all_adapters_is_not_tried_on_each():
+    found = probe(lambda env, trial: "hung", [machine(8, f"node{number}") for number in range(3)], rails=8)
+    assert {pair.rail for pair in found.pairs} == {0, 1}
+
+
+def test_a_broken_imex_is_not_blamed_on_cumem():
+    trays = [replace(machine(1, name), gpus=(Gpu(0, 0, fabric_cluster="5a"),)) for name in ("a", "b")]
+    found = probe(lambda env, trial: 10 if {"NCCL_MNNVL_ENABLE", "NCCL_CUMEM_ENABLE"} & set(env) else "error", trays)
+    assert (found.remedy, verdicts(found)) == ((Change("NCCL_MNNVL_ENABLE", "0"),), ["fabric-manager-down"])
+
+
+@pytest.mark.parametrize(
+    ("version", "env", "names"),
+    [
+        ("2.30.7", {}, []),
+        (None, {}, []),
+        ("2.31.2", {}, ["NCCL_RUN_DIAGNOSTICS", "NCCL_RUN_RAS_DIAGNOSTICS"]),
+        ("2.32.3", {"NCCL_RUN_DIAGNOSTICS": "0"}, ["NCCL_RUN_RAS_DIAGNOSTICS"]),
+    ],
+)
+def test_nccls_diagnostics_are_turned_on_where_it_has_them(version, env, names):
+    own = replace(machine(**env), stack=Stack(nccl_version=version))
+    assert [change.name for change in diagnostics(own, [Placement(gpu=0)])] == names
+
+
+def test_ranks_that_may_share_a_gpu_as_one_node_test_p2p():
+    own = machine(1, NCCL_MULTI_RANK_GPU_ENABLE="1")
+    found = probe(lambda env, trial: 10 if "NCCL_P2P_DISABLE" in env else "hung", [own])
+    assert "NCCL_HOSTID" not in [change.name for change in found.changed]
+    assert found.remedy == (Change("NCCL_P2P_DISABLE", "1"),)
+
+
 def test_a_ring_of_hosts_takes_three_rounds_at_most():
     hosts = [Placement(number, f"node{number}") for number in range(1001)]
     assert len(list(in_rounds([*itertools.pairwise(hosts), (hosts[0], hosts[-1])]))) == 3
@@ -197,6 +249,7 @@ def test_bus_bandwidth_is_that_of_nccl_tests():
 def test_transports_are_read_from_the_log():
     ways = ["P2P/CUMEM/read", "SHM/direct/direct", "NET/IB/3/GDRDMA", "NET/AWS Libfabric/0(1)/GDRDMA", "NET/Socket/0"]
     log = "\n".join(f"Channel 00/0 : 0[0] -> 1[1] via {way}" for way in ways)
+    assert transports_in("0[0] -> 8[0] via NET/NCCL RDMA Plugin v10/0/GDRDMA") == ("NET/NCCL RDMA Plugin v10/GDRDMA",)
     assert transports_in(log) == ("NET/AWS Libfabric/GDRDMA", "NET/IB/GDRDMA", "NET/Socket", "P2P/CUMEM", "SHM")
 
 

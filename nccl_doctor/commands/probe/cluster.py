@@ -11,6 +11,7 @@ from nccl_doctor.commands.probe.run import require_python
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.probe import Probe
+from nccl_doctor.model.rdma import ready_ports
 from nccl_doctor.sources.machine.scan import scan_machine
 from nccl_doctor.sources.probe.member import SLACK_SECONDS, Ending, Member
 from nccl_doctor.sources.probe.progress import ProgressPrinter
@@ -55,9 +56,14 @@ def probe_together(plan: JoinPlan, options: ProbeOptions, wait: float, report: W
 
 
 def _own_gpus(machine: Machine, plan: JoinPlan, options: ProbeOptions) -> tuple[int, ...]:
-    """A launcher's task takes one GPU, by its local rank. A doctor that is alone on its host may take several."""
+    """A launcher's task takes one GPU, by its local rank. A doctor that is alone on its host may take several.
+
+    It takes all if the host has several adapters, since each GPU tests only the nearest.
+    """
     gpus = choose_gpus(machine, options.gpus or "all")
-    if not gpus or (options.gpus and (machine.launch.nproc or 1) == 1):
+    is_alone = plan.rendezvous.launcher == "manual" or machine.launch.nproc == 1
+    for_adapters = is_alone and len(ready_ports(machine)) > 1
+    if not gpus or for_adapters or (options.gpus and (machine.launch.nproc or 1) == 1):
         return gpus
     return (gpus[plan.local_rank % len(gpus)],)
 

@@ -1,6 +1,6 @@
 """The course of a probe, on one host or many: the baseline, the pairs, and the search for a remedy. No I/O."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from typing import Literal
@@ -12,7 +12,7 @@ from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.probe import PairResult, Probe
 from nccl_doctor.model.pairs import MIN_TO_COMPARE, find_outliers, mark_slow, problem_of
 from nccl_doctor.sources.machine.scan import DEFAULT_TIMEOUT as SCAN_TIMEOUT
-from nccl_doctor.sources.probe.settings import standing_changes
+from nccl_doctor.sources.probe.settings import diagnostics, standing_changes
 from nccl_doctor.sources.probe.trial import Engine, Placement, RunTrials, Trial
 from nccl_doctor.words import counted
 
@@ -79,7 +79,7 @@ def run_experiments(
         ok=baseline.ok and all(pair.outcome == "ok" for pair in pairs),
         engine=engine,
         shared_gpu=any(rank.shared for rank in ranks),
-        changed=standing_changes(machines[0], ranks),
+        changed=(*standing_changes(machines[0], ranks), *diagnostics(machines[0], ranks)),
         experiments=(baseline, *search.experiments),
         remedy=search.remedy,
         intermittent=search.intermittent,
@@ -96,17 +96,34 @@ def _describe(ranks: Sequence[Placement]) -> str:
     return counted(len(ranks), "rank") + (where or f" on {'GPUs' if len(gpus) > 1 else 'GPU'} {', '.join(gpus)}")
 
 
-def _choose_pairs(ranks: Sequence[Placement], options: ProbeOptions, passed: bool) -> list[Pair]:
-    """All hosts wait for the slowest, so only pairs can show which that is. A ring gives each host two partners."""
-    first_ranks: dict[str, Placement] = {}
+def _rails(ranks: Sequence[Placement]) -> list[tuple[Placement, ...]]:
+    """The first GPU of every host, then the second, and so on. Large machines give each GPU an adapter of its own."""
+    hosts: dict[str, list[Placement]] = {}
     for rank in ranks:
-        first_ranks.setdefault(rank.host, rank)
-    hosts = list(first_ranks.values())
-    if len(hosts) >= MIN_TO_COMPARE and (options.pairs or options.experiments or passed):
-        return list(combinations(hosts, 2)) if options.pairs else [*pairwise(hosts), (hosts[0], hosts[-1])]
-    if options.pairs and len(hosts) == 1 and len({rank.gpu for rank in ranks}) == len(ranks):
-        return list(combinations(ranks, 2))
-    return []
+        own = hosts.setdefault(rank.host, [])
+        if not own or (rank.gpu is not None and not rank.shared):
+            own.append(rank)
+    return list(zip(*hosts.values(), strict=False))
+
+
+def _choose_pairs(ranks: Sequence[Placement], options: ProbeOptions, passed: bool) -> dict[Pair, int | None]:
+    """Choose the pairs, each with its rail if there are several.
+
+    All hosts wait for the slowest, so only pairs can show which that is. A ring gives each host two partners.
+    """
+    rails = _rails(ranks)
+    hosts = len(rails[0])
+    if hosts == 1:
+        has_own_gpus = len({rank.gpu for rank in ranks}) == len(ranks)
+        return dict.fromkeys(combinations(ranks, 2)) if options.pairs and has_own_gpus else {}
+    if (hosts < MIN_TO_COMPARE and len(rails) == 1) or not (options.pairs or options.experiments or passed):
+        return {}
+    chosen: dict[Pair, int | None] = {}
+    indices = [rail[0].gpu for rail in rails]  # All 0 where each task sees only its own GPU.
+    for number, rail in zip(indices if len(set(indices)) == len(rails) else range(len(rails)), rails, strict=True):
+        pairs = combinations(rail, 2) if options.pairs else [*pairwise(rail), (rail[0], rail[-1])]
+        chosen |= dict.fromkeys(pairs, number if len(rails) > 1 else None)
+    return chosen
 
 
 def in_rounds(pairs: Sequence[Pair]) -> Iterator[list[Pair]]:
@@ -126,7 +143,7 @@ def in_rounds(pairs: Sequence[Pair]) -> Iterator[list[Pair]]:
         pairs = later
 
 
-def _test_pairs(run: RunTrials, trial: Trial, pairs: Sequence[Pair], machine: Machine) -> list[PairResult]:
+def _test_pairs(run: RunTrials, trial: Trial, pairs: Mapping[Pair, int | None], machine: Machine) -> list[PairResult]:
     gpus = [gpu.cuda_index for gpu in machine.gpus]
     links = {(gpu.cuda_index, peer): link for gpu in machine.gpus for peer, link in zip(gpus, gpu.links, strict=False)}
 
@@ -138,10 +155,13 @@ def _test_pairs(run: RunTrials, trial: Trial, pairs: Sequence[Pair], machine: Ma
                 if one.host == other.host and one.gpu is not None and other.gpu is not None:
                     yield (one, other), replace(result, gpus=(one.gpu, other.gpu), link=links.get((one.gpu, other.gpu)))
                 else:
-                    yield (one, other), replace(result, hosts=(one.host, other.host))
+                    yield (one, other), replace(result, hosts=(one.host, other.host), rail=pairs[one, other])
 
-    results = dict(measure(pairs))
+    # If no pair passes on two rails, the fault is common to all, and each further hang would cost a deadline.
+    first_rails = list(dict.fromkeys(pairs.values()))[:2]
+    results = dict(measure([pair for pair, rail in pairs.items() if rail in first_rails]))
     if any(result.outcome == "ok" for result in results.values()):
+        results.update(measure([pair for pair in pairs if pair not in results]))
         # Someone else's job can slow one measurement down, so a bad pair gets a second chance.
         marked = zip(results, mark_slow(list(results.values())), strict=True)
         for pair, second in measure([pair for pair, result in marked if problem_of(result)]):
@@ -161,7 +181,7 @@ def not_tested(probe: Probe, options: ProbeOptions, survivors: Sequence[int]) ->
     elif probe.ranks == 1:
         yield NotChecked("Links between GPUs", "The probe had one rank. That tests the software stack, but no link.")
     if options.pairs and not probe.pairs:
-        yield NotChecked("Pairs", "They need two GPUs on one host, or three hosts, and ranks that get as far as NCCL.")
+        yield NotChecked("Pairs", "They need two GPUs on a host, or three hosts, and ranks that get as far as NCCL.")
     if survivors:
         why = f"Process {survivors[0]} did not end on SIGKILL, so it is stuck in a driver. See: sudo dmesg | tail"
         yield NotChecked("Clean-up", why)

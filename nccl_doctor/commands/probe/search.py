@@ -7,8 +7,9 @@ from itertools import chain
 from nccl_doctor.domain.probe_output import OUT_OF_MEMORY
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.probe import STAGES, Change, Experiment, Purpose
+from nccl_doctor.model.machine import multi_node_nvlink
 from nccl_doctor.model.probe import silent, stage, stopped
-from nccl_doctor.sources.probe.settings import HOST_ID, SWITCHES, is_permitted
+from nccl_doctor.sources.probe.settings import HOST_ID, MULTI_RANK, SWITCHES, is_permitted, shares_as_one_node
 from nccl_doctor.sources.probe.trial import Engine, Placement, RunTrials, Trial
 
 MIN_DEADLINE = 15.0
@@ -40,7 +41,7 @@ def candidates(machines: Sequence[Machine], ranks: Sequence[Placement]) -> Chang
     prefixes = ("NCCL_", "TORCH_NCCL_") if on_gpu else ("GLOO_",)
     settings = [setting for machine in machines for setting in machine.setting.values() if setting.owner != "other"]
     own = [s.name for s in settings if s.name.startswith(prefixes) and s.status in ("known", "renamed", "unknown")]
-    unset = [Change(name) for name in dict.fromkeys(own) if not (name == HOST_ID and shared)]
+    unset = [Change(name) for name in dict.fromkeys(own) if not (name in (HOST_ID, MULTI_RANK) and shared)]
     interfaces = [Change(f"{prefixes[0]}SOCKET_IFNAME", name) for name in _interfaces(machines, ranks)]
     switches = [switch for switch in SWITCHES if on_gpu and _can_matter(switch, machines, ranks)]
 
@@ -62,9 +63,10 @@ def _interfaces(machines: Sequence[Machine], ranks: Sequence[Placement]) -> list
 
 
 def _can_matter(switch: Change, machines: Sequence[Machine], ranks: Sequence[Placement]) -> bool:
-    hosts = [rank.host for rank in ranks if not rank.shared]
+    hosts = [rank.host for rank in ranks if not rank.shared or shares_as_one_node(machines[0])]
     has = {"peers": len(hosts) > len(set(hosts)), "rdma": any(machine.rdma for machine in machines), "nothing": True}
     has["nvlink"] = has["peers"] and any(gpu.nvlinks_active for machine in machines for gpu in machine.gpus)
+    has["multi-node nvlink"] = len(set(hosts)) > 1 and any(map(multi_node_nvlink, machines))
     return has[SWITCHES[switch]]
 
 

@@ -6,7 +6,7 @@ from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Gpu, Machine
 from nccl_doctor.model.comparison import differences
-from nccl_doctor.model.machine import ready_ports, routable_gid
+from nccl_doctor.model.rdma import ready_ports, routable_gid
 from nccl_doctor.report.blocks import PICTURE_WIDTH, Block, Cell, Pairs, Picture, Section, Table, known_pairs
 from nccl_doctor.words import byte_size, counted, listed, spans
 
@@ -139,7 +139,8 @@ def _rdma_count(machine: Machine) -> str:
     names = {"Ethernet": "RoCE", "InfiniBand": "InfiniBand"}
     kinds = Counter(names.get(port.link_layer or "", "other") + f" at {port.rate or 0:g} Gb/s" for port in ready)
     detail = ": " + ", ".join(f"{count} {kind}" for kind, count in kinds.items()) if kinds else ""
-    return f"{len(ready)} of {counted(len(machine.rdma), 'port')} ready{detail}"
+    total = sum(not port.management for port in machine.rdma)
+    return f"{len(ready)} of {counted(total, 'port')} ready{detail}"
 
 
 def _gpus(machine: Machine) -> Table:
@@ -240,6 +241,7 @@ def _rdma(machine: Machine) -> Table:
             f"{port.rate:g} Gb/s" if port.rate else "",
             _phrases(
                 port.access not in (None, "ok") and f"device file {port.access}",
+                port.management and "manages the NVSwitches",
                 not port.selected and "not in NCCL_IB_HCA",
                 (gid := routable_gid(port)) and f"GID {gid.index} is {gid.address}",
             ),

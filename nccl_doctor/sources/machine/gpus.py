@@ -15,8 +15,11 @@ _NVML_STATES = {0: "ok", 4: "no-permission", 9: "not-loaded", 12: "no-library", 
 _NO_PERMISSION = 4
 _GPU_ERRORS = {15: "lost", 16: "reset-required"}
 _COMPUTE_MODES = {0: "default", 1: "exclusive", 2: "prohibited", 3: "exclusive"}
-_RECOVERY_ACTIONS = {1: "reset", 2: "reboot", 3: "drain", 4: "reset"}
+_RECOVERY_ACTIONS = {1: "reset", 2: "reboot", 3: "drain", 4: "reset", 5: "recover-imex", 6: "reset", 7: "reboot"}
 _FABRIC_STATES = {1: "not-started", 2: "in-progress", 3: "completed"}
+# Two bits each of the health mask, by their place; 1 means yes. The four bits after them name a wrong configuration.
+_FABRIC_FAULTS = {0: "degraded bandwidth", 2: "a route in recovery", 4: "an unhealthy route", 6: "an access timeout"}
+_IMEX_CHANNELS = "/dev/nvidia-caps-imex-channels"
 _PCI_PATHS = {0: "PIX", 10: "PIX", 20: "PXB", 30: "PHB", 40: "NODE", 50: "SYS"}
 _SWITCH, _P2P_UNKNOWN = 2, 6
 MAX_HOLDERS = 16
@@ -37,6 +40,7 @@ def read_driver(system: System, nvml: Answer, cuda: Answer) -> Driver:
         status or None,
         cuda.data.get("init_text") if status else None,
         *pci.count_nvidia_devices(system),
+        imex_channels=sum(system.access(f"{_IMEX_CHANNELS}/{name}") == "ok" for name in system.names(_IMEX_CHANNELS)),
     )
 
 
@@ -91,9 +95,11 @@ def _gpu(system: System, index: int, raw: dict[str, Any], architectures: Sequenc
     bus_id, capability = _bus_id(known.get("bus_id")), known.get("capability")
     total, used = known.get("memory") or (None, None)
     _, _, pending, failed = known.get("remapped_rows") or (None,) * 4
-    state, status = known.get("fabric") or (0, 0)
+    state, status, *domain = known.get("fabric") or (0, 0)
+    cluster, clique, health = domain or ("", 0, 0)
+    cluster = cluster if cluster.strip("0") else None
     links = known.get("nvlinks") or ()
-    active = [kind for up, kind, _ in links if up]
+    active = [link for link in links if link[0]]
     processes = sorted(known.get("processes") or (), key=lambda process: -(process[1] or 0))[:MAX_HOLDERS]
     return Gpu(
         index,
@@ -116,11 +122,27 @@ def _gpu(system: System, index: int, raw: dict[str, Any], architectures: Sequenc
         pcie_max_width=known.get("pcie_max_width") or None,
         nvlinks_active=len(active) if links else None,
         nvlinks_inactive=len(links) - len(active) if links else None,
-        nvswitch=_SWITCH in active if active else None,
+        nvswitch=any(map(_ends_in_switch, active)) if active else None,
         fabric_state="failed" if _FABRIC_STATES.get(state) == "completed" and status else _FABRIC_STATES.get(state),
+        fabric_cluster=cluster,
+        fabric_clique=clique if cluster else None,
+        fabric_faults=_fabric_faults(health),
         iommu=pci.iommu_mode(system, bus_id) if bus_id else None,
         acs_bridges=pci.acs_bridges(system, bus_id) if bus_id else None,
     )
+
+
+def _fabric_faults(health: int) -> tuple[str, ...]:
+    faults = [name for place, name in _FABRIC_FAULTS.items() if health >> place & 0b11 == 1]
+    if health >> 8 & 0b1111 > 1:
+        faults.append("a wrong configuration")
+    return tuple(faults)
+
+
+def _ends_in_switch(link: Sequence[Any]) -> bool:
+    """A switch that this machine cannot see on its PCI bus has an address of all ones."""
+    _, kind, peer = link
+    return bool(kind == _SWITCH) or (isinstance(peer, str) and peer.lower().startswith("fffffff"))
 
 
 def _link(one: int, other: int, answers: dict[int, Any], pairs: dict[str, Any]) -> tuple[str, bool | None]:
@@ -131,7 +153,7 @@ def _link(one: int, other: int, answers: dict[int, Any], pairs: dict[str, Any]) 
     p2p = None if None in statuses or _P2P_UNKNOWN in statuses else not any(statuses)
     ours, theirs = ([link for link in answers[index].get("nvlinks", ()) if link[0]] for index in (one, other))
     direct = sum(isinstance(peer, str) and peer == answers[other].get("bus_id") for _, _, peer in ours)
-    switched = min(sum(kind == _SWITCH for _, kind, _ in links) for links in (ours, theirs))
+    switched = min(sum(map(_ends_in_switch, links)) for links in (ours, theirs))
     return (f"NV{direct or switched}" if direct or switched else _PCI_PATHS.get(ancestor, "?")), p2p
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
+from nccl_doctor.domain.xids import KERNEL_LINE
 from nccl_doctor.facts.machine import ResourceLimits, Xid
 from nccl_doctor.sources.machine.system import System, text
 
 _CAP_IPC_LOCK = 14
 _ALL_USERS = "4294967295"
-_XID = re.compile(r"NVRM: Xid \((?:PCI:)?([0-9a-fA-F]+:[0-9a-fA-F]+:[0-9a-fA-F]+)[^)]*\): ([0-9]{1,9})")
 _STAMP = re.compile(r"(?:<[0-9]+>)?(?:\[ *([0-9]+\.[0-9]+)\] ?)?")
 
 
@@ -84,8 +84,8 @@ def collect_xids(system: System) -> tuple[Xid, ...] | None:
     uptime = _field(text(system, "/proc/uptime"), r"([0-9]+\.[0-9]+)")
     latest: dict[tuple[str, int], Xid] = {}
     for line in lines:
-        if (match := _XID.search(line)) and (stamp := _STAMP.match(line)):
-            key = (match[1].lower(), int(match[2]))
+        if (match := KERNEL_LINE.search(line)) and (stamp := _STAMP.match(line)):
+            key = (match["bus"].lower(), int(match["code"]))
             age = round(float(uptime) - float(stamp[1])) if uptime and stamp[1] else None
             count = latest[key].count + 1 if key in latest else 1
             latest[key] = Xid(key[1], key[0], count, age, line[stamp.end() :][:300])

@@ -12,7 +12,8 @@ from typing import Any
 import pynvml
 
 _FUNCTION_NOT_FOUND = 13
-_RECOVERY_ACTION_FIELD = 230
+_LINK_COUNT_FIELD, _LINK_STATE_FIELD, _RECOVERY_ACTION_FIELD = 91, 165, 230
+_HOPPER = 9
 MAX_LINKS = 36
 _READ, _WRITE = 0, 1  # pynvml's own constant for the first is a tuple by mistake.
 
@@ -27,22 +28,49 @@ def ask(name: str, *arguments: Any, pick: Callable[[Any], Any] = lambda value: v
     return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
+class FabricInfo(ctypes.Structure):
+    """nvmlGpuFabricInfo_v2_t. Some releases of the binding give the UUID a wrong size, which shifts all after it."""
+
+    _fields_ = (
+        ("version", ctypes.c_uint),
+        ("cluster", ctypes.c_ubyte * 16),
+        ("status", ctypes.c_uint),
+        ("clique", ctypes.c_uint),
+        ("state", ctypes.c_ubyte),
+        ("health", ctypes.c_uint),
+    )
+
+
 def _fabric(handle: Any) -> Any:
-    if not hasattr(pynvml, "c_nvmlGpuFabricInfo_t"):
-        return {"error": _FUNCTION_NOT_FOUND}
-    info = pynvml.c_nvmlGpuFabricInfo_t()
-    return ask("DeviceGetGpuFabricInfo", handle, ctypes.byref(info), pick=lambda _: [info.state, info.status])
+    info = FabricInfo(ctypes.sizeof(FabricInfo) | 2 << 24)
+
+    def fields(_: Any) -> list[Any]:
+        return [info.state, info.status, bytes(info.cluster).hex(), info.clique, info.health]
+
+    answer = ask("DeviceGetGpuFabricInfoV", handle, ctypes.byref(info), pick=fields)
+    if answer == {"error": _FUNCTION_NOT_FOUND}:  # An older driver, whose record lacks the version and the health.
+        return ask("DeviceGetGpuFabricInfo", handle, ctypes.byref(info, FabricInfo.cluster.offset), pick=fields)
+    return answer
 
 
-def _recovery_action(fields: Any) -> Any:
-    return {"error": fields[0].nvmlReturn} if fields[0].nvmlReturn else fields[0].value.uiVal
+def _field(handle: Any, field: int, scope: int = 0) -> Any:
+    def value(fields: Any) -> Any:
+        return {"error": fields[0].nvmlReturn} if fields[0].nvmlReturn else fields[0].value.uiVal
+
+    return ask("DeviceGetFieldValues", handle, [(field, scope)], pick=value)
 
 
-def _nvlinks(handle: Any) -> list[list[Any]]:
-    """For each link that exists: whether it is active, the kind of its other end, and that end's address."""
+def _nvlinks(handle: Any, by_field: bool) -> list[list[Any]]:
+    """For each link that exists: whether it is up, the kind of its other end, and that end's address.
+
+    From Hopper on, NCCL reads the state from a field, and so does this. A link that sleeps to save power is up.
+    """
+    count = _field(handle, _LINK_COUNT_FIELD) if by_field else None
+    if not isinstance(count, int):
+        count, by_field = MAX_LINKS, False
     links = []
-    for link in range(MAX_LINKS):
-        active = ask("DeviceGetNvLinkState", handle, link)
+    for link in range(count):
+        active = _field(handle, _LINK_STATE_FIELD, link) if by_field else ask("DeviceGetNvLinkState", handle, link)
         if isinstance(active, dict):
             break
         kind = ask("DeviceGetNvLinkRemoteDeviceType", handle, link) if active else None
@@ -52,11 +80,12 @@ def _nvlinks(handle: Any) -> list[list[Any]]:
 
 
 def _gpu(handle: Any) -> dict[str, Any]:
+    capability = ask("DeviceGetCudaComputeCapability", handle)
     return {
         "name": ask("DeviceGetName", handle),
         "uuid": ask("DeviceGetUUID", handle),
         "bus_id": ask("DeviceGetPciInfo", handle, pick=lambda pci: pci.busId),
-        "capability": ask("DeviceGetCudaComputeCapability", handle),
+        "capability": capability,
         "memory": ask("DeviceGetMemoryInfo", handle, pick=lambda memory: [memory.total, memory.used]),
         "processes": ask(
             "DeviceGetComputeRunningProcesses", handle, pick=lambda found: [[p.pid, p.usedGpuMemory] for p in found]
@@ -65,12 +94,12 @@ def _gpu(handle: Any) -> dict[str, Any]:
         "mig": ask("DeviceGetMigMode", handle, pick=lambda modes: modes[0]),
         "ecc_uncorrected": ask("DeviceGetTotalEccErrors", handle, 1, 0),
         "remapped_rows": ask("DeviceGetRemappedRows", handle),
-        "recovery_action": ask("DeviceGetFieldValues", handle, [_RECOVERY_ACTION_FIELD], pick=_recovery_action),
+        "recovery_action": _field(handle, _RECOVERY_ACTION_FIELD),
         "pcie_width": ask("DeviceGetCurrPcieLinkWidth", handle),
         "pcie_max_width": ask("DeviceGetMaxPcieLinkWidth", handle),
         "virtualization": ask("DeviceGetVirtualizationMode", handle),
         "fabric": _fabric(handle),
-        "nvlinks": _nvlinks(handle),
+        "nvlinks": _nvlinks(handle, by_field=not isinstance(capability, dict) and capability[0] >= _HOPPER),
     }
 
 

@@ -2,17 +2,49 @@
 
 import ipaddress
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from nccl_doctor.facts.machine import Gid, RdmaPort
+from nccl_doctor.domain.versions import release
+from nccl_doctor.facts.machine import Gid, Gpu, RdmaPort
 from nccl_doctor.sources.machine.selection import list_selects
 from nccl_doctor.sources.machine.system import System, number, text
 
 _DEVICES, _VERBS = "/sys/class/infiniband", "/sys/class/infiniband_verbs"
+_BRIDGE_MARK, _BRIDGE_PORTS, _BRIDGE_RATE = "SMDL=SW_MNG", 4, 100
 
 
-def collect_rdma(system: System, hca_list: str) -> Iterator[RdmaPort]:
+def collect_rdma(system: System, hca_list: str, gpus: Sequence[Gpu]) -> tuple[RdmaPort, ...]:
     """Lists the ports of all adapters. `hca_list` is the value of NCCL_IB_HCA."""
+    ports = tuple(_ports(system, hca_list))
+    if not any(release(gpu.capability or "") >= (10,) and gpu.nvlinks_active is not None for gpu in gpus):
+        return ports
+    bridge = _nvswitch_bridge(system, ports)
+    return tuple(replace(port, management=port.device in bridge) for port in ports)
+
+
+def _nvswitch_bridge(system: System, ports: Sequence[RdmaPort]) -> set[str]:
+    """The devices through which an HGX B200 or B300 board manages its NVSwitches.
+
+    They are the functions of one ConnectX card, some of which have a mark in their product data. Only root may read
+    that, so for other users the sign is one card with four slow InfiniBand functions.
+    """
+    cards: dict[str, list[str]] = defaultdict(list)
+    for port in ports:
+        device = f"{_DEVICES}/{port.device}/device"
+        is_virtual = system.resolve(f"{device}/physfn")
+        if port.link_layer == "InfiniBand" and (port.rate or 0) <= _BRIDGE_RATE and not is_virtual:
+            cards[(system.resolve(device) or "").rpartition(".")[0]].append(port.device)
+    found = set()
+    for devices in cards.values():
+        data = "".join(system.read(f"{_DEVICES}/{device}/device/vpd") or "" for device in devices)
+        if _BRIDGE_MARK in data or (not data and len(devices) == _BRIDGE_PORTS):
+            found.update(devices)
+    return found
+
+
+def _ports(system: System, hca_list: str) -> Iterator[RdmaPort]:
     files = {text(system, f"{_VERBS}/{name}/ibdev"): f"/dev/infiniband/{name}" for name in system.names(_VERBS)}
     for device in system.names(_DEVICES):
         device_file = files.get(device)
@@ -21,6 +53,8 @@ def collect_rdma(system: System, hca_list: str) -> Iterator[RdmaPort]:
             folder = f"{_DEVICES}/{device}/ports/{port}"
             link_layer = text(system, f"{folder}/link_layer")
             rate = re.match(r"[0-9]+(\.[0-9]+)?", text(system, f"{folder}/rate") or "")
+            gids = tuple(_gids(system, folder)) if link_layer == "Ethernet" else ()
+            interface = next((gid.interface for gid in gids if gid.interface), None)
             yield RdmaPort(
                 device,
                 port,
@@ -33,7 +67,9 @@ def collect_rdma(system: System, hca_list: str) -> Iterator[RdmaPort]:
                 access,
                 list_selects(hca_list, device, port),
                 number(system, f"{folder}/counters/link_downed"),
-                tuple(_gids(system, folder)) if link_layer == "Ethernet" else (),
+                gids,
+                board=text(system, f"{_DEVICES}/{device}/board_id"),
+                mtu=number(system, f"/sys/class/net/{interface}/mtu") if interface else None,
             )
 
 

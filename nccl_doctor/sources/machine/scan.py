@@ -9,12 +9,13 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import from_data
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.machine import Machine, Network, Stack
-from nccl_doctor.model.machine import peer_links
+from nccl_doctor.model.machine import p2p_links
 from nccl_doctor.sources.machine import host
 from nccl_doctor.sources.machine.children import Answer, Child
 from nccl_doctor.sources.machine.gpus import number_for_cuda, read_driver, read_gpus
 from nccl_doctor.sources.machine.interpreter import choose_python
 from nccl_doctor.sources.machine.launch import check_port, read_launch
+from nccl_doctor.sources.machine.nccl_files import find_missing_files, find_net_plugin
 from nccl_doctor.sources.machine.network import collect_interfaces, read_lookup
 from nccl_doctor.sources.machine.rdma import collect_rdma
 from nccl_doctor.sources.machine.selection import select_interfaces
@@ -78,7 +79,12 @@ def scan_machine(
     machine = _with_network(replace(machine, stack=stack, settings=settings), answers["resolve"])
     if linux:
         machine = _with_gpus(machine, system, answers["nvml"], answers["cuda_driver"])
-        machine = replace(machine, rdma=tuple(collect_rdma(system, machine.env.get("NCCL_IB_HCA", ""))))
+        machine = replace(
+            machine,
+            rdma=collect_rdma(system, machine.env.get("NCCL_IB_HCA", ""), machine.gpus),
+            net_plugin=find_net_plugin(system, {**machine.env, **environ}),
+            missing_files=find_missing_files(system, machine.env),
+        )
     elif "CUDA_VISIBLE_DEVICES" in machine.env:
         machine = replace(machine, mask=read_mask(machine.env["CUDA_VISIBLE_DEVICES"]))
     return Facts(machines=(machine,), not_checked=tuple(_gaps(machine, answers, linux)))
@@ -151,6 +157,6 @@ def _gaps(machine: Machine, answers: Mapping[str, Answer], linux: bool) -> Itera
         yield NotChecked("GPU health and topology", "No NVIDIA GPU can be reached from here.")
     elif machine.gpus and machine.xids is None:
         yield NotChecked("Xid errors", "Only root may read the kernel log here: sudo dmesg | grep -i xid")
-    over_pcie = any(not link.startswith("NV") for link in peer_links(machine))
+    over_pcie = any(not link.startswith("NV") for link in p2p_links(machine))
     if over_pcie and not machine.virtual and any(gpu.acs_bridges is None for gpu in machine.gpus):
         yield NotChecked("PCIe ACS", "Only root may read it: sudo lspci -vvv | grep ACSCtl")

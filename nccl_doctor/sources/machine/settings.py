@@ -53,12 +53,19 @@ def _without_secret(setting: Setting) -> Setting:
 
 def _conf_settings(system: System, environ: Mapping[str, str], nccl_version: str | None) -> list[Setting]:
     named = None if is_before(nccl_version, "2.23.4") else environ.get("NCCL_CONF_FILE")
-    # NCCL takes the home folder from the account and never from HOME, which containers often point elsewhere.
     account, shell = (f"{home}/.nccl.conf" if home else None for home in (system.home(), environ.get("HOME")))
-    paths = list(dict.fromkeys(filter(None, (named or account, "/etc/nccl.conf"))))
-    found = [setting for path in paths for setting in _read_conf(path, system.read(path) or "")]
-    if shell and not named and system.resolve(shell) not in (None, account and system.resolve(account)):
-        found += [replace(setting, problem="unread-file") for setting in _read_conf(shell, system.read(shell) or "")]
+    # Containers often point HOME away from the account's folder, so the two can differ.
+    older = is_before(nccl_version, "2.30.3")
+    read, passed_over = (account, shell) if older else (shell, account)
+
+    def settings_in(path: str) -> Iterator[Setting]:
+        content = system.read(path) or ""
+        return _read_conf(path, content if older else content.replace("\r\n", "\n"))
+
+    paths = dict.fromkeys(filter(None, (named or read, "/etc/nccl.conf")))
+    found = [setting for path in paths for setting in settings_in(path)]
+    if passed_over and not named and system.resolve(passed_over) not in (None, read and system.resolve(read)):
+        found += [replace(setting, problem="unread-file") for setting in settings_in(passed_over)]
     return found
 
 

@@ -47,4 +47,6 @@ def _name(trial: Trial) -> str:
         planned = Experiment(trial.purpose, changes=trial.changes)
         return label(planned) + again(planned)
     first, second = trial.ranks
-    return f"GPUs {first.gpu} and {second.gpu}" if first.host == second.host else f"{first.host} and {second.host}"
+    if first.host == second.host:
+        return f"GPUs {first.gpu} and {second.gpu}"
+    return f"{first.host} and {second.host}" + (f" (GPU {first.gpu})" if first.gpu else "")

@@ -9,7 +9,7 @@ from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.probe import STAGES, Experiment
 from nccl_doctor.sources.probe.progress import ProgressPrinter
 from nccl_doctor.sources.probe.ranks import DYING_SECONDS, Guard, RankProcess
-from nccl_doctor.sources.probe.settings import rank_environment, standing_changes
+from nccl_doctor.sources.probe.settings import diagnostics, rank_environment, standing_changes
 from nccl_doctor.sources.probe.trial import Engine, RankReport, Trial, summarise
 
 _POLL_SECONDS = 0.005
@@ -91,7 +91,8 @@ class TrialRunner:
         return [p.report(trial.ranks[p.rank], "waiting" if failed else "hung") for p in self._processes]
 
     def _start(self, trial: Trial, ticket: Path, master: str | None) -> None:
-        changes = (*standing_changes(self.machine, trial.ranks), *trial.changes)
+        checks = diagnostics(self.machine, trial.ranks) if trial.purpose == "baseline" else ()
+        changes = (*standing_changes(self.machine, trial.ranks), *checks, *trial.changes)
         warm = {process.rank: process for process in self._processes}
         request = {
             "size": len(trial.ranks),

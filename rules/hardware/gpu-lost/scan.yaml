@@ -14,10 +14,15 @@ cases:
     evidence:
       - "[xid for xid in machine.recent_xids if xid.code == 79]"
   - for_each: machine in machines, gpu in machine.gpus
-    when: gpu.error == 'reset-required' or gpu.visible and gpu.recovery_action in ['reset', 'reboot']
+    when: gpu.error == 'reset-required' or gpu.visible and gpu.recovery_action in ['reset', 'reboot', 'drain']
     title: A GPU needs a reset
     effect: hides-gpu
-    message: After a fault on {{ gpu.label }}, the driver asks for a {{ gpu.recovery_action or 'reset' }}.
+    let:
+      action:
+        when: gpu.recovery_action == 'drain'
+        text: an end to all P2P traffic, which may then need a reset
+        else: a {{ gpu.recovery_action or 'reset' }}
+    message: After a fault on {{ gpu.label }}, the driver asks for {{ action }}.
     evidence: [machine.recent_xids]
     why: The driver has marked the GPU as unusable until then.
   - for_each: machine in machines
@@ -35,14 +40,6 @@ cases:
       - text: Give it longer, to tell slow from stuck.
         command: nccl-doctor scan --timeout 120
       - text: If it still hangs, use another host, and have this one rebooted.
-  - for_each: machine in machines, xid in machine.xids
-    when: (xid.age or 0) < 86400 and (xid.code == 79 or xid.code in [62, 119, 120] and xid in machine.recent_xids)
-    role: risk
-    title: A GPU stopped answering recently
-    let:
-      failed: {when: xid.code == 79, text: fell off the bus, else: stopped answering}
-    message: The GPU at {{ xid.bus_id }} {{ failed }} (Xid {{ xid.code }}) within the last day.
-    evidence: [xid]
 why: >-
   The driver has lost contact with the GPU, usually through a fault of power, heat or the PCIe slot. NCCL asks about
   every GPU as it starts, so even one that the job does not use can stop it.
@@ -57,9 +54,8 @@ examples:
     expect: cause
   - facts: {machines: [{driver: {nvml: hung}}]}
     expect: cause
-  - facts: {machines: [{xids: [{code: 79, bus_id: '0000:3b:00', age: 600}]}]}
-    expect: risk
-  - facts:
-      machines:
-        - {gpus: [{cuda_index: 0, bus_id: '0000:3b:00.0'}], xids: [{code: 13, bus_id: '0000:3b:00', age: 600}]}
+  - facts: {machines: [{gpus: [{cuda_index: 0, recovery_action: drain}]}]}
+    expect: cause
+    says: P2P traffic
+  - facts: {machines: [{gpus: [{recovery_action: reset}]}]}
     expect: silent

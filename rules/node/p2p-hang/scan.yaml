@@ -3,13 +3,13 @@ id: p2p-hang/scan
 title: Direct copies between GPUs may hang here
 for_each: machine in machines
 let:
-  has_pcie_peers: any(not startswith(link, 'NV') for link in machine.peer_links)
+  has_pcie_peers: any(not startswith(link, 'NV') for link in machine.p2p_links)
   p2p_is_off: >-
     (machine.env['NCCL_P2P_DISABLE'] or '0') == '1' or (machine.env['NCCL_P2P_LEVEL'] or '') in ['LOC', 'NVL', '0']
   is_redirected: any(gpu.visible and (len(gpu.acs_bridges) > 0 or gpu.iommu == 'translated') for gpu in machine.gpus)
   bridges: unique(machine.gpus.acs_bridges)
   obstacle: {when: bridges, text: "ACS is on at the bridges {{ bridges }}", else: the IOMMU translates their addresses}
-when: has_pcie_peers and not p2p_is_off
+when: has_pcie_peers and not p2p_is_off and not machine.all_nvlinks_down
 role: risk
 confidence: possible
 cases:

@@ -10,7 +10,9 @@ confidence: certain
 stage: launch
 message: The settings in {{ setting.origin }} have no effect.
 evidence: setting
-why: NCCL looks for .nccl.conf in the home folder of your account, as /etc/passwd gives it. HOME points elsewhere here.
+why: >-
+  From 2.30.3 NCCL looks for .nccl.conf under HOME. Earlier releases look in the home folder of your account, as
+  /etc/passwd gives it. The two differ here.
 fix:
   - text: Name the file (NCCL 2.23.4 and later), or export its settings in the job script.
     command: export NCCL_CONF_FILE={{ setting.origin }}

@@ -37,10 +37,22 @@ cases:
       - text: >-
           Bring the ports up on the hosts that have none, or leave those hosts out. Their own scans say what is wrong.
       - text: Use TCP on all hosts.
-        command: export NCCL_IB_DISABLE=1
+        command: export NCCL_NET=Socket
         cost: Traffic between machines is often many times slower.
   - when: difference.aspect == 'setting' and names_local_device and each_host_has_its_own
     role: silent
+  - when: difference.aspect == 'nvlink-domain'
+    role: noise
+    title: The job spans several NVLink domains
+    hosts: []
+    why: Each rack has an NVLink domain of its own, and the network carries the traffic between racks.
+    fix: []
+  - when: difference.aspect == 'nvlink-clique'
+    role: risk
+    why: NVLink joins only the GPUs of one clique, a partition of the rack. Between cliques, traffic takes the network.
+    fix:
+      - text: Ask for hosts of one NVLink partition, or have the partitions corrected.
+        command: nvidia-smi -q | grep -E 'ClusterUUID|CliqueId'
   - when: difference.aspect in ['setting', 'software', 'gpus', 'links', 'rdma', 'mtu']
     role: risk
     why: >-
@@ -78,3 +90,10 @@ examples:
         - {host: a, settings: [{name: NCCL_HOSTID, value: a}]}
         - {host: b, settings: [{name: NCCL_HOSTID, value: b}]}
     expect: silent
+  - facts: {machines: [{host: a, gpus: [{fabric_cluster: 5ab1}]}, {host: b, gpus: [{fabric_cluster: 6cd2}]}]}
+    expect: noise
+  - facts:
+      machines:
+        - {host: a, gpus: [{fabric_cluster: 5ab1, fabric_clique: 1}]}
+        - {host: b, gpus: [{fabric_cluster: 5ab1, fabric_clique: 2}]}
+    expect: risk

@@ -3,9 +3,9 @@ id: slow-nccl-setting/on-machine
 title: A setting turns off hardware that this machine has
 for_each: machine in machines, setting in machine.settings if not setting.overridden and not known(setting.problem)
 let:
-  forces_tcp: >-
-    (setting.name == 'NCCL_IB_DISABLE' and setting.number) or (setting.name == 'NCCL_NET' and lower(setting.value) ==
-    'socket')
+  forces_sockets: setting.name == 'NCCL_NET' and lower(setting.value) == 'socket'
+  forces_tcp: forces_sockets or (setting.name == 'NCCL_IB_DISABLE' and machine.ib_disabled)
+  drops_plugin: setting.name == 'NCCL_NET_PLUGIN' and lower(setting.value) == 'none'
   turns_p2p_off: >-
     (setting.name == 'NCCL_P2P_DISABLE' and setting.number == 1) or (setting.name == 'NCCL_P2P_LEVEL' and setting.value
     in ['LOC', '0'])
@@ -20,7 +20,7 @@ role: risk
 stage: run
 evidence: setting
 cases:
-  - when: turns_p2p_off and (has_nvlink or (machine.peer_links and not pcie_p2p_may_fail))
+  - when: turns_p2p_off and (has_nvlink or (machine.p2p_links and not pcie_p2p_may_fail))
     message: >-
       {{ setting.text }} sends all traffic between GPUs through host memory, although they can reach each other directly
       over {{ direct_link }}.
@@ -28,6 +28,19 @@ cases:
     message: >-
       {{ setting.text }} makes traffic between machines use TCP, although
       {{ plural(ready_ports, 'RDMA port is', 'RDMA ports are') }} ready. That is often many times slower.
+  - when: (forces_sockets or drops_plugin) and machine.efa_ports and not machine.single_node
+    message: >-
+      {{ setting.text }} makes traffic between machines use TCP, although
+      {{ plural(machine.efa_ports, 'EFA adapter is', 'EFA adapters are') }} ready. That is often many times slower.
+  - when: setting.name == 'NCCL_IB_DISABLE' and setting.number and machine.rdma_in_use
+    role: noise
+    title: NCCL_IB_DISABLE has no effect here
+    message: The network plugin of HPC-X ignores {{ setting.text }}, so RDMA stays in use. NCCL_NET=Socket turns it off.
+    fix: []
+  - when: >-
+      setting.name in ['NCCL_MNNVL_ENABLE', 'NCCL_CUMEM_ENABLE'] and setting.number == 0 and machine.multi_node_nvlink
+      and not machine.single_node
+    message: "{{ setting.text }} turns off NVLink between machines, so their traffic takes the much slower network."
   - when: >-
       setting.name == 'NCCL_NET_GDR_LEVEL' and setting.value in ['LOC', '0'] and machine.rdma_in_use and
       machine.peer_links
@@ -62,6 +75,22 @@ examples:
           rdma: [{state: ACTIVE, access: ok, link_layer: InfiniBand}]
           gpus: [{cuda_index: 0, links: [X, PIX], p2p: [null, true]}, {index: 1, cuda_index: 1}]
     expect: risk
+  - facts:
+      machines:
+        - {settings: [{name: NCCL_NET_PLUGIN, value: none}], rdma: [{state: ACTIVE, access: ok, link_layer: Unknown}]}
+    expect: risk
+    says: 1 EFA adapter is ready
+  - facts:
+      machines:
+        - settings: [{name: NCCL_IB_DISABLE, value: '1', number: 1}]
+          net_plugin: /opt/hpcx/nccl_rdma_sharp_plugin/lib/libnccl-net.so
+          rdma: [{state: ACTIVE, access: ok, link_layer: InfiniBand}]
+    expect: noise
+  - facts:
+      machines:
+        - {settings: [{name: NCCL_CUMEM_ENABLE, value: '0', number: 0}], gpus: [{cuda_index: 0, fabric_cluster: 5ab1}]}
+    expect: risk
+    says: NVLink between machines
   - facts: {machines: [{settings: [{name: NCCL_SHM_DISABLE, value: '1', number: 1}], visible_gpus: 2}]}
     expect: risk
   - facts: {machines: [{settings: [{name: CUDA_LAUNCH_BLOCKING, value: '1'}], visible_gpus: 2}]}

@@ -1,0 +1,16 @@
+"""Which network a job's log shows. Rules read each function as a field of the record that it takes."""
+
+from nccl_doctor.facts.job import Job
+
+# NCCL's own code; the plugin of HPC-X, which NVIDIA's containers have, under its two names; Google's.
+_VERBS_NETWORKS = ("IB", "NCCL RDMA Plugin", "gIB")
+
+
+def uses_ib(job: Job) -> bool:
+    """Some host chose InfiniBand or RoCE, or some connection runs over it."""
+    connected = [name.removeprefix("NET/") for name in job.transports if name.startswith("NET/")]
+    chosen = [host.net for host in job.hosts if host.net]
+    return any(name.startswith(_VERBS_NETWORKS) for name in (*chosen, *connected))
+
+
+FIELDS = {Job: (uses_ib,)}
