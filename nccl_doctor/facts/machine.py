@@ -66,6 +66,8 @@ class Gpu:
     links: tuple[str, ...] = ()
     """Its row of the topology matrix, in nvidia-smi's words: `X`, `NV18`, `PIX`, `SYS`; `?` if unknown."""
     p2p: tuple[bool | None, ...] = ()
+    pasted: Evidence | None = None
+    """Its line in a pasted output."""
 
     @property
     def visible(self) -> bool:
@@ -125,6 +127,10 @@ class Stack:
     nccl_wheel_path: str | None = None
     """The libnccl that pip installed."""
     nccl_missing_symbols: tuple[str, ...] = ()
+    nccl_wheels: tuple[str, ...] = ()
+    """As collect_env lists them: `nvidia-nccl-cu12==2.21.5`."""
+    cuda_available: bool | None = None
+    """What collect_env says of `torch.cuda.is_available()`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,6 +237,12 @@ class RdmaPort:
     """It leads to the NVSwitches of an HGX B200 or B300 board, and to no other machine."""
     mtu: int | None = None
     """Of a RoCE port's network interface."""
+    model: str | None = None
+    """The adapter's part number, such as `4129`."""
+    card: str | None = None
+    """The system image GUID, which the ports of one card share."""
+    pasted: Evidence | None = None
+    """Its line in a pasted output."""
 
     @property
     def label(self) -> str:
@@ -301,6 +313,8 @@ class Machine:
     """The network plugin that NCCL would load, if one was found."""
     missing_files: tuple[str, ...] = ()
     """The variables that name an input file of NCCL's which does not exist."""
+    pasted: tuple[Evidence, ...] = ()
+    """If it is known from pasted outputs and not from a scan, their telling lines. Each note names the tool."""
 
     @property
     def env(self) -> dict[str, str]:

@@ -61,7 +61,8 @@ class Difference:
 
 def differences(facts: Facts) -> tuple[Difference, ...]:
     """What the scanned machines do not have in common. An unknown value is left out of its comparison."""
-    machines = facts.machines
+    # Two pastes that name no host may show one machine before and after a change.
+    machines = [machine for machine in facts.machines if machine.host or not machine.pasted]
     if len(machines) < 2:
         return ()
     environments = [_shared_settings(machine) for machine in machines]
@@ -71,7 +72,7 @@ def differences(facts: Facts) -> tuple[Difference, ...]:
         for aspect, subject, value in _traits(machine):
             if value is not None:
                 seen[aspect, subject][str(value)].append(machine.host)
-        for name in names:
+        for name in () if machine.pasted else names:
             seen["setting", name][environment.get(name, NOT_SET)].append(machine.host)
     return tuple(
         Difference(aspect, subject, tuple(HostGroup(value, tuple(groups[value])) for value in _by_size(groups)))

@@ -38,7 +38,7 @@ _NAME_NOTES = {
 
 def sections(facts: Facts) -> list[Section]:
     first = facts.machines[0]
-    if len(facts.machines) == 1:
+    if len(facts.machines) == 1 or any(machine.pasted and not machine.host for machine in facts.machines):
         return _machine(first, "Machine", detail=False)
     return [_comparison(facts), *_machine(first, "The first machine", detail=True)]
 
@@ -78,7 +78,7 @@ def _summary(machine: Machine) -> Pairs:
     torch = f"torch {stack.torch_version}" if stack.torch_version else stack.python_version and "no torch"
     rows = {
         "Host": _phrases(machine.host, machine.os, machine.architecture, *place),
-        "Job": _job(machine),
+        "Job": "" if machine.pasted else _job(machine),
         "Software": _phrases(
             stack.python_version and f"Python {stack.python_version}",
             torch,
