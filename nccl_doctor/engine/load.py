@@ -59,7 +59,7 @@ def _cached(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
         saved = json.loads(file.read_bytes())
         if saved["stamp"] == stamp:
-            return RuleSet(tuple(map(_restore, saved["rules"])), tuple(saved["broken"]))
+            return restore_rules(saved)
     rules = _assemble(shipped, users)
     draft = file.with_suffix(f".{os.urandom(4).hex()}")
     try:
@@ -76,6 +76,11 @@ def _assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
     from nccl_doctor.engine.assemble import assemble  # It brings YAML and the checks, which the cache spares.
 
     return assemble(shipped, users)
+
+
+def restore_rules(saved: dict[str, Any]) -> RuleSet:
+    """Rebuilds checked rules from what `to_data` made of them."""
+    return RuleSet(tuple(map(_restore, saved["rules"])), tuple(saved["broken"]))
 
 
 def _restore(rule: dict[str, Any]) -> Rule:

@@ -36,11 +36,16 @@ def read_inputs(
 
     Repeats are folded. A message with a `structural` literal is folded only with its exact repeats, or past a cap.
     """
+    return read_with(TextReader(_prefilter(tuple(literals), tuple(structural))), inputs, show_progress)
+
+
+def read_with(text: TextReader, inputs: Iterable[Input], show_progress: bool = False) -> Reading:
+    """Opens folders, archives and compressed files, and hands each log among them to `text`."""
     not_checked: list[NotChecked] = []
     files = list(walk.Walker(not_checked).streams(inputs))
     total = None if any(file.size is None for file in files) else sum(file.size or 0 for file in files)
     with Progress("Reading", total, enabled=show_progress) as progress:
-        reader = _Reader(TextReader(_prefilter(tuple(literals), tuple(structural))), progress, not_checked)
+        reader = _Reader(text, progress, not_checked)
         for file in files:
             reader.read_file(file)
     return reader.result()

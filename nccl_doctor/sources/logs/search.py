@@ -1,6 +1,7 @@
 """Finds any of several hundred literals: with hyperscan where the input is large enough to repay compiling."""
 
 import contextlib
+import importlib
 import json
 import threading
 from collections.abc import Iterable, Sequence
@@ -61,15 +62,27 @@ class PlainFinder:
         return sorted(found, key=lambda match: match[1])
 
 
-Finder = HyperscanFinder | PlainFinder
+class BrowserFinder:
+    """Calls `web/finder.js`, which the page offers in hyperscan's place."""
+
+    def __init__(self, caseless: Sequence[bytes], exact: Sequence[bytes]) -> None:
+        literals = json.dumps([list(literal) for literal in (*caseless, *exact)])
+        self._find = importlib.import_module("literal_finder").compile(literals, len(caseless))
+
+    def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
+        found = memoryview(self._find(data, most).to_bytes()).cast("i")
+        return list(zip(found[::2], found[1::2], strict=True))
+
+
+Finder = HyperscanFinder | BrowserFinder | PlainFinder
 
 
 def make_finder(caseless: Sequence[bytes], exact: Sequence[bytes]) -> Finder:
-    """Returns a finder for the literals, which uses hyperscan if that works here."""
-    try:
-        return HyperscanFinder(caseless, exact)
-    except Exception:  # Not installed, or built for another processor.
-        return PlainFinder(caseless, exact)
+    """Returns the fastest finder for the literals that works here."""
+    for fast in (HyperscanFinder, BrowserFinder):
+        with contextlib.suppress(Exception):  # Not installed, or built for another processor.
+            return fast(caseless, exact)
+    return PlainFinder(caseless, exact)
 
 
 def _spellings(literal: str) -> set[bytes]:

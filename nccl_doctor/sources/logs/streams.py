@@ -1,6 +1,7 @@
 """Byte streams that can be looked into before they are read, and the layers that unpack them."""
 
 import codecs
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
@@ -132,12 +133,19 @@ def decompressor(stream: Stream) -> Read | None:
         import lzma
 
         return _members(stream, lambda: lzma.LZMADecompressor(memlimit=limits.UNPACK_WINDOW_BYTES), b"\xfd7zXZ")
-    if head.startswith(_ZSTD_MAGIC):
-        import zstandard
+    return _unpack_zstd(stream) if head.startswith(_ZSTD_MAGIC) else None
 
-        unpacker = zstandard.ZstdDecompressor(max_window_size=limits.UNPACK_WINDOW_BYTES)
-        return _members(stream, lambda: _Zstd(unpacker.decompressobj()), _ZSTD_MAGIC, step=limits.KIB)
-    return None
+
+def _unpack_zstd(stream: Stream) -> Read:
+    if sys.version_info >= (3, 14):  # Also in a browser, which cannot load `zstandard`.
+        from compression import zstd
+
+        options = {zstd.DecompressionParameter.window_log_max: limits.UNPACK_WINDOW_BYTES.bit_length() - 1}
+        return _members(stream, lambda: zstd.ZstdDecompressor(options=options), _ZSTD_MAGIC)
+    import zstandard
+
+    unpacker = zstandard.ZstdDecompressor(max_window_size=limits.UNPACK_WINDOW_BYTES)
+    return _members(stream, lambda: _Zstd(unpacker.decompressobj()), _ZSTD_MAGIC, step=limits.KIB)
 
 
 class _Inflater:
