@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
-"""Sets up .venv and runs one task there. Needs only Python. Further arguments go to pytest.
+"""Sets up .venv and runs one task there. Needs only Python. Further arguments go to that task.
 
 demo    diagnose a bundled log
 quick   ruff, the rules' examples and the fast tests; installs no torch and starts no job
-test    all of that, and mypy, the import layers and the tests of live jobs
+test    all of that, and mypy, the import layers and the tests of live jobs and of the page
+web     build the page and serve it on loopback; with --build DIR, write it to DIR. Needs Node.js
 """
 
 import argparse
+import contextlib
 import os
 import subprocess
 import sys
@@ -35,18 +37,23 @@ def install(target: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("task", choices=("demo", "quick", "test"))
-    args, for_pytest = parser.parse_known_args()
+    parser.add_argument("task", choices=("demo", "quick", "test", "web"))
+    args, further = parser.parse_known_args()
     if args.task == "demo":
         install(".")
         # The bundled job failed, so status 1 is the right answer.
         return int(run("nccl-doctor", "parse", "fixtures/logs/duplicate/job.log") != 1)
     install(f".[{args.task}]")
+    if args.task == "web":
+        # From the caller's folder, which DIR is relative to.
+        with contextlib.suppress(KeyboardInterrupt):
+            return subprocess.run([str(BIN / "python"), str(ROOT / "web" / "build.py"), *further]).returncode
+        return 0
     if args.task == "quick":
         # A broken rule shows in seconds, before the tests start.
-        checks = [*RUFF, ("nccl-doctor", "rules", "test"), (*PYTEST, "-m", "not slow", *for_pytest)]
+        checks = [*RUFF, ("nccl-doctor", "rules", "test"), (*PYTEST, "-m", "not slow", *further)]
         return int(any(run(*check) for check in checks))
-    checks = [*RUFF, ("mypy", "--strict", "nccl_doctor"), ("lint-imports",), (*PYTEST, *for_pytest)]
+    checks = [*RUFF, ("mypy", "--strict", "nccl_doctor", "web"), ("lint-imports",), (*PYTEST, *further)]
     statuses = [run(*check) for check in checks]
     return int(any(statuses))
 

@@ -63,7 +63,7 @@ def build(out: Path) -> None:
 
 def _unpack_wheel(scratch: Path) -> Path:
     command = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", str(scratch)]
-    subprocess.run(command, cwd=WEB.parent, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, cwd=WEB.parent, check=True, capture_output=True)
     packages = scratch / "packages"
     with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
         wheel.extractall(packages)

@@ -10,13 +10,16 @@ python.runPython(`
 import importlib.util, marshal, sys, zipfile
 from pathlib import Path
 
-UNUSED = ("pydoc", "unittest/", "doctest", "_pyrepl/", "xmlrpc/", "wsgiref/", "pdb.py", "imaplib", "mailbox", "smtplib")
+UNUSED = ("pydoc", "unittest/", "doctest", "_pyrepl/", "xmlrpc/", "wsgiref/", "pdb.py", "imaplib", "mailbox", "smtplib",
+          "xml/", "http/", "multiprocessing/", "sqlite3/", "_pydecimal", "_pydatetime", "_pyio")
 
 def pack(files, target):
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
         for name, data in files:
             if name.endswith(".py"):
-                code = compile(data, name, "exec", dont_inherit=True)
+                # Docstrings are a fifth of the size. Pyodide reads its own, and our code stays as the command runs it.
+                level = 0 if name.startswith(("pyodide", "_pyodide", "nccl_doctor")) else 2
+                code = compile(data, name, "exec", dont_inherit=True, optimize=level)
                 name, data = name + "c", importlib.util.MAGIC_NUMBER + bytes(12) + marshal.dumps(code)
             archive.writestr(name, data)
 

@@ -46,7 +46,7 @@ def find_rule(rules: RuleSet, name: str) -> tuple[Rule, Part | None]:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class Entry:
     """What the manual says of a rule or a part, in words that fit any job."""
 
     name: str
@@ -57,7 +57,7 @@ class _Entry:
     refs: tuple[str, ...]
 
 
-def _entry(rule: Rule, part: Part | None = None) -> _Entry:
+def entry_of(rule: Rule, part: Part | None = None) -> Entry:
     owner, name = part or rule, part.name if part else None
     own = [case for case in rule.cases if case.part == name and case.role != "silent"]
     why = owner.why or next((case.why for case in own if case.why), rule.why)
@@ -67,7 +67,7 @@ def _entry(rule: Rule, part: Part | None = None) -> _Entry:
     values = [value for case in own for value in case.let]
     shared = [value for value in values if all(other == value for other in values if other.name == value.name)]
     scope = with_values(shared, {"$facts": None})
-    return _Entry(
+    return Entry(
         name=f"{rule.id}/{name}" if part else rule.id,
         title=owner.title,
         commands=[command for source, command in COMMANDS.items() if source in sources],
@@ -77,7 +77,7 @@ def _entry(rule: Rule, part: Part | None = None) -> _Entry:
     )
 
 
-def _area(rule: Rule) -> str:
+def area_of(rule: Rule) -> str:
     return Path(rule.files[0]).parent.name
 
 
@@ -92,7 +92,7 @@ def _general(text: Text, scope: Scope) -> str:
 
 
 def describe(rule: Rule, part: Part | None, width: int) -> str:
-    entry = _entry(rule, part)
+    entry = entry_of(rule, part)
     parts = () if part else tuple((f"{rule.id}/{each.name}", each.title) for each in rule.parts)
     sections = [
         Section("", (Heading(Cell(entry.name), entry.title), f"Found by: {', '.join(entry.commands)}", entry.why)),
@@ -104,14 +104,14 @@ def describe(rule: Rule, part: Part | None, width: int) -> str:
 
 
 def list_rules(rules: RuleSet, form: str) -> str:
-    ordered = sorted(rules.rules, key=lambda rule: (_area(rule), rule.id))
+    ordered = sorted(rules.rules, key=lambda rule: (area_of(rule), rule.id))
     if form == "json":
         return json.dumps([_row(rule) for rule in ordered], indent=1)
     if form == "markdown":
         return "\n".join(_reference(ordered)).rstrip()
     width = max(len(rule.id) for rule in ordered) + 4
     lines = []
-    for area, members in groupby(ordered, _area):
+    for area, members in groupby(ordered, area_of):
         lines.append(area)
         for rule in members:
             line = f"  {rule.id}".ljust(width) + rule.title
@@ -121,20 +121,26 @@ def list_rules(rules: RuleSet, form: str) -> str:
 
 def _row(rule: Rule) -> dict[str, Any]:
     parts = [{"name": part.name, "title": part.title} for part in rule.parts]
-    return {"id": rule.id, "title": rule.title, "area": _area(rule), "found_by": _entry(rule).commands, "parts": parts}
+    return {
+        "id": rule.id,
+        "title": rule.title,
+        "area": area_of(rule),
+        "found_by": entry_of(rule).commands,
+        "parts": parts,
+    }
 
 
 def _reference(rules: list[Rule]) -> Iterator[str]:
     yield "# The rules\n\nGenerated from the rule files by `nccl-doctor rules list --format markdown`.\n"
-    for area, members in groupby(rules, _area):
+    for area, members in groupby(rules, area_of):
         yield f"## {area.capitalize()}\n"
         for rule in members:
-            yield from _section(_entry(rule), "###")
+            yield from _section(entry_of(rule), "###")
             for part in rule.parts:
-                yield from _section(_entry(rule, part), "####")
+                yield from _section(entry_of(rule, part), "####")
 
 
-def _section(entry: _Entry, level: str) -> Iterator[str]:
+def _section(entry: Entry, level: str) -> Iterator[str]:
     commands = ", ".join(f"`{command}`" for command in entry.commands)
     yield f"{level} {entry.name}\n\n**{_escaped(entry.title)}.** Found by {commands}.\n"
     if entry.why:
