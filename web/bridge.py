@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import json
 import os
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -29,9 +30,11 @@ LONGEST_SCRIPT = 2 * 1024 * 1024
 
 
 def name_for(pasted: str) -> str:
-    """Names a paste, since `parse` knows a Python script by its suffix."""
+    """Names a paste, since `parse` knows a script by its suffix. A script above a log counts as the log."""
     if len(pasted) > LONGEST_SCRIPT:
         return "pasted.log"
+    if re.match(r"#!.*sh\b", pasted) and not re.search("NCCL (INFO|WARN)|Traceback|Error", pasted):
+        return "pasted.sh"
     try:
         tree = ast.parse(pasted)
     except (SyntaxError, ValueError, RecursionError, MemoryError):

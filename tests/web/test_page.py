@@ -86,8 +86,8 @@ def test_every_log_fixture_gets_the_commands_headline(page, monkeypatch):
 
 def test_archives_and_compressed_files(page, tmp_path):
     with tarfile.open(tmp_path / "job.tar.gz", "w:gz") as archive:
-        archive.add(STALL.parent, "stall")
-    shutil.make_archive(tmp_path / "job", "zip", STALL.parent)
+        archive.add(STALL, "stall/job.log")
+    shutil.make_archive(tmp_path / "job", "zip", STALL.parent, STALL.name)
     (tmp_path / "job.log.xz").write_bytes(lzma.compress(STALL.read_bytes()))
     (tmp_path / "job.log.zst").write_bytes(zstandard.compress(STALL.read_bytes()))
     for packed in tmp_path.iterdir():

@@ -112,6 +112,8 @@ const BLOCKS = {
 };
 
 function section({ title, blocks, detail }, report) {
+  // The legend of the ranks starts each row with the terminal's mark, which the squares do not show.
+  if (blocks[0].ranks?.length) blocks[1].rows.forEach((row) => (row[0] = row[0].slice(2)));
   const body = blocks.map((block) => BLOCKS[block.type](block, report));
   if (detail) return element("details", "", element("summary", "", title), body);
   return element("section", "", title && element("h3", "", title), body);
