@@ -86,6 +86,8 @@ class Section:
     """Its lists show only their first few rows, unless `--verbose`."""
     glance: tuple[Block, ...] = ()
     """A few lines that stand for it on a terminal's first screen, if there is room. They get no title."""
+    squares: tuple[Cell, ...] = ()
+    """The state of each rank, which the page draws in place of the first block."""
 
 
 def is_empty(block: Block) -> bool:

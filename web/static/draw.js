@@ -105,16 +105,16 @@ const BLOCKS = {
     element("dl", "", ...rows.map(([label, value]) => [element("dt", "", label), element("dd", "", cell(value))])),
   Table: ({ header, rows }) => table(header, rows),
   Bullets: ({ items }) => element("ul", "", items.map((item) => element("li", "", cell(item)))),
-  Picture: ({ lines, ranks }) =>
-    ranks?.length ? rankSquares(ranks) : scrolling(element("pre", "picture", ...lines.map((line) => [...line.map(cell), "\n"]))),
+  Picture: ({ lines }) => scrolling(element("pre", "picture", ...lines.map((line) => [...line.map(cell), "\n"]))),
   Steps: ({ fixes, label }) => element(label ? "ul" : "ol", "steps", fixes.map(step)),
   Quotes: ({ evidence }, report) => element("div", "", evidence.map((item) => quote(item, report))),
 };
 
-function section({ title, blocks, detail }, report) {
-  // The legend of the ranks starts each row with the terminal's mark, which the squares do not show.
-  if (blocks[0].ranks?.length) blocks[1].rows.forEach((row) => (row[0] = row[0].slice(2)));
+function section({ title, blocks, detail, squares }, report) {
+  // The legend of the ranks starts each row with the terminal's mark, which squares do not show.
+  if (squares.length) blocks[1].rows.forEach((row) => (row[0] = row[0].slice(2)));
   const body = blocks.map((block) => BLOCKS[block.type](block, report));
+  if (squares.length) body[0] = rankSquares(squares);
   if (detail) return element("details", "", element("summary", "", title), body);
   return element("section", "", title && element("h3", "", title), body);
 }

@@ -13,6 +13,7 @@ from nccl_doctor.words import clip, rank_names
 Line = tuple[str | Cell, ...]
 ROW, GROUP, MAX_ROWS = 64, 16, 10
 NUMBERED = 16  # Up to this many ranks, each has its number above it.
+MAX_SQUARES = 4096
 LARGEST_JOB = 1_000_000  # A larger number is a misread line.
 
 
@@ -40,7 +41,8 @@ def grid(job: Job, guilty: Collection[int]) -> list[Section]:
         return []
     lines = _numbered(states) if len(states) <= NUMBERED else _rows(states)
     title = f"The {len(states):,} ranks" if job.world_size else f"The first {len(states):,} ranks (there may be more)"
-    return [Section(title, (Picture(tuple(lines)), _legend(states)), glance=_glance(states))]
+    squares = tuple(Cell(state.name, state.tone) for state in states) if len(states) <= MAX_SQUARES else ()
+    return [Section(title, (Picture(tuple(lines)), _legend(states)), glance=_glance(states), squares=squares)]
 
 
 def _glance(states: list[State]) -> tuple[Picture, ...]:
