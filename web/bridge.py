@@ -13,6 +13,7 @@ from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import restore_rules
 from nccl_doctor.errors import DoctorError
+from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Diagnosis
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.report.blocks import Quotes, Section
@@ -49,8 +50,10 @@ def answer(folder: str) -> str:
     # "./" keeps a file that is called "-" from meaning standard input.
     inputs = [f"./{name}" if name == "-" else name for name in sorted(os.listdir())]
     try:
-        diagnosis = diagnose(read_facts(inputs, RULES), RULES)
-        return json.dumps(_describe(diagnosis, inputs))
+        facts = read_facts(inputs, RULES)
+        if facts.not_checked and facts == Facts(not_checked=facts.not_checked):  # Such as a shell script alone.
+            raise DoctorError("\n".join(f"{gap.what}: {gap.why}" for gap in facts.not_checked[:10]))
+        return json.dumps(_describe(diagnose(facts, RULES), inputs))
     except DoctorError as error:
         return json.dumps({"refusal": visible(str(error))})
     finally:
