@@ -8,9 +8,11 @@ log:
   port:
     - '(?:(?P<adapter>[\w]{1,30}):\d )?Got (?:non-fatal )?async (?:error )?event ?: port error'
     - 'mlx5_core .{0,60}(?:Link down|Cable unplugged|Cable error)'
+    - 'NET/IB: Device \d+ marked as failed'
   fatal:
     - 'async fatal event ?: |Got async (?:error )?event ?: (?:local|device) (?:catastrophic|fatal) error'
     - 'NET/IB: Fatal error\. Detected \d+ failed devices'
+    - 'marking device with fatal error after GID-change'
   queue:
     - 'async fatal event on (?:QP|CQ)'
     - 'communicator encountered a fatal error \(detected in'
@@ -98,10 +100,12 @@ examples:
       - 'node1:41:52 [0] transport/net_ib.cc:190 NCCL WARN NET/IB : mlx5_0:1 async fatal event on QP (0x7f10): local work queue catastrophic error'
       - 'node1:41:52 [0] transport/net_ib.cc:200 NCCL WARN communicator encountered a fatal error (detected in ncclIbTest)'
       - 'node1:41:52 [0] transport/net_ib/p2p.cc:30 NCCL WARN NET/IB: Fatal error. Detected 2 failed devices out of 2 devices'
+      - 'node1:41:52 [0] transport/net_ib/common.cc:140 NCCL WARN NET/IB : mlx5_0:1 marking device with fatal error after GID-change event handler failed'
     expect: cause
   - log:
       - 'node1:41:52 [0] transport/net_ib.cc:93 NCCL WARN NET/IB : mlx5_0:1 Got async event : port error'
       - 'mlx5_core 0000:5e:00.0 ib0: Link down'
+      - 'node1:41:52 [0] p2p_resiliency.cc:376 NCCL WARN NET/IB: Device 1 marked as failed. Initiating recovery? Yes (send comm=0x5a10, outstandingRecovery=0)'
     expect: risk
   - log: 'node1:41:52 [0] transport/net_ib.cc:93 NCCL WARN NET/IB : Got async event : client reregistration'
     expect: silent

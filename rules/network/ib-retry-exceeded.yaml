@@ -91,5 +91,5 @@ examples:
   - log: 'node1:41:52 [0] transport/net_ib.cc:1295 NCCL WARN NET/IB : Got completion from peer 10.0.0.2<41234> with error 12, opcode 0, len 0, vendor err 129 (Recv) localGid fe80::1 remoteGid fe80::2'
     expect: cause
     says: link-local
-  - log: 'node1:41:52 [0] transport/net_ib.cc:101 NCCL WARN NET/IB : mlx5_0:1 Got async event : local access violation work queue error'
+  - log: 'node1:41:52 [0] transport/net_ib.cc:101 NCCL WARN NET/IB : mlx5_0:1 Got async event : local work queue catastrophic error'
     expect: cause

@@ -4,15 +4,15 @@ title: NVLink SHARP (NVLS) could not be set up
 stage: init
 effect: ends-process
 log:
-  - 'nvls\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN (?:Cuda|HIP) failure:? (?:\d{1,3} )?.?(?P<reason>[^''\n]*)'
+  - '(?:nvls|multicast|mc_arena)\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN (?:Cuda|HIP) failure:? (?:\d{1,3} )?.?(?P<reason>[^''\n]*)'
   - 'Failed to bind NVLink SHARP'
   - 'Could not find NIC for rank \d+ in NVLS graph'
   - '(?:Cuda|HIP) failure:? (?:\d{1,3} )?.?the operation cannot be performed in the present state'
-  - 'NCCL INFO transport/nvls\.cc:\d+ (?:\(\w{1,60}\) )?-> 1'
+  - 'NCCL INFO transport/(?:nvls|multicast|mc_arena)\.cc:\d+ (?:\(\w{1,60}\) )?-> 1'
 let:
   on_host: {when: log.host, text: " on {{ log.host }}"}
 cases:
-  - when: matches(log.text, 'nvls\.cc.*(illegal memory|not yet initialized|device-side assert)')
+  - when: matches(log.text, '\.cc.*(illegal memory|not yet initialized|device-side assert)')
     role: silent
   - when: log and job.finished and not known(log.exception) and 'NCCL INFO' not in log.text
     role: risk
@@ -94,11 +94,14 @@ fix:
 refs:
   - https://github.com/NVIDIA/nccl/issues/1672
 examples:
-  - log: node1:41:52 [0] transport/nvls.cc:157 NCCL WARN Cuda failure 2 'out of memory'
+  - log:
+      - node1:41:52 [0] transport/nvls.cc:157 NCCL WARN Cuda failure 2 'out of memory'
+      - node1:41:52 [0] transport/mc_arena.cc:88 (ncclMcArenaInit) NCCL WARN Cuda failure 2 'out of memory'
     expect: cause
     says: multicast groups
   - log:
       - node1:41:52 [0] transport/nvls.cc:157 NCCL WARN Cuda failure 1 'invalid argument'
+      - node1:41:52 [0] transport/multicast.cc:60 (ncclMcCreate) NCCL WARN Cuda failure 1 'invalid argument'
       - "node1:41:52 [0] transport/nvls.cc:284 NCCL WARN Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152 : CUDA error 401 'the operation cannot be performed in the present state'."
       - node1:41:52 [0] graph/search.cc:1200 NCCL WARN Could not find NIC for rank 3 in NVLS graph
       - |

@@ -8,13 +8,15 @@ log:
     - 'Could not find real path of /sys/class/pci_bus'
   large:
     - 'too many XML (?:sub)?nodes|XML parser is limited to|tried to create too many nodes of type|too many Topo links'
+  gpus:
+    - 'reported more devices \((?P<seen>\d+)\) than the internal maximum \(\w+=(?P<most>\d+)'
   file:
     - '(?:XML Parse : |XML Parse error : |XML Mismatch : |XML Import Channel : |Topology has wrong version|Graph has wrong version)'
   graph:
     - 'Attribute \w+ of node (?:nic|net|gpu|pci|cpu|nvlink|system|graph) not found'
     - 'KV Convert to \w+ ?: could not find value'
     - 'Could not find NET with id|Could not find any local path from gpu|Failed to find reverse path from remNode|No path computed to go from'
-    - 'could not find CPU (?:close to GPU|numa ID)|ncclTopo\w+ could not find rank|Add NVLink error ?: could not find|not found in the list of system hostHashes'
+    - 'could not find CPU (?:close to GPU|numa ID)|ncclTopo\w+ could not find rank|Add (?:NVLink|XGMI) error ?: could not find|not found in the list of system hostHashes'
     - 'Error ?: ring \d+ does not (?:loop back to start|contain rank)'
     - 'WARN Could not find (?:local GPU with rank|gpu rank|intermediate GPU between|node of type|rev link for|net id|id [0-9a-f])'
     - 'but that NIC is not available for rank|ran out of room to store found nodes|NVswitch links mismatch|Add PCI Link error|system node not found in XML'
@@ -46,6 +48,10 @@ cases:
     fix:
       - text: Upgrade NCCL, whose limits have grown.
       - text: Or name only the adapters that the job needs in NCCL_IB_HCA and NCCL_SOCKET_IFNAME.
+  - when: log.kind == 'gpus'
+    message: The driver lists {{ log.seen }} GPUs{{ on_host }}, and NCCL has room for {{ log.most }}.
+    fix:
+      - text: Run the job in a container that gets only its own GPUs. CUDA_VISIBLE_DEVICES does not shorten this list.
   - when: log.kind == 'file'
     message: The file named by NCCL_TOPO_FILE or NCCL_GRAPH_FILE is damaged, or is not for this machine and release.
   - message: >-
@@ -73,6 +79,8 @@ examples:
       - 'node1:41:52 [0] graph/paths.cc:130 NCCL WARN Error : could not find CPU close to GPU 0'
       - 'node1:41:52 [0] graph/rings.cc:38 NCCL WARN Error : ring 0 does not loop back to start (3 != 0)'
       - 'node1:41:52 [0] graph/xml.h:300 NCCL WARN KV Convert to int : could not find value of 32 GT/s in dictionary'
+      - 'node1:41:52 [0] graph/topo.cc:600 NCCL WARN Add XGMI error : could not find GPU c1000'
+      - node1:41:52 [0] misc/nvmlwrap.cc:157 NCCL WARN nvmlDeviceGetCount() reported more devices (40) than the internal maximum (ncclNvmlMaxDevices=32)
       - node1:41:52 [0] graph/topo.cc:70 NCCL WARN Could not find local GPU with rank 3
       - node1:41:52 [0] graph/search.cc:70 NCCL WARN Rank 1 requires NIC 3 but that NIC is not available for rank 2
     expect: cause

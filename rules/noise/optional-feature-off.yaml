@@ -17,6 +17,8 @@ log:
   - 'expandable_segments not supported on this platform'
   - 'CollNet currently only supports up to'
   - 'WARN Failed to find CUDA library'
+  - 'rma_socket requires GDRCopy'
+  - 'External (?:profiler|tuner|env) plugin \S+ is unsupported'
 role: noise
 message: A faster path is not available on this hardware, so an ordinary one is used.
 why: >-
@@ -37,6 +39,8 @@ examples:
       - 'train.py:9: UserWarning: expandable_segments not supported on this platform'
       - 'node1:41:52 [0] init.cc:1100 NCCL WARN CollNet currently only supports up to 8 GPUs per node, disabling CollNet'
       - 'node1:41:52 [0] misc/cudawrap.cc:179 NCCL WARN Failed to find CUDA library libcuda.so'
+      - 'node1:41:52 [0] transport/rma_socket.cc:32 (ncclRmaSocketProxyInit) NCCL WARN RMA/Socket : rma_socket requires GDRCopy; and GDR Copy is not available'
+      - 'node1:41:52 [0] plugin/tuner.cc:70 (ncclTunerPluginLoad) NCCL ATTN External tuner plugin libnccl-net.so is unsupported'
     expect: noise
   - log: node1:41:52 [0] NCCL INFO NVLS multicast support is available on dev 0
     expect: silent

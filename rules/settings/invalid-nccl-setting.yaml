@@ -9,7 +9,7 @@ log:
     - 'Unrecognized (?:element|prefix) token .?(?P<token>[^"\s]+)'
     - 'All entries except the first must have a prefix'
   algorithm:
-    - 'o algorithm/protocol available'
+    - 'o algorithm/protocol (?:nor symKernelId )?available'
   named:
     - 'Invalid value for environment variable: (?P<name>\w+)'
     - 'Invalid (?P<name>NCCL_COMM_ID), please use format'
@@ -61,7 +61,15 @@ cases:
     message: NCCL cannot use the value of {{ variable }}, and took one of its own.
   - when: log
     role: risk
+    let:
+      number: {when: "matches(log.token, '(?i)^(false|off|no)$')", text: '0', else: '1'}
+    title: NCCL ignored the value of {{ log.name }}
     message: NCCL ignored {{ log.name }}={{ log.token }} and used its default.
+    fix:
+      - when: matches(log.token, '(?i)^(true|on|yes|false|off|no)$')
+        text: NCCL's switches take 1 or 0, not words.
+        command: export {{ log.name }}={{ number }}
+      - text: Correct it or unset it where it is set, which may be the job script, the image or an nccl.conf.
   - for_each: change in probe.remedy
     let:
       selects_network: endswith(change.name, '_SOCKET_IFNAME') or change.name in ['NCCL_NET', 'NCCL_NET_PLUGIN']
@@ -76,8 +84,8 @@ cases:
       - text: Remove {{ change.name }} from the job's environment and from nccl.conf, or correct its value.
         command: unset {{ change.name }}
 why: >-
-  NCCL reads most of its variables as whole numbers, so a word such as true counts as 0. Names of algorithms and levels
-  must be spelt as NCCL spells them. Some mistakes stop the job; most are ignored without a word.
+  NCCL reads most of its variables as whole numbers, so a word such as true counts as 0, or from 2.32 as the default.
+  Names of algorithms and levels must be spelt as NCCL spells them. Some mistakes stop the job; most are ignored.
 fix:
   - text: >-
       Correct the value or unset it. Switches take 1 or 0. Look in the job script, the image, ~/.nccl.conf and
@@ -90,6 +98,7 @@ examples:
   - log:
       - 'node1:41:52 [0] graph/tuning.cc:70 NCCL WARN All entries except the first must have a prefix: "Ring;Tree"'
       - 'node1:41:52 [0] enqueue.cc:1800 NCCL WARN Error : no algorithm/protocol available for function Broadcast with datatype ncclInt8. NCCL_ALGO was set to Tree.'
+      - 'node1:41:52 [0] tuning.cc:90 (ncclTuningCompute) NCCL WARN No algorithm/protocol nor symKernelId available for function Broadcast with datatype ncclInt8.'
       - 'RuntimeError: Invalid value for environment variable: TORCH_NCCL_BLOCKING_WAIT'
       - 'node1:41:52 [0] bootstrap.cc:37 NCCL WARN Invalid NCCL_COMM_ID, please use format: <ipv4>:<port>'
       - 'node1:41:52 [0] graph/topo.cc:1090 NCCL WARN TOPO/NET : Could not force merge NICs mlx5_0. Please specify a valid NCCL_NET_FORCE_MERGE string.'

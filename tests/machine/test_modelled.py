@@ -204,7 +204,7 @@ def test_the_report_draws_the_topology_and_the_mask(rules):
     model = roce_container()
     model.nvml["pairs"]["0 3"] = [50, 3, 3]
     model.cuda["devices"] = [model.cuda["devices"][2], model.cuda["devices"][0]]
-    text = render(diagnose(model.scan(CUDA_VISIBLE_DEVICES="2,0"), rules), "text")
+    text = render(diagnose(model.scan(CUDA_VISIBLE_DEVICES="2,0"), rules), "text", verbose=True)
     lines = [line.split() for line in text.splitlines()]
     assert ["0", "X", "PIX", "SYS", "SYS*"] in lines
     assert [line[:2] for line in lines if "GiB" in line and "A100" in line] == [

@@ -170,7 +170,7 @@ def test_one_disturbed_measurement_is_not_a_slow_link():
 
 def test_the_matrix_of_sixteen_gpus_fits_the_screen():
     found = probe(lambda env, trial: 12.34 if uses(trial, 15) else 234, [machine(16)], pairs=True)
-    lines = render(diagnosis(found), "text").splitlines()
+    lines = render(diagnosis(found), "text", verbose=True).splitlines()
     assert max(map(len, lines)) <= 80
     assert ["15", *["12!"] * 15, "-"] in [line.split() for line in lines]
 
