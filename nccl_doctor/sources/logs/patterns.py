@@ -86,6 +86,8 @@ def level(text: str) -> Level | None:
             return "info"
         if "NCCL WARN" in text:
             return "error"
+        if "NCCL ATTN" in text:
+            return "warning"
     if text.startswith(("WARNING", "Warning")) or ("Warning: " in text and PYTHON_WARNING.search(text)):
         return "warning"
     if text.startswith(("INFO", "DEBUG")):

@@ -5,7 +5,7 @@ log:
   variable:
     - 'NCCL environment: (?P<name>NCCL_\w+)=(?P<value>.{0,200}) on rank\(s\) \{(?P<ranks>[\d,]{1,300})'
   trait:
-    - '(?P<name>GPU inventory|driver version): (?P<aspect>count |model )?mismatch across .{0,60}rank\(s\) \{(?P<ranks>[\d,]{1,300}).{0,20} differ from rank (?P<one>\d+) \((?P<value>[^)]{0,100})'
+    - '(?P<name>GPU inventory|driver version): (?:(?P<aspect>count|model) )?mismatch across .{0,60}rank\(s\) \{(?P<ranks>[\d,]{1,300}).{0,20} differ from rank (?P<one>\d+) \((?P<value>[^)]{0,100})'
 let:
   values: >-
     unique([each.value + ' on ' + ranks(split(each.ranks, ',')) for each in logs if each.name == log.name])
@@ -13,7 +13,7 @@ let:
     matches(log.name, '^NCCL_(ALGO|PROTO|NET|NET_PLUGIN|IB_DISABLE|NVLS_ENABLE|CUMEM_ENABLE|BUFFSIZE|NTHREADS)$')
     or matches(log.name, '_(NCHANNELS|CTAS|CHUNKSIZE|NTHREADS|PERTHREAD|PER_CONNECTION)$')
   odd: ranks(split(log.ranks, ','))
-  trait: {when: log.aspect, text: "GPU {{ log.aspect }}", else: "driver version "}
+  trait: {when: log.aspect, text: "GPU {{ log.aspect }}", else: driver version}
 role: risk
 cases:
   - when: log.kind == 'variable'
@@ -37,7 +37,7 @@ cases:
         message: NCCL's diagnostics show that {{ log.name }} is {{ join(values, '; ') }}.
   - when: log
     message: >-
-      NCCL's diagnostics show another {{ trait }}on {{ odd }} than on rank {{ log.one }}, which has {{ log.value }}.
+      NCCL's diagnostics show another {{ trait }} on {{ odd }} than on rank {{ log.one }}, which has {{ log.value }}.
 examples:
   - log: |
       node0:41 NCCL DIAG [INFO] NCCL environment: mismatch across 4 ranks in comm 0x7bf1 for NCCL_BUFFSIZE
