@@ -315,6 +315,8 @@ class Machine:
     """The variables that name an input file of NCCL's which does not exist."""
     pasted: tuple[Evidence, ...] = ()
     """If it is known from pasted outputs and not from a scan, their telling lines. Each note names the tool."""
+    pasted_in_log: bool = False
+    """A job printed them, so they say nothing of how that job went."""
 
     @property
     def env(self) -> dict[str, str]:
