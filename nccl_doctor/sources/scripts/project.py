@@ -12,6 +12,7 @@ from nccl_doctor.facts.script import Language, Script
 from nccl_doctor.sources.scripts.python.modules import Library, can_matter, find_module
 from nccl_doctor.sources.scripts.python.notebook import read_notebook
 from nccl_doctor.sources.scripts.python.program import documented_starts, follow_program
+from nccl_doctor.sources.scripts.shell import follow_script
 from nccl_doctor.sources.scripts.source import Refusal, Source, read_source
 from nccl_doctor.sources.scripts.summary import collectives, groups, variables
 from nccl_doctor.sources.scripts.summary.devices import Devices
@@ -38,8 +39,6 @@ class Project:
         found: _Found = defaultdict(list)
         source = self.library.source(path) if language == "python" else read_source(path, language)
         if language == "shell":
-            from nccl_doctor.sources.scripts.shell.program import follow_script
-
             follow_script(trace := Trace(source))
             self._collect(trace, found)
         elif language == "notebook":

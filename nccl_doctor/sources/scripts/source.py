@@ -11,6 +11,7 @@ from functools import cached_property
 
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.script import Ignore, Language, Snippet
+from nccl_doctor.sources.encoding import decode
 
 MAX_SCRIPT_BYTES = 2 << 20
 MAX_NOTEBOOK_BYTES = 64 << 20
@@ -23,7 +24,6 @@ _SUFFIXES: dict[str, Language] = {
     **dict.fromkeys((".sh", ".bash", ".sbatch", ".slurm", ".pbs"), "shell"),
 }
 _SHEBANG = re.compile(rb"#![^\n]*?\b(?:(python)|(?:ba|da|k|z)?sh\b)|#SBATCH")
-_CODING = re.compile(rb"(?:[^\n]*\n)??[ \t]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
 _IGNORE = re.compile(r"#\s*nccl-doctor:\s*ignore(-file)?(?![\w-])(?:\s*\[([^\]]*)\])?")
 
 
@@ -119,7 +119,7 @@ def read_source(path: str, language: Language) -> Source:
     data = _read(path, limit + 1)
     if len(data) > limit:
         raise Refusal(f"It is larger than {limit >> 20} MiB, the limit for a {_kind(language)}.")
-    text = _decode(data)
+    text, _ = decode(data)
     if "\0" in text:
         raise Refusal("It holds NUL bytes, so it is not source code.")
     if "\r" in text:
@@ -140,16 +140,3 @@ def _read(path: str, size: int) -> bytes:
             return file.read(min(size, status.st_size or size))
     except (OSError, ValueError) as error:
         raise Refusal(f"{getattr(error, 'strerror', None) or error}.") from None
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        declared = _CODING.match(data[:400])
-    try:
-        return data.decode(declared[1].decode() if declared else "cp1252", "replace")
-    except (LookupError, ValueError):
-        return data.decode("cp1252", "replace")

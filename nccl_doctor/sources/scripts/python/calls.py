@@ -5,20 +5,18 @@ from __future__ import annotations
 import ast
 import re
 import sys
-from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from nccl_doctor.sources.scripts.conditions import extend, narrow
-from nccl_doctor.sources.scripts.python import children, devices, groups, options, text
-from nccl_doctor.sources.scripts.python.expressions import Expressions
+from nccl_doctor.sources.scripts.python import containers, imports
+from nccl_doctor.sources.scripts.python.libraries import devices, groups
 from nccl_doctor.sources.scripts.python.modules import has_collective
 from nccl_doctor.sources.scripts.python.objects import (
     Call,
     Class,
     External,
     Function,
-    FunctionNode,
     Generator,
     Instance,
     Items,
@@ -31,7 +29,7 @@ from nccl_doctor.sources.scripts.python.objects import (
     forget,
     site_of,
 )
-from nccl_doctor.sources.scripts.python.state import HANDLERS, Frame
+from nccl_doctor.sources.scripts.python.state import HANDLERS, METHODS, Frame, State
 from nccl_doctor.sources.scripts.terms import (
     UNDECIDED,
     Term,
@@ -46,8 +44,6 @@ from nccl_doctor.sources.scripts.terms import (
 )
 from nccl_doctor.sources.scripts.trace import Collective
 
-MODELLED = (children, devices, groups, options, text)
-"""Importing these fills HANDLERS."""
 MAX_CALL_DEPTH = 12
 MAX_CALLS_OF_ONE_FUNCTION = 40
 _BYSTANDERS = sys.stdlib_module_names | {"torch", "torchvision", "torchaudio", "numpy", "tqdm", "wandb", "matplotlib"}
@@ -61,214 +57,195 @@ _RESPELLINGS = (
 )
 
 
-class Calls(Expressions):
-    @abstractmethod
-    def block(self, statements: Sequence[ast.stmt]) -> str | None: ...
+def attribute(state: State, owner: Value, name: str) -> Value:
+    if type(owner) is Term:
+        if name == "index" and owner.op == "device":
+            return devices.index_of(state, owner)
+        owner = state.pick(owner)
+    if isinstance(owner, External):
+        return groups.CONSTANTS.get(dotted := f"{owner.name}.{name}") or External(dotted)
+    if isinstance(owner, Unknown):
+        if name in owner.attributes:
+            return narrow(owner.attributes[name], state.path)
+        if isinstance(owner, Instance) and owner.of and (found := owner.of.find(name)) is not None:
+            return _bound(state, found, owner, owner.of)
+        if (known := devices.attribute(owner, name) or groups.attribute(owner, name)) is not None:
+            return known
+        return owner.attributes.setdefault(name, Unknown(name))
+    if isinstance(owner, Scope):
+        return narrow(owner.names[name], state.path) if name in owner.names else imports.submodule(state, owner, name)
+    if isinstance(owner, Class) and (found := owner.find(name)) is not None:
+        return _bound(state, found, None, owner)
+    if isinstance(owner, Super) and owner.instance.of:
+        found = owner.instance.of.find(name, owner.after)
+        return Unknown(name) if found is None else _bound(state, found, owner.instance, owner.instance.of)
+    return Unknown(name)
 
-    @abstractmethod
-    def submodule(self, package: Scope, name: str) -> Value: ...
 
-    def function(self, node: FunctionNode) -> Function:
-        spec = node.args
-        positional = [*spec.posonlyargs, *spec.args]
-        pairs = [*zip(positional[len(positional) - len(spec.defaults) :], spec.defaults, strict=True)]
-        pairs += [(name, default) for name, default in zip(spec.kwonlyargs, spec.kw_defaults, strict=True) if default]
-        return Function(node, self.frame.scope, {name.arg: self.value(default) for name, default in pairs})
+def _bound(state: State, found: Value, instance: Instance | None, of: Class) -> Value:
+    if not isinstance(found, Function) or found.binding == "staticmethod":
+        return narrow(found, state.path)
+    if found.binding == "classmethod":
+        return Partial(found, (of,))
+    if instance is None:
+        return found
+    return follow(state, found, [instance], {}, None) if found.binding == "property" else Partial(found, (instance,))
 
-    def on_Lambda(self, node: ast.Lambda) -> Value:
-        return self.function(node)
 
-    def attribute(self, owner: Value, name: str) -> Value:
-        if type(owner) is Term:
-            if name == "index" and owner.op == "device":
-                return devices.index_of(self, owner)
-            owner = self.pick(owner)
-        if isinstance(owner, External):
-            return groups.CONSTANTS.get(dotted := f"{owner.name}.{name}") or External(dotted)
-        if isinstance(owner, Unknown):
-            if name in owner.attributes:
-                return narrow(owner.attributes[name], self.path)
-            if isinstance(owner, Instance) and owner.of and (found := owner.of.find(name)) is not None:
-                return self._bound(found, owner, owner.of)
-            if (known := devices.attribute(owner, name) or groups.attribute(owner, name)) is not None:
-                return known
-            return owner.attributes.setdefault(name, Unknown(name))
-        if isinstance(owner, Scope):
-            return narrow(owner.names[name], self.path) if name in owner.names else self.submodule(owner, name)
-        if isinstance(owner, Class) and (found := owner.find(name)) is not None:
-            return self._bound(found, None, owner)
-        if isinstance(owner, Super) and owner.instance.of:
-            found = owner.instance.of.find(name, owner.after)
-            return Unknown(name) if found is None else self._bound(found, owner.instance, owner.instance.of)
-        return Unknown(name)
+def invoke(state: State, target: Value, args: Sequence[Value], kwargs: dict[str, Value], at: Call) -> Value:
+    return call_value(state, target, replace(at, args=list(args), kwargs=kwargs))
 
-    def _bound(self, found: Value, instance: Instance | None, of: Class) -> Value:
-        if not isinstance(found, Function) or found.binding == "staticmethod":
-            return narrow(found, self.path)
-        if found.binding == "classmethod":
-            return Partial(found, (of,))
-        if instance is None:
-            return found
-        return self.follow(found, [instance], {}, None) if found.binding == "property" else Partial(found, (instance,))
 
-    def on_Call(self, node: ast.Call) -> Value:
-        callee, statement = node.func, self.statement
-        owner = self.value(callee.value) if isinstance(callee, ast.Attribute) else self.value(callee)
-        args, exact = self.unpack(node.args)
-        call = Call(node, self.frame.scope.source, args, {}, has_more=not exact, statement=statement)
-        for word in node.keywords:
-            value = self.value(word.value)
-            if word.arg:
-                call.kwargs[word.arg] = value
-            elif isinstance(value, Table):
-                call.kwargs.update((key, item) for key, item in value.entries.items() if isinstance(key, str))
-                call.has_more = call.has_more or not value.exact
-            else:
-                call.has_more = True
-        return self._method(owner, callee.attr, call) if isinstance(callee, ast.Attribute) else self._call(owner, call)
-
-    def invoke(self, target: Value, args: Sequence[Value], kwargs: dict[str, Value], at: Call) -> Value:
-        return self._call(target, replace(at, args=list(args), kwargs=kwargs))
-
-    def _method(self, receiver: Value, name: str, call: Call) -> Value:
-        owner = self.pick(receiver) if type(receiver) is Term else receiver
-        if isinstance(owner, Model):
-            return owner.method(name, call)
-        if isinstance(owner, Items):
-            return text.list_method(self, owner, name, call)
-        if isinstance(owner, Table):
-            return text.table_method(self, owner, name, call)
-        if is_constant(owner) or (type(owner) is Term and name not in ("to", "cuda", "backward")):
-            return text.text_method(receiver, name, call)
-        if isinstance(owner, External) and name in ("to", "cuda") and not owner.name.startswith("torch"):
-            owner = Unknown()
-        if not isinstance(owner, Unknown | Term) or _defines(owner, name):
-            return self._call(self.attribute(owner, name), call)
-        thing = owner if isinstance(owner, Unknown) else Unknown()
-        if (result := groups.method(self, thing, name, call)) is not UNDECIDED:
-            return result
-        if (result := devices.method(self, thing, name, call)) is not UNDECIDED:
-            return result
-        if isinstance(thing, Instance) and name == "start" and children.start_subclass(self, thing, call):
-            return None
-        if isinstance(thing, Instance) or _MAY_SET_UP.search(name):
-            return self._unfollowed(name, call)
-        children.method(self, name, call)
-        for argument in (*call.args, *call.kwargs.values()):
-            forget(argument)
-        return Unknown(name, placement=thing.placement)
-
-    def _call(self, target: Value, call: Call) -> Value:
-        target = self.pick(target) if type(target) is Term else target
-        if isinstance(target, External):
-            return self._library(target.name, call)
-        if isinstance(target, Partial):
-            merged = replace(call, args=[*target.args, *call.args], kwargs={**target.kwargs, **call.kwargs})
-            return self._call(target.target, merged)
-        if isinstance(target, Function):
-            if target.is_context:
-                return Pending(lambda on_yield: self.follow(target, call.args, call.kwargs, call, on_yield))
-            if target.is_generator:
-                self.followed[target.node] += 1
-                return Generator(lambda: self.follow(target, call.args, call.kwargs, call))
-            return self.follow(target, call.args, call.kwargs, call)
-        if isinstance(target, Class):
-            return self.instantiate(target, call)
-        if not isinstance(target, Unknown):
-            return self._unfollowed("", call) if is_op(target, "if") else Unknown()
-        groups.forward(self, target, call)
-        if isinstance(target, Instance) and target.of:
-            for name in ("__call__", "forward"):
-                if isinstance(method := target.of.find(name), Function):
-                    self.follow(method, [target, *call.args], call.kwargs, call)
-                    break
-        elif target.placement is None and target.kind is None:
-            self._unfollowed(target.name, call)
-        return devices.run(self, target, call)
-
-    def _library(self, name: str, call: Call) -> Value:
-        for written, meant in _RESPELLINGS:
-            if name.startswith(written):
-                name = meant + name.removeprefix(written)
-        call.name = name
-        if handler := HANDLERS.get(name):
-            return handler(self, call)
-        root = name.partition(".")[0]
-        if root not in _BYSTANDERS:
-            return devices.third_party(self, call) or groups.third_party(call) or self._unfollowed(name, call)
-        for argument in (*call.args, *call.kwargs.values()):
-            forget(argument)
-        return devices.torch_call(self, call) if root == "torch" else Unknown(name.rpartition(".")[2])
-
-    def _unfollowed(self, name: str, call: Call) -> Value:
-        """The callee could do anything: assume the least that keeps the verdicts safe."""
-        arguments = (*call.args, *call.kwargs.values())
-        devices.hand_over(self, call)
-        if _MAY_SET_UP.search(name) or any(mentions(argument, "local", "worker") for argument in arguments):
-            self.process.hidden_setup = True
-        for argument in arguments:
-            forget(argument)
-            if isinstance(argument, Instance) and argument.of is None and _MAY_SET_UP.search(name):
-                argument.attributes = {key: value for key, value in argument.attributes.items() if varies(value)}
-        if self.path_varies():
-            self.note_collective(Collective(call.site, connects=False))
-        return Unknown(name.rpartition(".")[2])
-
-    def instantiate(self, of: Class, call: Call) -> Instance:
-        instance = Instance(of, self.path)
-        if isinstance(initialiser := of.find("__init__"), Function):
-            self.follow(initialiser, [instance, *call.args], call.kwargs, call)
-        elif of.fields is not None:
-            names = [name for older in reversed(of.lineage) for name in older.fields or ()]
-            if call.has_more:
-                instance.attributes.update((name, Unknown(name)) for name in names)
-            instance.attributes.update({**dict(zip(names, call.args, strict=False)), **call.kwargs})
-            if isinstance(finish := of.find("__post_init__"), Function):
-                self.follow(finish, [instance], {}, call)
-        return instance
-
-    def follow(
-        self,
-        function: Function,
-        args: Sequence[Value],
-        kwargs: dict[str, Value],
-        call: Call | None,
-        on_yield: Callable[[Value], None] | None = None,
-    ) -> Value:
-        """Runs a function of the script. Without a `call`, the parameters that are not given are unknown."""
-        node = function.node
-        if call and on_yield is None and self.is_beside_the_point(function):
-            return self._unfollowed(getattr(node, "name", ""), call)
-        self.followed[node] += 1
-        too_often = self.followed[node] > MAX_CALLS_OF_ONE_FUNCTION and function.length > 8
-        if node in self.active or len(self.active) >= MAX_CALL_DEPTH or too_often:
-            if node not in self.active and has_collective(function.code):
-                self.process.cut_short = True
-            return self._unfollowed(getattr(node, "name", ""), call) if call else Unknown()
-        outer, before = self.frame, self.path
-        self.path = extend(before, function.only_on)
-        if function.only_on is not True:
-            self.branches[function.only_on] = (site_of(function.scope.source, node.decorator_list[0]), False)  # type: ignore[union-attr]
-        names = _parameters(function, args, kwargs, vague=call is None or call.has_more)
-        scope = Scope(function.scope.source, names, function.scope, self.path)
-        frame = self.frame = Frame(scope, function, args[0] if args else None, on_yield=on_yield)
-        self.active.append(node)
-        if call:
-            self.callers.append((call.site, before))
-        if isinstance(node, ast.Lambda):
-            frame.returns.append((self.path, self.value(node.body)))
-        elif (ending := self.block(node.body)) is None:
-            frame.returns.append((self.path, None))
-        elif ending == "exit" and not frame.returns:
-            self.exited = True
-        if call:
-            self.callers.pop()
-        self.active.pop()
-        self.frame, self.path = outer, before
-        result = frame.returns[-1][1] if frame.returns else Unknown()
-        for path, value in reversed(frame.returns[:-1]):
-            result = _either(all_of(*path[len(scope.born) :]), value, result)
+def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
+    owner = state.pick(receiver) if type(receiver) is Term else receiver
+    if isinstance(owner, Model):
+        return owner.method(name, call)
+    if isinstance(owner, Items):
+        return containers.list_method(state, owner, name, call)
+    if isinstance(owner, Table):
+        return containers.table_method(state, owner, name, call)
+    if is_constant(owner) or (type(owner) is Term and name not in ("to", "cuda", "backward")):
+        return containers.text_method(receiver, name, call)
+    if isinstance(owner, External) and name in ("to", "cuda") and not owner.name.startswith("torch"):
+        owner = Unknown()
+    if not isinstance(owner, Unknown | Term) or _defines(owner, name):
+        return call_value(state, attribute(state, owner, name), call)
+    thing = owner if isinstance(owner, Unknown) else Unknown()
+    if (result := groups.method(state, thing, name, call)) is not UNDECIDED:
         return result
+    if (result := devices.method(state, thing, name, call)) is not UNDECIDED:
+        return result
+    if name in METHODS and (result := METHODS[name](state, thing, call)) is not UNDECIDED:
+        return result
+    if isinstance(thing, Instance) or _MAY_SET_UP.search(name):
+        return _unfollowed(state, name, call)
+    for argument in (*call.args, *call.kwargs.values()):
+        forget(argument)
+    return Unknown(name, placement=thing.placement)
+
+
+def call_value(state: State, target: Value, call: Call) -> Value:
+    target = state.pick(target) if type(target) is Term else target
+    if isinstance(target, External):
+        return _library(state, target.name, call)
+    if isinstance(target, Partial):
+        merged = replace(call, args=[*target.args, *call.args], kwargs={**target.kwargs, **call.kwargs})
+        return call_value(state, target.target, merged)
+    if isinstance(target, Function):
+        if target.is_context:
+            return Pending(lambda on_yield: follow(state, target, call.args, call.kwargs, call, on_yield))
+        if target.is_generator:
+            state.followed[target.node] += 1
+            return Generator(lambda: follow(state, target, call.args, call.kwargs, call))
+        return follow(state, target, call.args, call.kwargs, call)
+    if isinstance(target, Class):
+        return instantiate(state, target, call)
+    if not isinstance(target, Unknown):
+        return _unfollowed(state, "", call) if is_op(target, "if") else Unknown()
+    groups.forward(state, target, call)
+    if isinstance(target, Instance) and target.of:
+        for name in ("__call__", "forward"):
+            if isinstance(method := target.of.find(name), Function):
+                follow(state, method, [target, *call.args], call.kwargs, call)
+                break
+    elif target.placement is None and target.kind is None:
+        _unfollowed(state, target.name, call)
+    return devices.run(state, target, call)
+
+
+def _library(state: State, name: str, call: Call) -> Value:
+    for written, meant in _RESPELLINGS:
+        if name.startswith(written):
+            name = meant + name.removeprefix(written)
+    call.name = name
+    if handler := HANDLERS.get(name):
+        return handler(state, call)
+    root = name.partition(".")[0]
+    if root not in _BYSTANDERS:
+        return devices.third_party(state, call) or groups.third_party(call) or _unfollowed(state, name, call)
+    for argument in (*call.args, *call.kwargs.values()):
+        forget(argument)
+    return devices.torch_call(state, call) if root == "torch" else Unknown(name.rpartition(".")[2])
+
+
+def _unfollowed(state: State, name: str, call: Call) -> Value:
+    """The callee could do anything: assume the least that keeps the verdicts safe."""
+    arguments = (*call.args, *call.kwargs.values())
+    devices.hand_over(state, call)
+    if _MAY_SET_UP.search(name) or any(mentions(argument, "local", "worker") for argument in arguments):
+        state.process.hidden_setup = True
+    for argument in arguments:
+        forget(argument)
+        if isinstance(argument, Instance) and argument.of is None and _MAY_SET_UP.search(name):
+            argument.attributes = {key: value for key, value in argument.attributes.items() if varies(value)}
+    if state.path_varies():
+        state.note_collective(Collective(call.site, connects=False))
+    return Unknown(name.rpartition(".")[2])
+
+
+def instantiate(state: State, of: Class, call: Call) -> Instance:
+    instance = Instance(of, state.path)
+    if isinstance(initialiser := of.find("__init__"), Function):
+        follow(state, initialiser, [instance, *call.args], call.kwargs, call)
+    elif of.fields is not None:
+        names = [name for older in reversed(of.lineage) for name in older.fields or ()]
+        if call.has_more:
+            instance.attributes.update((name, Unknown(name)) for name in names)
+        instance.attributes.update({**dict(zip(names, call.args, strict=False)), **call.kwargs})
+        if isinstance(finish := of.find("__post_init__"), Function):
+            follow(state, finish, [instance], {}, call)
+    return instance
+
+
+def follow(
+    state: State,
+    function: Function,
+    args: Sequence[Value],
+    kwargs: dict[str, Value],
+    call: Call | None,
+    on_yield: Callable[[Value], None] | None = None,
+) -> Value:
+    """Runs a function of the script. Without a `call`, the parameters that are not given are unknown."""
+    node = function.node
+    if call and on_yield is None and state.is_beside_the_point(function):
+        return _unfollowed(state, getattr(node, "name", ""), call)
+    state.followed[node] += 1
+    too_often = state.followed[node] > MAX_CALLS_OF_ONE_FUNCTION and function.length > 8
+    if node in state.active or len(state.active) >= MAX_CALL_DEPTH or too_often:
+        if node not in state.active and has_collective(function.code):
+            state.process.cut_short = True
+        return _unfollowed(state, getattr(node, "name", ""), call) if call else Unknown()
+    outer, before = state.frame, state.path
+    state.path = extend(before, function.only_on)
+    if function.only_on is not True:
+        state.branches[function.only_on] = (site_of(function.scope.source, node.decorator_list[0]), False)  # type: ignore[union-attr]
+    names = _parameters(function, args, kwargs, vague=call is None or call.has_more)
+    scope = Scope(function.scope.source, names, function.scope, state.path)
+    frame = state.frame = Frame(scope, function, args[0] if args else None, on_yield=on_yield)
+    state.active.append(node)
+    if call:
+        state.callers.append((call.site, before))
+    if isinstance(node, ast.Lambda):
+        frame.returns.append((state.path, state.value(node.body)))
+    elif (ending := state.block(node.body)) is None:
+        frame.returns.append((state.path, None))
+    elif ending == "exit" and not frame.returns:
+        state.exited = True
+    if call:
+        state.callers.pop()
+    state.active.pop()
+    state.frame, state.path = outer, before
+    result = frame.returns[-1][1] if frame.returns else Unknown()
+    for path, value in reversed(frame.returns[:-1]):
+        result = _either(all_of(*path[len(scope.born) :]), value, result)
+    return result
+
+
+def shown(state: State, value: Value, node: ast.AST) -> Value:
+    """An object of the script's is turned into text by its own method, which may do anything."""
+    if isinstance(value, Instance) and value.of and isinstance(value.of.find("__str__"), Function):
+        return invoke(state, attribute(state, value, "__str__"), [], {}, state.pretend_call(node))
+    return value
 
 
 def _either(condition: Value, then: Value, otherwise: Value) -> Value:

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nccl_doctor.sources.scripts.python import environment
+from nccl_doctor.sources.scripts.python.libraries import environment
 from nccl_doctor.sources.scripts.python.modules import parse
 from nccl_doctor.sources.scripts.python.objects import Call, frozen
 from nccl_doctor.sources.scripts.python.state import State, models
+from nccl_doctor.sources.scripts.shell import run_fragment
 from nccl_doctor.sources.scripts.source import MAX_SCRIPT_BYTES, TOO_DEEP, Refusal, Site, Source
 from nccl_doctor.sources.scripts.terms import UNDECIDED, Unknown, Value, concat
 from nccl_doctor.sources.scripts.trace import Milestone
@@ -120,7 +121,7 @@ def _interpolate(state: State, text: str) -> Value:
 
 def _shell(state: State, command: Value, site: Site) -> None:
     process = state.process
-    if state.run_command(command, site, dict(process.env), dict(process.env_sites)) is not False:
+    if run_fragment(state.trace, command, site, dict(process.env), dict(process.env_sites)) is not False:
         state.note(Milestone(site, kind="child"))
 
 

@@ -7,16 +7,18 @@ import os
 import re
 from dataclasses import replace
 
-from nccl_doctor.sources.scripts.python import children, notebook
-from nccl_doctor.sources.scripts.python.interpreter import Interpreter
+from nccl_doctor.sources.scripts.python import calls, flow, notebook, statements
+from nccl_doctor.sources.scripts.python.libraries import builtins, children, options
 from nccl_doctor.sources.scripts.python.modules import Library, has_collective
 from nccl_doctor.sources.scripts.python.objects import Class, Function, Instance, Items, Scope, Table, site_of
-from nccl_doctor.sources.scripts.python.state import MAX_STEPS, Frame, OutOfSteps
+from nccl_doctor.sources.scripts.python.state import MAX_STEPS, Frame, OutOfSteps, State
+from nccl_doctor.sources.scripts.shell import run_fragment
 from nccl_doctor.sources.scripts.source import Site, Source
 from nccl_doctor.sources.scripts.terms import Unknown, Value, is_constant, varies
 from nccl_doctor.sources.scripts.trace import MASK, Process, Start, Trace, Write
 
-MODELLED = (notebook,)
+REGISTERED = (statements, flow, notebook, builtins, options)
+"""Importing a module registers its handlers."""
 SHORT_FUNCTION = 12
 _SETUP_WORDS = ("environ", "init_process_group", "set_device", "torch.cuda.", "get_rank(", "barrier(", "all_reduce(")
 MAX_DOCUMENTED_STARTS = 3
@@ -46,33 +48,26 @@ _SEVERAL_NODES = re.compile(
 _ONE_NODE = re.compile(r"(?i)\b(?:single|one|1)[- ](?:node|machine|host|server|workstation|box)\b(?! per)")
 
 
-class _Program(Interpreter):
-    def run_command(self, command: Value, site: Site, env: dict[str, Value], sites: dict[str, Site]) -> bool | None:
-        from nccl_doctor.sources.scripts.shell.program import run_fragment
-
-        return run_fragment(self.trace, command, site, env, sites)
-
-
 def follow_program(trace: Trace, library: Library, start: Start, leftovers: bool = True) -> None:
     source = trace.source
     tree = library.tree(source)
     process = Process(start, dict(start.env), dict(start.env_sites))
     trace.processes.append(process)
-    program = _Program(trace, process, library)
-    top = program.frame.scope
+    state = State(trace, process, library)
+    top = state.frame.scope
     top.names["__name__"] = "__main__"
     in_package = os.path.isfile(os.path.join(os.path.dirname(source.path), "__init__.py"))
-    program.follows_imports = bool(start.launcher) or not in_package or "__main__" in source.text
+    state.follows_imports = bool(start.launcher) or not in_package or "__main__" in source.text
     try:
-        program.block(tree.body)
+        state.block(tree.body)
     except OutOfSteps:
         for followed in trace.processes:
             followed.cut_short = True
         trace.gaps.append("Only its first part was followed: it does too much for a quick check.")
-    children.split_forks(program)
+    children.split_forks(state)
     _note_plain_variables(source, tree, process)
     if leftovers:
-        _follow_leftovers(program, top)
+        _follow_leftovers(state, top)
 
 
 def _note_plain_variables(source: Source, tree: ast.Module, process: Process) -> None:
@@ -87,34 +82,30 @@ def _note_plain_variables(source: Source, tree: ast.Module, process: Process) ->
             process.events.append(write)
 
 
-def _follow_leftovers(program: _Program, top: Scope) -> None:
+def _follow_leftovers(state: State, top: Scope) -> None:
     source = top.source
-    waiting = [function for function in program.defined if function.scope is top]
+    waiting = [function for function in state.defined if function.scope is top]
     for name in re.findall(r"global +([\w, ]+)", source.text):
         top.names.update((part, Unknown(part)) for part in re.findall(r"\w+", name))
     top.names.update({name: Unknown(name) for name, value in top.names.items() if _may_be_filled(value)})
     instances: dict[Class, dict[str, Value]] = {}
     spent, helpers = 0, _collective_helpers(waiting)
-    program.is_beside_the_point = lambda function: (
+    state.is_beside_the_point = lambda function: (
         function.length > SHORT_FUNCTION and not (any(word in function.code for word in (*_SETUP_WORDS, *helpers)))
     )
     # Callers first, so that a helper is seen with its arguments and together with its counterpart.
     for function in sorted(waiting, key=lambda function: source.text.count(f"{function.node.name}(") > 1):  # type: ignore[union-attr]
-        if (
-            function.node in program.followed
-            or not _is_worth_following(function, helpers)
-            or spent > MAX_STEPS_IN_A_FILE
-        ):
+        if function.node in state.followed or not _is_worth_following(function, helpers) or spent > MAX_STEPS_IN_A_FILE:
             continue
         args: list[Value] = []
         if function.owner and function.binding != "staticmethod":
             if function.owner not in instances:
-                instances[function.owner] = _lasting_attributes(program, top, function.owner)
+                instances[function.owner] = _lasting_attributes(state, top, function.owner)
             instance = Instance(function.owner, ())
             instance.attributes.update(instances[function.owner])
             args = [function.owner if function.binding == "classmethod" else instance]
-        program.trace.processes.append(_follow_alone(program, top, function, args))
-        spent += program.steps
+        state.trace.processes.append(_follow_alone(state, top, function, args))
+        spent += state.steps
 
 
 def _may_be_filled(value: Value) -> bool:
@@ -139,30 +130,30 @@ def _is_worth_following(function: Function, helpers: list[str]) -> bool:
     return may_branch and any(helper in code for helper in helpers)
 
 
-def _follow_alone(program: _Program, top: Scope, function: Function, args: list[Value]) -> Process:
-    process = program.process = Process(Start(), {}, {}, whole=False)
-    program.frame, program.path, program.active, program.callers = Frame(top), (), [], []
-    program.steps = program.vague_loops = program.import_depth = 0
-    program.at_import = program.wrapper_was_called = False
-    program.fan_out, program.copies = None, []
-    for node in program.followed:
-        program.followed[node] = 1
+def _follow_alone(state: State, top: Scope, function: Function, args: list[Value]) -> Process:
+    process = state.process = Process(Start(), {}, {}, whole=False)
+    state.frame, state.path, state.active, state.callers = Frame(top), (), [], []
+    state.steps = state.vague_loops = state.import_depth = 0
+    state.at_import = state.wrapper_was_called = False
+    state.fan_out, state.copies = None, []
+    for node in state.followed:
+        state.followed[node] = 1
     try:
-        program.follow(function, args, {}, None)
+        calls.follow(state, function, args, {}, None)
     except OutOfSteps:
         process.cut_short = True
     return process
 
 
-def _lasting_attributes(program: _Program, top: Scope, owner: Class) -> dict[str, Value]:
+def _lasting_attributes(state: State, top: Scope, owner: Class) -> dict[str, Value]:
     """What `__init__` learns about the rank. The rest may have changed by the time that a method is called."""
     instance, initialiser = Instance(owner, ()), owner.find("__init__")
     if isinstance(initialiser, Function) and _TELLS_RANKS_APART.search(initialiser.code):
-        was_followed, known = initialiser.node in program.followed, len(program.trace.processes)
-        _follow_alone(program, top, initialiser, [instance])
-        del program.trace.processes[known:]
+        was_followed, known = initialiser.node in state.followed, len(state.trace.processes)
+        _follow_alone(state, top, initialiser, [instance])
+        del state.trace.processes[known:]
         if not was_followed:
-            del program.followed[initialiser.node]
+            del state.followed[initialiser.node]
     lasting = {
         name: value for name, value in instance.attributes.items() if varies(value) or getattr(value, "kind", None)
     }
@@ -187,8 +178,6 @@ def documented_starts(source: Source, library: Library) -> list[Start]:
 
 
 def _read_command(source: Source, index: int, column: int) -> list[Start]:
-    from nccl_doctor.sources.scripts.shell.program import run_fragment
-
     lines = [source.lines[index][column:]]
     while lines[-1].rstrip().endswith("\\") and index + len(lines) < len(source.lines):
         lines.append(source.lines[index + len(lines)].lstrip("# \t"))

@@ -1,9 +1,13 @@
-"""The state of the Python interpreter, and what the models of libraries may ask of it."""
+"""Where the interpreter stands in a program, and the tables through which it dispatches.
+
+The interpreter is plain functions that take this state. Each registers itself for what it handles: `@runs` for a kind
+of statement, `@evaluates` for a kind of expression, `@models` for a library's function, and `@models_method` for a
+method of an object whose type is not known.
+"""
 
 from __future__ import annotations
 
 import ast
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,24 +16,35 @@ from typing import Any, TypeVar
 from nccl_doctor.sources.scripts.conditions import Path, extend, guarded, holds, narrow
 from nccl_doctor.sources.scripts.python.modules import Library
 from nccl_doctor.sources.scripts.python.objects import Call, Function, Scope, Table, site_of
-from nccl_doctor.sources.scripts.source import Site
-from nccl_doctor.sources.scripts.terms import UNDECIDED, Term, Unknown, Value, evaluate, is_op, varies
+from nccl_doctor.sources.scripts.source import MAX_DEPTH, TOO_DEEP, Refusal, Site
+from nccl_doctor.sources.scripts.terms import CONSTANT_TYPES, UNDECIDED, Term, Unknown, Value, evaluate, is_op, varies
 from nccl_doctor.sources.scripts.trace import Collective, Event, Process, Trace
 
 AnyEvent = TypeVar("AnyEvent", bound=Event)
-Handler = Callable[["State", Call], Value]
-HANDLERS: dict[str, Handler] = {}
+Handler = TypeVar("Handler", bound=Callable[..., Any])
 MAX_STEPS = 60_000
 
+STATEMENTS: dict[type, Callable[[State, Any], str | None]] = {}
+"""Each returns how it ends the block: None, `return`, `raise`, `exit`, or `jump` for break and continue."""
+EXPRESSIONS: dict[type, Callable[[State, Any], Value]] = {}
+HANDLERS: dict[str, Callable[[State, Call], Value]] = {}
+METHODS: dict[str, Callable[[State, Unknown, Call], Value]] = {}
+"""Each returns UNDECIDED if the object is not one that it knows."""
 
-def models(*names: str) -> Callable[[Handler], Handler]:
-    """Registers a function as the model of these library functions."""
 
-    def register(handler: Handler) -> Handler:
-        HANDLERS.update(dict.fromkeys(names, handler))
-        return handler
+def _registrar(table: dict[Any, Any]) -> Callable[..., Callable[[Handler], Handler]]:
+    def for_keys(*keys: object) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            table.update(dict.fromkeys(keys, handler))
+            return handler
 
-    return register
+        return register
+
+    return for_keys
+
+
+runs, evaluates = _registrar(STATEMENTS), _registrar(EXPRESSIONS)
+models, models_method = _registrar(HANDLERS), _registrar(METHODS)
 
 
 class OutOfSteps(Exception):
@@ -47,14 +62,14 @@ class Frame:
     depth: int = 0
 
 
-class State(ABC):
+class State:
     def __init__(self, trace: Trace, process: Process, library: Library) -> None:
         self.trace, self.process, self.library = trace, process, library
         self.frame = Frame(Scope(trace.source))
         self.path: Path = ()
         self.callers: list[tuple[Site, Path]] = []
         self.at_import = True
-        self.steps = self.vague_loops = 0
+        self.steps = self.vague_loops = self.import_depth = 0
         self.statement: ast.AST | None = None
         self.spelt: dict[str, tuple[Site, Site | None]] = {}
         """Where a name in capitals was last written as the key of a dict, and its value."""
@@ -77,18 +92,37 @@ class State(ABC):
         """For a condition: its test, and whether it holds because the other ranks left."""
         self.has_batch_norm = self.wrapper_was_called = self.exited = False
 
-    @abstractmethod
-    def invoke(self, target: Value, args: Sequence[Value], kwargs: dict[str, Value], at: Call) -> Value: ...
+    def block(self, statements: Sequence[ast.stmt]) -> str | None:
+        """Runs statements until one ends the block, and tells how."""
+        frame, ending = self.frame, None
+        if frame.depth >= MAX_DEPTH:
+            raise Refusal(TOO_DEEP)
+        frame.depth += 1
+        for statement in statements:
+            if handler := STATEMENTS.get(type(statement)):
+                self.exited = False
+                if ending := handler(self, statement):
+                    break
+        frame.depth -= 1
+        self.exited = False
+        return ending
 
-    @abstractmethod
-    def attribute(self, owner: Value, name: str) -> Value: ...
+    def value(self, node: ast.AST) -> Value:
+        if type(node) is ast.Constant:
+            return node.value if type(node.value) in CONSTANT_TYPES else Unknown()
+        frame = self.frame
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise OutOfSteps
+        if frame.depth >= MAX_DEPTH:
+            raise Refusal(TOO_DEEP)
+        frame.depth += 1
+        result = EXPRESSIONS.get(type(node), _operands)(self, node)
+        frame.depth -= 1
+        return result
 
-    @abstractmethod
-    def value(self, node: ast.AST) -> Value: ...
-
-    @abstractmethod
-    def run_command(self, command: Value, site: Site, env: dict[str, Value], sites: dict[str, Site]) -> bool | None:
-        """Follows a line of shell or a list of words, and tells whether it starts a job; None if that is unclear."""
+    def text_of(self, node: Any) -> str:
+        return "\n".join(self.frame.scope.source.lines[node.lineno - 1 : node.end_lineno])
 
     def site(self, node: ast.AST) -> Site:
         return site_of(self.frame.scope.source, node)
@@ -162,3 +196,11 @@ class State(ABC):
 
     def path_varies(self) -> bool:
         return any(map(varies, self.path))
+
+
+def _operands(state: State, node: ast.AST) -> Value:
+    """An expression without a handler is unknown, but the calls in it still happen."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.expr):
+            state.value(child)
+    return Unknown()

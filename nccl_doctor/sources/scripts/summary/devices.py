@@ -9,7 +9,7 @@ from dataclasses import replace
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
 from nccl_doctor.sources.scripts.conditions import Path, may_run, must_run, narrow
-from nccl_doctor.sources.scripts.python.options import RANK_OPTION
+from nccl_doctor.sources.scripts.python.libraries.options import RANK_OPTION
 from nccl_doctor.sources.scripts.source import Site, Source, snippet
 from nccl_doctor.sources.scripts.summary.variables import uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import MANY_NODES, Layout, World

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
-from nccl_doctor.sources.scripts.python import devices, environment
+from nccl_doctor.sources.scripts.python import calls
+from nccl_doctor.sources.scripts.python.libraries import devices, environment
 from nccl_doctor.sources.scripts.python.objects import (
     Call,
     External,
@@ -18,9 +19,10 @@ from nccl_doctor.sources.scripts.python.objects import (
     elements,
     frozen,
 )
-from nccl_doctor.sources.scripts.python.state import State, models
+from nccl_doctor.sources.scripts.python.state import State, models, models_method
+from nccl_doctor.sources.scripts.shell import run_fragment
 from nccl_doctor.sources.scripts.source import Site
-from nccl_doctor.sources.scripts.terms import WORKER, Unknown, Value, apply, evaluate, negate
+from nccl_doctor.sources.scripts.terms import UNDECIDED, WORKER, Unknown, Value, apply, evaluate, negate
 from nccl_doctor.sources.scripts.trace import CudaCall, DeviceUse, Milestone, Process, Write
 
 _DEFAULT = "default"
@@ -72,7 +74,7 @@ class _Birth:
             names = [parameter.arg for parameter in target.node.args.args]
             child.index_name = next(iter(names[list(args).index(WORKER) :]), None)
         copies = [_copy(value) for value in args]
-        state.invoke(target, copies, kwargs, Call(at.node, at.source, [], {}, has_more=not exact))
+        calls.invoke(state, target, copies, kwargs, Call(at.node, at.source, [], {}, has_more=not exact))
         state.process, state.fan_out, state.at_import, state.vague_loops, state.active, state.callers = saved
         state.exited = False
 
@@ -155,7 +157,9 @@ class _Loader(Model):
         dataset, context = state.pick(call.get(0, "dataset")), call.get(None, "multiprocessing_context")
         work = [call.get(None, "worker_init_fn"), call.get(None, "collate_fn")]
         if isinstance(dataset, Instance) and dataset.of:
-            work += [state.attribute(dataset, name) for name in ("__getitem__", "__iter__") if dataset.of.find(name)]
+            work += [
+                calls.attribute(state, dataset, name) for name in ("__getitem__", "__iter__") if dataset.of.find(name)
+            ]
         work = [task for task in work if isinstance(task, Function | Partial)]
         holds_tensors = type(dataset) is Unknown and dataset.placement is not None
         if not (work or holds_tensors) or self.started > 2:
@@ -212,12 +216,12 @@ def _process(state: State, call: Call) -> Value:
     return _Child(state, call, None)
 
 
-def start_subclass(state: State, instance: Instance, call: Call) -> bool:
-    """Whether it is an instance of the script's own subclass of Process."""
-    if instance.of is None or not instance.of.derives_from("multiprocessing.Process"):
-        return False
-    _Birth(state, call.site, "Process", None, None).run(state.attribute(instance, "run"), [], {}, call)
-    return True
+@models_method("start")
+def _start_subclass(state: State, owner: Unknown, call: Call) -> Value:
+    if not (isinstance(owner, Instance) and owner.of and owner.of.derives_from("multiprocessing.Process")):
+        return UNDECIDED
+    _Birth(state, call.site, "Process", None, None).run(calls.attribute(state, owner, "run"), [], {}, call)
+    return None
 
 
 @models("multiprocessing.Pool", "multiprocessing.pool.Pool")
@@ -256,17 +260,14 @@ def split_forks(state: State) -> None:
         state.trace.processes.append(child)
 
 
-def method(state: State, name: str, call: Call) -> None:
+@models_method("map", "filter")
+def _map_dataset(state: State, owner: Unknown, call: Call) -> Value:
     """`map` of a Hugging Face dataset forks when it is given `num_proc`."""
     workers = evaluate(call.kwargs.get("num_proc"), {})
-    if (
-        name in ("map", "filter")
-        and type(workers) is int
-        and workers > 1
-        and "set_start_method" not in call.source.text
-    ):
+    if type(workers) is int and workers > 1 and "set_start_method" not in call.source.text:
         birth = _Birth(state, call.site_of(None, "num_proc") or call.site, "Dataset.map", None, None)
         birth.run(call.get(0, "function"), [], {}, call, exact=False)
+    return UNDECIDED
 
 
 @models(*(f"subprocess.{name}" for name in ("run", "call", "check_call", "check_output", "Popen")))
@@ -287,7 +288,7 @@ def _command(state: State, call: Call) -> Value:
     if words:
         words = ["python" if word == External("sys.executable") else frozen(word) for word in words]
     variables = {name: narrow(value, state.path) for name, value in variables.items() if isinstance(name, str)}
-    is_job = state.run_command(words or command, call.site, variables, sites)
+    is_job = run_fragment(state.trace, words or command, call.site, variables, sites)
     if is_job and env is None:
         for write in (write for copy in state.copies for write in copy.writes if write.job_site is None):
             write.lost, write.job_site = "unused-copy", call.site

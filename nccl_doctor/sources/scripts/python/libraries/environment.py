@@ -27,6 +27,7 @@ from nccl_doctor.sources.scripts.terms import (
 )
 from nccl_doctor.sources.scripts.trace import MASK, DeviceUse, Write
 
+ENVIRON = External("os.environ")
 _INHERITED = UNDECIDED
 
 
@@ -119,7 +120,7 @@ def merge(table: Table, source: Value) -> Table:
         table.writes += source.writes
         table.exact = table.exact and source.exact
         table.is_environment = table.is_environment or source.is_environment
-    elif source == External("os.environ"):
+    elif source == ENVIRON:
         table.is_environment = True
     else:
         pairs = [elements(pair) or [] for pair in elements(source) or [None]]
@@ -193,4 +194,4 @@ def _copy(state: State, call: Call) -> Value:
 
 @models("os.environ.keys")
 def _keys(state: State, call: Call) -> Value:
-    return External("os.environ")
+    return ENVIRON

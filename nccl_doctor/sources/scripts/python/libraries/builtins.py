@@ -1,13 +1,10 @@
-"""Strings, containers and the built-in functions."""
+"""Python's built-in functions, and the small helpers of its standard library."""
 
 from __future__ import annotations
 
-import ast
-import re
-import string
-
 from nccl_doctor.sources.scripts.conditions import guarded
-from nccl_doctor.sources.scripts.python import environment
+from nccl_doctor.sources.scripts.python import calls, containers
+from nccl_doctor.sources.scripts.python.libraries import environment
 from nccl_doctor.sources.scripts.python.objects import (
     MAX_ITEMS,
     Call,
@@ -20,90 +17,11 @@ from nccl_doctor.sources.scripts.python.objects import (
     Super,
     Table,
     elements,
-    forget,
     frozen,
     length_of,
 )
 from nccl_doctor.sources.scripts.python.state import State, models
-from nccl_doctor.sources.scripts.terms import Term, Unknown, Value, apply, concat, evaluate, is_constant, option, varies
-
-_PURE = frozenset({"split", "strip", "lstrip", "rstrip", "lower", "upper", "replace", "startswith", "endswith"})
-_PURE |= {"count", "isdigit", "index", "rsplit", "partition", "removeprefix"}
-
-
-def percent(template: str, values: Value) -> Value:
-    given = elements(values) if isinstance(values, Items) and not values.is_list else [values]
-    pieces = re.split(r"%[dsi]", template)
-    if given is None or len(pieces) != len(given) + 1 or any("%" in piece for piece in pieces):
-        return Unknown()
-    return concat(*(part for pair in zip(pieces, [*map(frozen, given), ""], strict=True) for part in pair))
-
-
-def _format(template: str, call: Call) -> Value:
-    pieces: list[Value] = []
-    following = iter(call.args)
-    try:
-        for literal, name, spec, conversion in string.Formatter().parse(template):
-            pieces.append(literal)
-            if name is not None:
-                value = call.args[int(name)] if name.isdecimal() else call.kwargs[name] if name else next(following)
-                pieces.append(frozen(value) if spec in ("", "d") and not conversion else Unknown())
-    except (ValueError, LookupError, StopIteration):
-        return Unknown()
-    return concat(*pieces)
-
-
-def text_method(text: Value, name: str, call: Call) -> Value:
-    if name == "format" and isinstance(text, str):
-        return _format(text, call)
-    if (name in _PURE or name == "join") and not call.kwargs:
-        return apply("method", name, text, *map(frozen, call.args))
-    return Unknown()
-
-
-def list_method(state: State, owner: Items, name: str, call: Call) -> Value:
-    added = [call.get(0)] if name == "append" else elements(call.get(0)) if name == "extend" else None
-    if added is not None and len(owner.items) < MAX_ITEMS:
-        owner.items += added
-        owner.exact = owner.exact and not state.vague_loops and not state.path
-        owner.counts, owner.length = False, None
-    elif name == "copy":
-        return Items(list(owner.items), owner.exact)
-    elif name in ("index", "count"):
-        return apply("method", name, frozen(owner), *map(frozen, call.args))
-    else:
-        owner.counts = False
-        forget(owner)
-    return Unknown()
-
-
-def table_method(state: State, table: Table, name: str, call: Call) -> Value:
-    key = call.get(0)
-    if name == "get" and is_constant(key):
-        if key in table.entries:
-            return table.entries[key]
-        return call.get(1) if table.exact and not table.is_environment else Unknown()
-    if name in ("items", "keys", "values") and elements(table) is not None:
-        pairs = table.entries.items()
-        return Items(
-            [Items([k, v], is_list=False) if name == "items" else k if name == "keys" else v for k, v in pairs]
-        )
-    if name == "copy":
-        return environment.merge(Table({}, born=state.path), table)
-    if name == "update":
-        changes = environment.table_of(call)
-        for changed, value in changes.entries.items():
-            environment.store(state, table, changed, value, *changes.sites.get(changed, (call.site, None)))
-        table.exact = table.exact and changes.exact
-    elif name == "setdefault" and is_constant(key):
-        if key not in table.entries:
-            value = option(str(key), call.get(1)) if table.is_environment or not table.exact else call.get(1)
-            environment.store(state, table, key, value, call.site_of(0) or call.site, call.site_of(1))
-        return table.entries[key]
-    elif name not in ("get", "items", "keys", "values"):
-        table.exact = False
-        table.entries.pop(key, None) if is_constant(key) else table.entries.clear()
-    return Unknown()
+from nccl_doctor.sources.scripts.terms import Term, Unknown, Value, apply, varies
 
 
 @models(*(f"builtins.{name}" for name in ("int", "str", "bool", "float", "abs", "repr", "min", "max")))
@@ -111,7 +29,7 @@ def _convert(state: State, call: Call) -> Value:
     name = call.name.removeprefix("builtins.")
     if not call.args or call.kwargs or (len(call.args) > 1 and name not in ("min", "max")):
         return Unknown()
-    arguments = [shown(state, call.args[0], call.node)] if name == "str" else call.args
+    arguments = [calls.shown(state, call.args[0], call.node)] if name == "str" else call.args
     return apply(name, *map(frozen, arguments))
 
 
@@ -126,15 +44,6 @@ def _sorted(state: State, call: Call) -> Value:
     items = elements(call.get(0))
     is_known = items is not None and not call.kwargs and {type(item) for item in items} in ({int}, {str})
     return Items(sorted(items or ())) if is_known else Unknown()
-
-
-def as_by_default(value: Value) -> Value:
-    """A list that an option gives, such as `args.gpus.split(",")`, with as many items as its default has."""
-    default = evaluate(value, {}) if type(value) is Term and elements(value) is None else None
-    # A default of one item stands for a small trial, and says nothing about a real job.
-    if isinstance(default, tuple) and 1 < len(default) <= MAX_ITEMS:
-        return Items([apply("item", value, index) for index in range(len(default))])
-    return value
 
 
 @models("builtins.len")
@@ -200,8 +109,10 @@ def _named_tuple(state: State, call: Call) -> Value:
 
 @models("builtins.map")
 def _map(state: State, call: Call) -> Value:
-    items = elements(as_by_default(call.get(1))) if len(call.args) == 2 else None
-    return Unknown() if items is None else Items([state.invoke(call.args[0], [item], {}, call) for item in items])
+    items = elements(containers.as_by_default(call.get(1))) if len(call.args) == 2 else None
+    return (
+        Unknown() if items is None else Items([calls.invoke(state, call.args[0], [item], {}, call) for item in items])
+    )
 
 
 @models("builtins.dict")
@@ -221,7 +132,7 @@ def _dumps(state: State, call: Call) -> Value:
 @models("builtins.getattr")
 def _getattr(state: State, call: Call) -> Value:
     name = call.get(1)
-    return state.attribute(call.get(0), name) if isinstance(name, str) else Unknown()
+    return calls.attribute(state, call.get(0), name) if isinstance(name, str) else Unknown()
 
 
 @models("builtins.setattr", "builtins.vars")
@@ -283,17 +194,10 @@ def _exit(state: State, call: Call) -> Value:
     return Unknown()
 
 
-def shown(state: State, value: Value, node: ast.AST) -> Value:
-    """An object of the script's is turned into text by its own method, which may do anything."""
-    if isinstance(value, Instance) and value.of and isinstance(value.of.find("__str__"), Function):
-        return state.invoke(state.attribute(value, "__str__"), [], {}, state.pretend_call(node))
-    return value
-
-
 @models("builtins.print")
 def _print(state: State, call: Call) -> Value:
     for value in call.args:
-        shown(state, value, call.node)
+        calls.shown(state, value, call.node)
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
-from nccl_doctor.sources.scripts.python import devices, environment
+from nccl_doctor.sources.scripts.python.libraries import devices, environment
 from nccl_doctor.sources.scripts.python.objects import Call, External, Instance, Items, elements, forget, frozen
 from nccl_doctor.sources.scripts.python.state import State, models
 from nccl_doctor.sources.scripts.terms import (

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from nccl_doctor.facts.script import RankArgument
+from nccl_doctor.sources.scripts.python import calls
 from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance, Items, Model, frozen
 from nccl_doctor.sources.scripts.python.state import State, models
 from nccl_doctor.sources.scripts.source import Site, snippet
@@ -156,4 +157,4 @@ def _run_main(state: State, call: Call) -> Value:
     if not isinstance(main, Function):
         return Unknown()
     settable = {name: option(f"--{name}", frozen(value)) for name, value in main.defaults.items()}
-    return state.invoke(main, [], settable, call)
+    return calls.invoke(state, main, [], settable, call)

@@ -1,0 +1,130 @@
+"""Operators, subscripts and truth, over values that may be unknown."""
+
+from __future__ import annotations
+
+import ast
+
+from nccl_doctor.sources.scripts.conditions import extend, holds, narrow
+from nccl_doctor.sources.scripts.python import containers
+from nccl_doctor.sources.scripts.python.libraries import environment
+from nccl_doctor.sources.scripts.python.libraries.environment import ENVIRON
+from nccl_doctor.sources.scripts.python.objects import (
+    MAX_ITEMS,
+    Class,
+    External,
+    Function,
+    Instance,
+    Items,
+    Scope,
+    Table,
+    elements,
+    frozen,
+)
+from nccl_doctor.sources.scripts.python.state import State
+from nccl_doctor.sources.scripts.terms import (
+    CONSTANT_TYPES,
+    Term,
+    Unknown,
+    Value,
+    all_of,
+    any_of,
+    apply,
+    choose,
+    concat,
+    is_constant,
+    is_op,
+    negate,
+)
+
+_ARITHMETIC = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.FloorDiv: "floordiv",
+    ast.Mod: "mod",
+    ast.Div: "truediv",
+}
+_DEFINITE = (Function, Class, Instance, Items, Table, Scope)
+
+
+def truth(value: Value) -> Value:
+    """A value as a condition."""
+    if type(value) in CONSTANT_TYPES:
+        return bool(value)
+    if type(value) is Term:
+        if value.op == "if":
+            return _either_condition(value.args[0], truth(value.args[1]), truth(value.args[2]))
+        return truth(value.args[0]) if value.op == "bool" else value
+    if isinstance(value, Items | Table):
+        return Unknown() if (items := elements(value)) is None else bool(items)
+    return True if isinstance(value, Function | Class) else value
+
+
+def _either_condition(test: Value, then: Value, otherwise: Value) -> Value:
+    """As `and` or `or` where that is possible, so that later branches on its parts are recognised."""
+    if (decided := holds(then, extend((), test))) is not None:
+        return any_of(test, otherwise) if decided else all_of(negate(test), otherwise)
+    if (decided := holds(otherwise, extend((), negate(test)))) is not None:
+        return any_of(negate(test), then) if decided else all_of(test, then)
+    return choose(test, then, otherwise)
+
+
+def _is_none(value: Value) -> Value:
+    if is_op(value, "if"):
+        return choose(value.args[0], _is_none(value.args[1]), _is_none(value.args[2]))
+    if isinstance(value, _DEFINITE) or (type(value) is Term and value.op not in ("option", "item")):
+        return False
+    return apply("eq", value, None)
+
+
+def arithmetic(state: State, operator: ast.operator, left: Value, right: Value) -> Value:
+    op = _ARITHMETIC.get(type(operator))
+    if isinstance(operator, ast.BitOr) and (left == ENVIRON or isinstance(left, Table)):
+        table = Table({}, born=state.path)
+        environment.merge(table, left)
+        environment.merge(table, right)
+        return environment.adopt(state, table)
+    if op == "mod" and isinstance(left, str):
+        return containers.percent(left, right)
+    if op == "add" and any(isinstance(side, str) or is_op(side, "str", "concat") for side in (left, right)):
+        return concat(frozen(left), frozen(right))
+    if op == "add" and isinstance(left, Items):
+        more = elements(right) if left.exact and len(left.items) < MAX_ITEMS else None
+        return Items(left.items + (more or []), more is not None, left.is_list)
+    if op and (Term in (type(left), type(right)) or (is_constant(left) and is_constant(right))):
+        return apply(op, frozen(left), frozen(right))
+    return Unknown(placement=getattr(left, "placement", None) or getattr(right, "placement", None))
+
+
+def compare(state: State, operator: ast.cmpop, left: Value, right: Value) -> Value:
+    if isinstance(operator, ast.In | ast.NotIn):
+        if right == ENVIRON:
+            return environment.is_set(state, left)
+        if isinstance(right, Table):
+            right = Unknown() if (keys := elements(right)) is None else tuple(keys)
+        return apply("in", frozen(left), frozen(right))
+    if isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
+        if isinstance(left, External) and left == right:
+            return True
+        return _is_none(left) if right is None else apply("eq", frozen(left), frozen(right))
+    if isinstance(operator, ast.Gt | ast.GtE):
+        left, right = right, left
+    return apply("lt" if isinstance(operator, ast.Lt | ast.Gt) else "le", frozen(left), frozen(right))
+
+
+def item_of(state: State, owner: Value, key: Value) -> Value:
+    if isinstance(owner, Table):
+        if is_constant(key) and key in owner.entries:
+            return narrow(owner.entries[key], state.path)
+        return environment.get(state, key, None) if owner.is_environment else Unknown()
+    if isinstance(owner, Items) and type(key) is int:
+        if owner.exact and -len(owner.items) <= key < len(owner.items):
+            return narrow(owner.items[key], state.path)
+        return owner.items[-1] if key == -1 and owner.items and state.fan_out is not None else Unknown()
+    if isinstance(owner, External):
+        return state.unknown(f"{owner.name}[{key}]") if is_constant(key) else Unknown()
+    if isinstance(owner, Unknown) and type(key) is not Term:
+        if isinstance(key, str | int):
+            return owner.attributes.setdefault(f"[{key!r}]", Unknown(str(key), placement=owner.placement))
+        return Unknown(placement=owner.placement)
+    return apply("item", frozen(owner), frozen(key))
