@@ -46,12 +46,17 @@ def can_matter(text: str) -> bool:
     )
 
 
+def _as_code(source: Source) -> str:
+    """A letter that could not be decoded may be part of a name, so another letter of its size stands in."""
+    return source.text.replace("\ufffd", "\uff58")
+
+
 def _has_symbol_table(source: Source) -> bool:
     """Building one parses the text without making Python objects of the tree, at half the cost."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            symtable.symtable(source.text, "script", "exec")
+            symtable.symtable(_as_code(source), "script", "exec")
     except (RecursionError, MemoryError):
         raise Refusal(TOO_DEEP) from None
     except (SyntaxError, ValueError):
@@ -65,7 +70,7 @@ def parse(source: Source) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(source.text)
+            return ast.parse(_as_code(source))
     except SyntaxError as error:
         if "too many" in error.msg:
             raise Refusal(TOO_DEEP) from None
