@@ -108,6 +108,15 @@ SUMMARY_CODE = _kind(
     rf"exitcode {{0,8}}: (?P<code>-?{N}) \(pid: (?P<pid>{N})\)", "exitcode  :", "exitcode : ", "exitcode: "
 )
 LAUNCHER_START = _phrases("Setting OMP_NUM_THREADS environment variable", "Starting elastic_operator")
+RUN_START = _phrases(
+    "-m deepspeed.launcher.launch", "nohup: ignoring input", "Started a local Ray instance", "vLLM API server version"
+)
+"""Printed once in a run, before anything can fail."""
+WORK_START = _phrases(
+    *("***** Running training *****", "All distributed processes registered", "| distributed init (rank 0)"),
+    "> initializing torch distributed",
+)
+"""Printed by rank 0 alone, once it has got going."""
 RESTARTING = _phrases("will restart worker group", "Restarting worker group")
 OTHER_EXITS = (
     _kind(
@@ -122,9 +131,17 @@ OTHER_EXITS = (
     _kind(rf"rank (?P<rank>{RANK}) died from signal (?P<number>{N})", "died from signal"),
     _kind(rf"Child process with PID (?P<pid>{N}) terminated with code (?P<code>-?{N})", "terminated with code"),
     _kind(rf"exits with return code = (?P<code>-?{N})", "exits with return code"),
+    _kind(rf"\(first noticed rank (?P<rank>{RANK})\) terminated with signal (?P<number>{N})", "(first noticed rank"),
     _kind(r"died with <Signals\.(?P<signal>SIG\w+)", "died with <Signals"),
     _kind(rf"pid (?P<pid>{N}) died, exit code: (?P<code>-(?!15\b){N})", "died, exit code"),
 )
+TASK_EXIT = _kind(r"srun: error: (?P<host>[\w.-]+): tasks? (?P<tasks>[\d,-]{1,2000}): (?P<how>\w+)", "srun: error: ")
+KILLED = _phrases("Killed", "oom-kill", "oom_kill", "job killed", "exceeded memory", "TERM_RUNLIMIT", repeats=True)
+CRASH = _phrases(
+    *("Segmentation fault", "terminate called", "double free", "free(): invalid", "Fatal Python error", "core dumped"),
+    repeats=True,
+)
+STORE_LOST = _phrases("got 0 bytes", "recvValue failed", "sendBytes failed", repeats=True)
 TOLD_TO_STOP = _phrases("death signal", "CANCELLED AT", "closing signal")
 ASIDE = _kind(
     r"(?P<thread>Exception in thread)|Exception ignored|--- Logging error ---|Error in atexit|waiting on exit barrier",
@@ -136,7 +153,10 @@ SUCCESS = _kind(
     *("worker group successfully finished", "exits successfully", "Out of bounds values"),
 )
 
-REACHED_END = _phrases("'train_runtime':", "`Trainer.fit` stopped: ", "[after training is done]")
+REACHED_END = _phrases(
+    *("'train_runtime':", "`Trainer.fit` stopped: ", "[after training is done]", "[exiting program at iteration"),
+    *("Training completed. Do not forget", "Benchmark Result =", "Final validation metrics"),
+)
 
 # torch's watchdog.
 WORK = _kind(

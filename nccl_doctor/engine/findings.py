@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from nccl_doctor.engine.blame import blame, values
 from nccl_doctor.engine.expression import evaluate
 from nccl_doctor.engine.fields import derived_fields, read_field
 from nccl_doctor.engine.functions import as_list, rank_numbers
@@ -45,6 +46,8 @@ class Draft:
     """Each process that printed it went on afterwards, or had already failed."""
     confirmed: bool = False
     """It comes from a script or a scan, and the job's failure bears it out."""
+    host_fault: bool = False
+    """A faulty host can cause it."""
     earlier_run: bool = False
     """It is about a run that a later one in the same file has replaced."""
 
@@ -152,11 +155,6 @@ def _severity(match: Match) -> tuple[int, int]:
     return ROLES.index(match.case.role), CONFIDENCES.index(match.case.confidence)
 
 
-def _values(matches: Sequence[Match], key: str) -> list[Any]:
-    expressions = ((getattr(match.case, key), match.scope) for match in matches)
-    return [value for text, scope in expressions if text for value in as_list(evaluate(text, scope))]
-
-
 def _draft(group: list[Match]) -> Draft:
     order = {case.place: position for position, case in enumerate(group[0].rule.cases)}
     group.sort(key=lambda match: (_severity(match), order[match.case.place]))
@@ -166,7 +164,9 @@ def _draft(group: list[Match]) -> Draft:
     surest = [match for match in alike if match.case.confidence == case.confidence]
     subjects = [best] if best.hit else [match for match in alike if not match.hit]
     message, shown = _message(subjects, lambda case: case.message)
-    ranks, hosts = _blame(surest)
+    action = "none" if case.role == "noise" else case.action or rule.action
+    host_fault = action != "fix-code" if rule.host_fault is None else rule.host_fault
+    ranks, hosts = blame(surest, host_fault)
     messages = [match.hit.message for match in alike if match.hit]
     victims = [match.hit.message.rank for match in alike if match.hit and not match.case.affected]
     evidence = _choose_evidence(alike)
@@ -180,7 +180,7 @@ def _draft(group: list[Match]) -> Draft:
         why=fill(case.why or rule.why, best.scope),
         ranks=ranks,
         hosts=hosts,
-        affected_ranks=rank_numbers(victims + _values(alike, "affected")),
+        affected_ranks=rank_numbers(victims + values(alike, "affected")),
         count=sum(message.count for message in messages) or len(alike),
         job=job.name if job else None,
         attempt=job.attempt if job else 0,
@@ -189,7 +189,7 @@ def _draft(group: list[Match]) -> Draft:
         part=case.part,
         refs=rule.refs_for(case.part),
         stage=case.stage or rule.stage,
-        action="none" if case.role == "noise" else case.action or rule.action,
+        action=action,
         source=best.source,
         time=min(as_list(times), default=None) if case.timed else None,
     )
@@ -206,6 +206,7 @@ def _draft(group: list[Match]) -> Draft:
         if_explained=_message(shown, _message_if_explained)[0],
         if_stopped_earlier=fill(case.if_stopped_earlier, best.scope) if case.if_stopped_earlier else None,
         incidental=only_messages and case.timed and all(m.survived or m.after_failure for m in messages),
+        host_fault=host_fault,
         earlier_run=bool(job and job.earlier_run),
     )
 
@@ -233,18 +234,6 @@ def _message(matches: Sequence[Match], template: Callable[[Case], Text]) -> tupl
     more = len(sentences) - MAX_SENTENCES
     text = " ".join(list(sentences)[:MAX_SENTENCES]) + (f" And {more:,} more like this." if more > 0 else "")
     return text, list(sentences.values())[:MAX_SENTENCES]
-
-
-def _blame(matches: Sequence[Match]) -> tuple[tuple[int, ...], tuple[str, ...]]:
-    job = matches[0].job
-    ranks = rank_numbers(_values(matches, "blame"))
-    if job and job.world_size and len(ranks) >= job.world_size:
-        ranks = ()
-    hosts = _values(matches, "hosts")
-    if job and ranks and not any(match.case.hosts for match in matches):
-        blamed = set(ranks)
-        hosts = [process.host for process in job.processes if process.rank in blamed]
-    return ranks, tuple(sorted({host for host in hosts if host and isinstance(host, str)}))
 
 
 def _choose_evidence(matches: Sequence[Match]) -> tuple[Evidence, ...]:

@@ -100,6 +100,8 @@ class Rule:
     action: Action = "fix-setup"
     symptom_class: str | None = None
     fallback: bool = False
+    host_fault: bool | None = None
+    """Whether a faulty host can cause it. None: it can, unless the action is `fix-code`."""
     log: tuple[Pattern, ...] = ()
     clues: tuple[Pattern, ...] = ()
     cases: tuple[Case, ...] = ()

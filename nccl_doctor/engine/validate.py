@@ -18,7 +18,7 @@ from nccl_doctor.facts.log import Message
 
 FORMATS = (1, 2)
 _FILE_KEYS = (*CASE_KEYS, "format", "log", "clues", "refs", "examples")
-_MAIN_KEYS = (*_FILE_KEYS, "id", "class", "fallback", "exceptions", "parts")
+_MAIN_KEYS = (*_FILE_KEYS, "id", "class", "fallback", "host_fault", "exceptions", "parts")
 # What parts and extensions take from the file that they belong to.
 _FROM_MAIN = ("why", "fix", "stage", "action", "let")
 _FROM_PART = (*_FROM_MAIN, "title", "effect", "follows")
@@ -68,6 +68,7 @@ def build_rule(main: Table, parts: Sequence[Table], extensions: Sequence[Table])
         action=choice(main, "action", typing.get_args(Action), "fix-setup"),
         symptom_class=choice(main, "class", SYMPTOM_CLASSES),
         fallback=get(main, "fallback", bool, False),
+        host_fault=get(main, "host_fault", bool),
         log=log,
         clues=clues,
         cases=tuple(cases),

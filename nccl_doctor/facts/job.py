@@ -88,6 +88,24 @@ class Exit:
 
 
 @dataclass(frozen=True, slots=True)
+class StartUp:
+    """The stage of the start-up in which a job's output stops."""
+
+    stage: str
+    """`rendezvous`, `nccl` or `first-collective`."""
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Chore:
+    """Work on the data or the model's files that a progress bar shows as the last thing that the job did."""
+
+    name: str
+    seconds: int = 0
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Job:
     name: str | None = None
     """Set when the input holds several jobs."""
@@ -121,7 +139,11 @@ class Job:
     connected: bool = False
     """Some rank made a communicator."""
     finished: bool = False
-    """Every rank that is seen got to a clean end."""
+    """Every rank that is seen got to a clean end, or the job says that its work is over."""
+    stops_in: StartUp | None = None
+    chore: Chore | None = None
+    failed_host: str | None = None
+    """The only host, of several, whose tasks srun reports as failed by themselves."""
     restarted: bool = False
     """A later attempt follows this one."""
     earlier_run: bool = False

@@ -53,6 +53,8 @@ class Message:
     """The process made or closed a communicator afterwards, or trained on. The model fills in this and the rest."""
     before_progress: bool = False
     """The job visibly kept training afterwards."""
+    raised_from: str | None = None
+    """The exception with which its chain began."""
     after_end: bool = False
     """The job had already reached its end."""
     after_failure: bool = False
@@ -78,6 +80,8 @@ class LogFile:
     """The last `NCCL_DEBUG_SUBSYS=COLL` lines of each process and communicator, in the order of the file."""
     progress: tuple[Message, ...] = ()
     """The last lines that show the job at work, such as a step's loss or a progress bar, in the order of the file."""
+    tail: tuple[Evidence, ...] = ()
+    """The last lines, whatever they say, with their prefixes."""
 
 
 @dataclass(frozen=True, slots=True)

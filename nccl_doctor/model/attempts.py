@@ -4,14 +4,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import LogFile, Message
+from nccl_doctor.model.runs import NEW_RUN_SECONDS, run_starts
 from nccl_doctor.model.transcript import Found, Transcript, match_kinds
 
 LOG_DIR = re.compile(r"attempt_(?P<attempt>\d{1,4})[/\\](?P<local>\d{1,4})[/\\][^/\\]+$")
-NEW_RUN_SECONDS = 120
-"""The launchers of one job's hosts start, and give up, within this time of each other."""
 
 
 @dataclass
@@ -23,11 +24,14 @@ class Segment:
     transcript: Transcript
     traces: list[Message] = field(default_factory=list)
     progress: list[Message] = field(default_factory=list)
+    tail: tuple[Evidence, ...] = ()
+    is_replaced: bool = False
+    """A line that opens a run follows it."""
 
     @property
     def ends_run(self) -> bool:
-        """The launcher gave up, so whatever follows in the file is a new run."""
-        return self.transcript.has(lines.SUMMARY_START, lines.SUMMARY_CODE)
+        """Whatever follows in the file is a new run, and no restart by the launcher."""
+        return self.is_replaced or self.transcript.has(lines.SUMMARY_START, lines.SUMMARY_CODE)
 
 
 @dataclass
@@ -58,14 +62,20 @@ def split_attempts(log: LogFile) -> list[Segment]:
     rows = [(message, match_kinds(message.text)) for message in log.messages]
     transcript = Transcript(rows)
     in_log_dir = LOG_DIR.search(log.name)
-    can_restart = transcript.has(lines.FAILED, lines.TOLD_TO_STOP, lines.RESTARTING, lines.SUMMARY_CODE)
-    cuts = list(_cuts(rows)) if can_restart and not in_log_dir else []
-    if not cuts:
-        attempt = int(in_log_dir["attempt"]) if in_log_dir else 0
-        return [Segment(log.name, attempt, transcript, list(log.traces), list(log.progress))]
-    spans = zip([0, *cuts], [*cuts, None], strict=True)
-    segments = [Segment(log.name, n, Transcript(rows[start:end])) for n, (start, end) in enumerate(spans)]
-    last_lines = [transcript.messages[cut - 1].line for cut in cuts]
+    if in_log_dir:
+        attempt = int(in_log_dir["attempt"])
+        return [Segment(log.name, attempt, transcript, list(log.traces), list(log.progress), log.tail)]
+    runs = dict(run_starts(rows))
+    cuts = dict(runs)
+    if transcript.has(lines.FAILED, lines.TOLD_TO_STOP, lines.RESTARTING, lines.SUMMARY_CODE):
+        for start, end in pairwise([0, *runs, len(rows)]):
+            cuts.update({start + cut: rows[start + cut - 1][0].line for cut in _cuts(rows[start:end])})
+    segments = [
+        Segment(log.name, n, Transcript(rows[start:end]) if cuts else transcript, is_replaced=end in runs)
+        for n, (start, end) in enumerate(pairwise([0, *sorted(cuts), len(rows)]))
+    ]
+    last_lines = sorted(cuts.values())
+    segments[-1].tail = tuple(line for line in log.tail if (line.line or 0) > max(last_lines, default=0))
     for trace in log.traces:
         segments[bisect_left(last_lines, trace.line)].traces.append(trace)
     for progress in log.progress:

@@ -12,8 +12,10 @@ from nccl_doctor.facts.log import LogFile, Message
 from nccl_doctor.model import hardware
 from nccl_doctor.model.attempts import Segment, split_attempts
 from nccl_doctor.model.collectives import Captures, with_hang
+from nccl_doctor.model.ending import is_finished, last_chore, stopped_in_start_up
+from nccl_doctor.model.exits import failed_host
 from nccl_doctor.model.grouping import JobFiles, group_jobs, nearest_folder
-from nccl_doctor.model.identity import identify, is_fatal
+from nccl_doctor.model.identity import identify
 from nccl_doctor.model.stack import read_stack
 from nccl_doctor.model.timeline import trace_processes
 from nccl_doctor.model.transcript import Transcript
@@ -61,6 +63,7 @@ def _assign_captures(groups: Sequence[JobFiles], captures: Captures) -> Iterator
 
 def _build_attempts(name: str | None, group: JobFiles, captures: Captures) -> Iterator[Job]:
     attempts: dict[int, list[Segment]] = defaultdict(list)
+    _align_runs(group.segments)
     for segment in group.segments:
         attempts[segment.attempt].append(segment)
     # Dumps are written when a job times out, and a later timeout overwrites them.
@@ -71,6 +74,15 @@ def _build_attempts(name: str | None, group: JobFiles, captures: Captures) -> It
         restarted = number < max(attempts)
         given_up = any(segment.ends_run for segment in attempts[number])
         yield replace(job, name=name, attempt=number, restarted=restarted, earlier_run=restarted and given_up)
+
+
+def _align_runs(segments: Sequence[Segment]) -> None:
+    """Where one file shows several runs and another of the job does not, that other counts towards the last run."""
+    last_run = max((segment.attempt + 1 for segment in segments if segment.is_replaced), default=0)
+    cut_files = {segment.file for segment in segments if segment.attempt}
+    for segment in segments:
+        if segment.file not in cut_files:
+            segment.attempt = last_run
 
 
 def _build(segments: Sequence[Segment], captures: Captures) -> Job:
@@ -99,10 +111,12 @@ def _build(segments: Sequence[Segment], captures: Captures) -> Job:
         torch_version=next((line["version"] for line in transcript.matches(lines.TORCH_VERSION)), None),
         stack=read_stack(transcript.messages),
         exits=tuple(table.exits),
+        failed_host=failed_host(transcript),
         connected=any(init["step"] == "COMPLETE" for _, init in table.inits),
         messages=tuple(transcript.messages),
     )
-    job = replace(job, finished=_is_finished(job, transcript))
+    job = replace(job, finished=is_finished(job, segments))
+    job = replace(job, stops_in=stopped_in_start_up(job, segments), chore=last_chore(segments))
     return with_hang(job, transcript, segments, table, captures)
 
 
@@ -122,13 +136,3 @@ def _drop_copies(segments: Sequence[Segment]) -> None:
 
     for segment in sorted(segments, key=lambda segment: len(segment.file)):
         segment.transcript = Transcript(row for row in segment.transcript if is_original(row[0]))
-
-
-def _is_finished(job: Job, transcript: Transcript) -> bool:
-    if job.exits or any(process.ending in ("exception", "aborted") for process in job.processes):
-        return False
-    if transcript.has(lines.SUCCESS):
-        return True
-    # A traceback without a rank also runs the handlers that close communicators.
-    raised = any(map(is_fatal, job.messages))
-    return bool(job.processes) and not raised and all(process.ending == "finished" for process in job.processes)

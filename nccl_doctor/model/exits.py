@@ -12,6 +12,8 @@ from nccl_doctor.model.transcript import Transcript
 
 # Linux's numbers: the machine that reads a log is not the one that wrote it.
 _SIGNALS = dict(enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1))  # noqa: SIM905
+_MAX_TASKS = 1024
+"""On one host."""
 _CLEAN_UP_SIGNALS = ("SIGTERM", "SIGKILL", "SIGINT", "SIGHUP")
 
 
@@ -81,3 +83,20 @@ def _summary(transcript: Transcript) -> Iterator[Exit]:
             entries.pop(message.task, None)
         else:
             entries[message.task] = entry
+
+
+def hosts_of_tasks(transcript: Transcript) -> dict[str, str]:
+    """The host of each of srun's tasks that ended badly, by the label that `srun -l` gives its lines."""
+    hosts = {}
+    for found in transcript.matches(lines.TASK_EXIT):
+        for first, last in re.findall(r"(\d{1,6})(?:-(\d{1,6}))?", found["tasks"]):
+            tasks = range(int(first), int(last or first) + 1)[:_MAX_TASKS]
+            hosts.update(dict.fromkeys(map(str, tasks), found["host"]))
+    return hosts
+
+
+def failed_host(transcript: Transcript) -> str | None:
+    """The one host whose tasks failed, if srun had to stop those of the others."""
+    ends = transcript.matches(lines.TASK_EXIT)
+    failed = {end["host"] for end in ends if end["how"] not in ("Terminated", "Killed")}
+    return failed.pop() if len(failed) == 1 and len({end["host"] for end in ends}) > 1 else None

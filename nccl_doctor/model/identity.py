@@ -10,7 +10,7 @@ from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.job import Exit
 from nccl_doctor.facts.log import Message
 from nccl_doctor.model.attempts import LOG_DIR, Segment
-from nccl_doctor.model.exits import read_exits
+from nccl_doctor.model.exits import hosts_of_tasks, read_exits
 
 Value = TypeVar("Value")
 Init = tuple[Message, re.Match[str]]
@@ -28,7 +28,7 @@ def is_fatal(message: Message) -> bool:
     """An exception that ended a worker: not a launcher's own, and not one that was only logged or survived."""
     if not message.exception or message.aside or message.level == "warning" or message.before_progress:
         return False
-    return not _LAUNCHER_EXCEPTIONS.search(message.exception)
+    return not (message.after_end or _LAUNCHER_EXCEPTIONS.search(message.exception))
 
 
 @dataclass
@@ -123,6 +123,7 @@ def _identify_segment(segment: Segment, exits: list[Exit], table: RankTable) -> 
     # Before torch 2.2 only the rank within the group is printed, and nearly always the group is the world.
     unprefixed = not any(message.rank is not None for message in segment.transcript.messages)
     hosts = {end.rank: end.host for end in exits}
+    task_hosts = hosts_of_tasks(segment.transcript)
     for message, rank in zip(segment.transcript.messages, ranks, strict=True):
         local = int(in_log_dir["local"]) if in_log_dir else message.local_rank
         if rank is None and local is not None:
@@ -137,8 +138,21 @@ def _identify_segment(segment: Segment, exits: list[Exit], table: RankTable) -> 
             rank = int(group["rank"])
         if message.host is None and rank is not None:
             message.host = table.world_inits[rank][0].host if rank in table.world_inits else hosts.get(rank)
+        message.host = message.host or task_hosts.get(message.task or "")
         message.rank, message.local_rank = rank, local
+    _name_last_rank(segment, table)
     table.exits += exits
+
+
+def _name_last_rank(segment: Segment, table: RankTable) -> None:
+    """Gives a lone exception without a rank to the only rank that did not go on to time out."""
+    timeouts = [message for message, _ in segment.transcript.find(lines.WORK)]
+    others = set(range(table.world_size or 0)) - {message.rank for message in timeouts}
+    if len(others) != 1 or not timeouts:
+        return
+    raised = [m for m in segment.transcript.messages if is_fatal(m) and not m.chained and m.line < timeouts[0].line]
+    if len(raised) == 1 and raised[0].rank is None and raised[0].count == 1 and not lines.names_peers(raised[0].text):
+        raised[0].rank = others.pop()
 
 
 def _offset(

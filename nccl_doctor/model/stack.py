@@ -55,7 +55,7 @@ def suited_fixes(fixes: Sequence[Fix], stack: JobStack) -> tuple[Fix, ...]:
 
 
 def _wording(stack: JobStack, table: Mapping[str, str]) -> str | None:
-    return next((table[name] for name in (*stack.frameworks, stack.library) if name in table), None)
+    return next((table[name] for name in (*stack.frameworks, stack.library or "") if name in table), None)
 
 
 def longer_timeout(stack: JobStack) -> str | None:

@@ -1,4 +1,4 @@
-"""Marks the errors that did not end the job: those that it survived, and those that came after its end."""
+"""Marks the errors that did not end the job: those that Python set aside, and those that the job survived."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -13,6 +13,7 @@ from nccl_doctor.model.identity import is_fatal
 WAITS = (lines.WORK, lines.STATUS, lines.GLOO_WAIT, lines.PEER_LOST)
 """The lines of a process that timed out or lost a peer."""
 _ENDINGS = (lines.WORK, lines.GLOO_WAIT, lines.FAILED, lines.STOPPING, lines.TOLD_TO_STOP, *lines.OTHER_EXITS)
+_KILLS = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _LINES_PER_FRAME = 5
 _ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_wrap")
 FLUSH_SECONDS = 30
@@ -62,36 +63,26 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
     silent_exit = None not in failed_later and any(
         (end.code or 0) > 0 and end.rank not in failed_later for end in exits
     )
+    # A process that is killed flushes nothing, so its steps stand where they were printed.
+    was_killed = all(end.signal in _KILLS for end in exits) and not transcript.has(lines.WORK, lines.GLOO_WAIT)
+    last_raised = max((m.line for m in transcript.messages if looks_uncaught(m) and is_fatal(m)), default=0)
     for message in transcript.messages:
         if message.line > progress[-2].line:
             break
         if message.count > 1 or "NCCL INFO" in message.text:  # A repeated line may also have come last.
             continue
         if message.time is not None and last.time is not None:
-            went_on = last.time > message.time + (FLUSH_SECONDS if _looks_uncaught(message) else 0)
-        elif _looks_uncaught(message):
+            went_on = last.time > message.time + (FLUSH_SECONDS if looks_uncaught(message) else 0)
+        elif looks_uncaught(message):
             went_on = bool(later_errors) and message.text not in later_errors
         elif message.frames:
             went_on = bool(later_errors) or not silent_exit
         else:
-            went_on = bool(later_errors) or not endings
+            went_on = bool(later_errors) or (was_killed and message.line > last_raised) or not endings
         if went_on:
             message.survived = message.before_progress = True
 
 
-def _looks_uncaught(message: Message) -> bool:
+def looks_uncaught(message: Message) -> bool:
     """Tells whether a traceback reaches up to the start of the program. A caught one begins at its `try`."""
     return bool(message.frames) and message.frames[0].function in _ENTRY_POINTS
-
-
-def mark_after_end(segment: Segment) -> None:
-    """Marks the errors of shutdown: timeouts and lost peers after a framework has said that training is over."""
-    ends = segment.transcript.find(lines.REACHED_END)
-    if not ends or segment.transcript.has(lines.FAILED, lines.WORK):
-        return
-    end = ends[-1][0].line
-    if any(line.line > end for line in segment.progress):
-        return
-    for message, found in segment.transcript:
-        if message.line > end and lines.PEER_LOST in found:
-            message.after_end = True

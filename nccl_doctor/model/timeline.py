@@ -8,9 +8,11 @@ from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.job import Ending, Exit, Process, Progress
 from nccl_doctor.facts.log import Message
 from nccl_doctor.model.attempts import Segment
+from nccl_doctor.model.ending import mark_after_end
+from nccl_doctor.model.errors import link_chains
 from nccl_doctor.model.hardware import bus_address
 from nccl_doctor.model.identity import RankTable, is_fatal
-from nccl_doctor.model.survival import WAITS, mark_after_end, mark_asides, mark_before_progress
+from nccl_doctor.model.survival import WAITS, mark_asides, mark_before_progress
 from nccl_doctor.model.transcript import Found
 
 
@@ -42,6 +44,7 @@ def trace_processes(segments: Sequence[Segment], table: RankTable) -> tuple[Proc
     timelines: dict[Hashable, _Timeline] = defaultdict(_Timeline)
     exits = {end.rank: end for end in table.exits if end.rank is not None}
     for segment in segments:
+        link_chains(segment)
         mark_asides(segment)
         mark_before_progress(segment, table.exits)
         mark_after_end(segment)

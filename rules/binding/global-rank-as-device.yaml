@@ -33,6 +33,11 @@ cases:
         message: >-
           The first rank to ask for a missing GPU is rank {{ lowest_rank }}. With 8 GPUs to a machine it is the first
           process of a later one, so the script seems to select the GPU by the global rank.
+      # With too many processes on each machine, the first ranks of the next machine would have passed.
+      - when: lowest_rank >= 2 and all([rank in logs.rank for rank in [2 * lowest_rank - 1, 2 * lowest_rank]])
+        message: >-
+          Every rank from {{ lowest_rank }} on asked for a GPU that is not there, so only the first machine's ranks found theirs.
+          The script selects the GPU by the global rank.
   - when: log.kind == 'named' and is_global_rank
     explains: [tensor-on-wrong-device]
     message: A rank asked for cuda:{{ log.index }}, which is its number in the whole job and not on its machine.
@@ -67,6 +72,12 @@ fix:
 refs:
   - https://github.com/meta-llama/llama-cookbook/issues/90
 examples:
+  - log: |
+      [rank2]: RuntimeError: CUDA error: invalid device ordinal
+      [rank3]: RuntimeError: CUDA error: invalid device ordinal
+      [rank4]: RuntimeError: CUDA error: invalid device ordinal
+    expect: cause
+    says: Every rank from 2 on
   - log: '[default0]:[rank8]: RuntimeError: CUDA error: invalid device ordinal'
     expect: cause
     says: Rank 8 is the first process

@@ -3,6 +3,7 @@ id: gpu-out-of-memory
 title: The GPU ran out of memory
 stage: run
 action: fix-setup
+host_fault: false
 effect: ends-process
 follows: crowds-gpu
 log:
@@ -20,6 +21,7 @@ log:
     - 'Cuda error \S+ .out of memory'
     - 'NVML_SUCCESS == r INTERNAL ASSERT FAILED at \S*CUDACachingAllocator'
     - 'Test CUDA failure \S+ .out of memory'
+    - 'Out of memory error on GPU \d|HAMI-core ERROR.{0,100}Device \d+ OOM'
     - 'OOM when allocating tensor with shape'
     - 'RESOURCE_EXHAUSTED: Out of memory'
     - 'No available memory for the cache blocks'
@@ -87,7 +89,10 @@ why: >-
   The model, its optimizer state, the activations and NCCL's buffers must all fit on each GPU, beside whatever other
   processes hold. When one rank runs out it stops, and the others then report timeouts or lost connections.
 fix:
-  - text: 'Need less: a smaller batch or sequence, activation checkpointing, bf16, or sharding with FSDP or ZeRO.'
+  - text:
+      when: job.stack.less_memory
+      text: "Use less GPU memory. {{ job.stack.less_memory }}"
+      else: 'Need less: a smaller batch or sequence, activation checkpointing, bf16, or sharding with FSDP or ZeRO.'
   - text: >-
       Check for other processes on the GPU. If every rank shows on GPU 0, call set_device first and load checkpoints
       with map_location="cpu".
@@ -134,6 +139,7 @@ examples:
   - log:
       - 'RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 2: out of memory'
       - 'RuntimeError: NVML_SUCCESS == r INTERNAL ASSERT FAILED at "../c10/cuda/CUDACachingAllocator.cpp":830'
+      - 'Out of memory error on GPU 0. Cannot allocate 2.0GB memory on GPU 0'
       - 'ResourceExhaustedError: OOM when allocating tensor with shape[64,512] and type float'
       - 'XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate 1073741824 bytes.'
       - 'RuntimeError: Not enough memory. Please try to increase --mem-fraction-static.'

@@ -2,6 +2,7 @@ format: 2
 id: cuda-kernel-fault
 title: A CUDA kernel crashed
 action: fix-code
+host_fault: true
 effect: ends-process
 follows: faults-gpu
 log:

@@ -1,6 +1,7 @@
 format: 2
 id: host-out-of-memory
 title: The host ran out of RAM
+host_fault: false
 effect: [ends-process, hangs-until-killed]
 log:
   killed:
@@ -12,6 +13,7 @@ log:
     - 'oom-kill:constraint=CONSTRAINT_'
     - '(?:[eE]xceeded (?:job|step) memory limit|exceeded memory limit \(|TERM_MEMLIMIT|job killed: [pv]?mem)'
     - 'killed due to (?:the node running low on memory|memory pressure)'
+    - 'has exceeded memory allocation on node (?P<node>[\w.-]+)|Cgroup mem(?:sw)? limit exceeded'
     - 'The node was low on resource: memory'
     - '\bOUT_OF_ME(?:MORY +|\+ +)0:125'
   refused:
@@ -46,7 +48,10 @@ fix:
   - text: >-
       Use less RAM: load weights straight to the GPU or with `mmap=True`, lower `num_workers`, and stream the data. If it
       dies only after hours, look for a list that grows with every step.
-  - text: Or ask for more (`--mem` in Slurm, `resources.limits.memory` in Kubernetes, `--memory` in Docker).
+  - text:
+      when: job.stack.scheduler
+      text: Or ask for more memory, with `{{ job.stack.scheduler_words.memory_option }}`.
+      else: Or give the job more memory, by raising the limit of its scheduler or its container.
 examples:
   - log:
       - "[ 100.5] Memory cgroup out of memory: Killed process 77 (python) total-vm:100kB"
@@ -57,6 +62,7 @@ examples:
       - "[ 100.5] oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),task=python,pid=77"
       - "slurmstepd: error: Exceeded job memory limit"
       - "ray.exceptions.OutOfMemoryError: Task was killed due to the node running low on memory."
+      - "Job 12 has exceeded memory allocation on node gpu2"
       - "Message: The node was low on resource: memory."
       - "12.batch  batch  OUT_OF_ME+    0:125"
       - "RuntimeError: [enforce fail at alloc_cpu.cpp:117] err == 0. DefaultCPUAllocator: can't allocate memory: you tried to allocate 9000000000 bytes."

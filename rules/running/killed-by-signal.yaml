@@ -6,7 +6,6 @@ effect: ends-process
 follows: [ends-process, kills-job, hangs-until-killed]
 log:
   kill:
-    - 'is killed by signal: Killed'
     - '(?:line \d+: +\d+ Killed|\]\+? +Killed  |^Killed\s*$)'
     - 'error: [^ ]+: tasks? [\d,-]+: Killed'
     - 'Signal 9 \(SIGKILL\) received by PID'
@@ -16,7 +15,8 @@ log:
     - 'Received (?:Signals\.)?(?P<signal>\w+) death signal'
     - 'SignalException: Process \d+ got signal: (?:Signals\.)?(?P<signal>\w+)'
     - 'Received (?P<signal>SIGTERM): 15'
-    - '\) is killed by signal: (?P<signal>Terminated)'
+let:
+  how_to_ask: {when: job.stack.scheduler, text: " (`{{ job.stack.scheduler_words.history }}`)"}
 role: cause
 cases:
   - for_each: end in job.exits
@@ -36,7 +36,10 @@ cases:
       - when: end.signal in ['SIGTERM', 'SIGHUP', 'SIGINT', 'SIGUSR1', 'SIGUSR2', 'SIGQUIT']
         confidence: possible
         effect: fails-job
+        action: get-evidence
         message: "{{ who }} was ended by {{ end.signal }} from a scheduler, a memory guard such as earlyoom, or a person."
+        fix:
+          - text: Ask the scheduler why the job ended{{ how_to_ask }}. Some send this signal to announce the time limit.
   # srun and torchrun also kill what is left after another failure.
   - let:
       a_rank_raised: any(process.ending == 'exception' for process in job.processes)
@@ -63,19 +66,26 @@ cases:
     fix:
       - text: Start the job inside tmux or screen, or in a session of its own.
         command: setsid torchrun YOUR_ARGUMENTS > job.log 2>&1 < /dev/null &
+  - when: log.signal in ['2', 'SIGINT']
+    title: The job was interrupted with Ctrl-C
+    effect: fails-job
+    action: none
+    message: The launcher got SIGINT (Ctrl-C) and stopped its workers. If the job was hanging then, this input does not show why.
+    fix:
+      - text: If you stopped it because it hung, run it with `nccl-doctor run`, which names the rank that the others wait for.
+        command: nccl-doctor run -- YOUR_COMMAND
   - when: log
     let:
-      name: {when: "log.signal in ['15', 'Terminated']", text: SIGTERM, else: "{{ log.signal }}"}
-      signal: {when: "log.signal in ['2', 'SIGINT']", text: Ctrl-C, else: "{{ name }}"}
+      signal: {when: "log.signal == '15'", text: SIGTERM, else: "{{ log.signal }}"}
+    action: get-evidence
     confidence: possible
     effect: fails-job
     message: >-
       The job was told to stop from outside ({{ signal }}): by a scheduler, a person, or a launcher that cleans up after a
       failure on another host.
     fix:
-      - text: >-
-          Ask the scheduler why the job ended (`sacct -j JOB`, `kubectl describe pod POD`). With several hosts, read all their
-          logs together: the first failure may be on another.
+      - text: If you did not stop it yourself, ask the scheduler why the job ended{{ how_to_ask }}.
+      - text: With several hosts, read all their logs together. The first failure may be on another.
         command: nccl-doctor parse FOLDER
   - for_each: rank in probe.baseline.failures
     when: rank.signal in ['SIGKILL', 'SIGTERM']
@@ -102,6 +112,7 @@ cases:
       signal: {when: watch.signal == 'SIGINT', text: SIGINT (Ctrl-C), else: "{{ watch.signal }}"}
     title: {when: watch.signal == 'SIGINT', text: The job was interrupted, else: The job was told to stop}
     effect: fails-job
+    action: none
     message: The job got {{ signal }} from outside, and ended with status {{ watch.exit_status }}.
     fix:
       - text: If you did not stop it yourself, ask the scheduler or the container runtime why it did.
@@ -125,7 +136,6 @@ examples:
     ranks: [5]
   - log:
       - "torch.multiprocessing.spawn.ProcessExitedException: process 0 terminated with signal SIGTERM"
-      - "RuntimeError: DataLoader worker (pid 77) is killed by signal: Killed."
       - "run.sh: line 4:    77 Killed                  python train.py"
       - "srun: error: gpu2: task 3: Killed"
       - "  traceback : Signal 9 (SIGKILL) received by PID 77"
@@ -134,6 +144,7 @@ examples:
       - "WARNING:torch.distributed.elastic.agent.server.api:Received 1 death signal, shutting down workers"
       - "torch.distributed.elastic.multiprocessing.api.SignalException: Process 5 got signal: 15"
       - "[rank: 0] Received SIGTERM: 15"
+      - "WARNING:torch.distributed.elastic.agent.server.api:Received 2 death signal, shutting down workers"
     expect: cause
   - log: |
       [rank0]: ValueError: bad shard
@@ -141,8 +152,6 @@ examples:
     expect: fallout
   - log: "W0101 10:00:00.000000 5 torch/distributed/elastic/multiprocessing/api.py:851] Sending process 10 closing signal SIGTERM"
     expect: silent
-  - log: 'RuntimeError: DataLoader worker (pid 12) is killed by signal: Terminated.'
-    expect: cause
   # `probe`
   - facts: {probe: {experiments: [{outcome: error, ranks: [{rank: 0, outcome: waiting}, {rank: 1, outcome: crashed, signal: SIGKILL}]}]}}
     expect: cause

@@ -2,6 +2,7 @@ format: 2
 id: native-crash
 title: A process crashed in compiled code
 action: fix-code
+host_fault: true
 effect: ends-process
 follows: ends-process
 log:
@@ -10,7 +11,6 @@ log:
     - '(?P<what>Segmentation fault|Illegal instruction|Floating point exception)(?: +\(core dumped\)|$|: |\.$| \(\d+\)|  )'
     - 'Caught signal (?:4|7|8|11) \((?P<what>[A-Za-z ]+)'
     - '\*\*\* (?P<what>SIGSEGV|SIGILL|SIGFPE|SIGBUS) (?:received|\(@)'
-    - 'Unexpected (?P<what>segmentation fault) encountered in worker'
     - 'Segfault encountered'
     - '\]: (?P<what>segfault) at [0-9a-f]+ ip '
     - 'Signal \d+ \((?P<what>SIGSEGV|SIGILL|SIGFPE|SIGBUS)\) received by PID'
@@ -32,6 +32,8 @@ let:
   called_from: {when: log.user_frame, text: ", called from {{ log.user_frame.place }}"}
 role: cause
 cases:
+  - when: "'DataLoader worker' in log.text"
+    role: silent
   - for_each: end in job.exits
     let:
       unnamed: {when: known(end.local_rank), text: "Local rank {{ end.local_rank }}", else: A process}
@@ -96,7 +98,6 @@ examples:
       - "run.sh: line 4: 77 Segmentation fault      (core dumped) python train.py"
       - "[gpu1:77   :0:77] Caught signal 8 (Floating point exception - integer divide by zero)"
       - "*** SIGSEGV received at time=1700000000 on cpu 3 ***"
-      - "ERROR: Unexpected segmentation fault encountered in worker."
       - "!!!!!!! Segfault encountered !!!!!!!"
       - "[ 100.5] python[77]: segfault at 0 ip 00007f00 sp 00007ffd error 4 in libfoo.so"
       - "  traceback : Signal 11 (SIGSEGV) received by PID 77"
@@ -110,6 +111,7 @@ examples:
       Fatal Python error: Segmentation fault
     expect: fallout
   - log:
+      - "RuntimeError: DataLoader worker (pid 7) is killed by signal: Segmentation fault."
       - "terminate called after throwing an instance of 'std::runtime_error'\n  what():  NCCL error: unhandled system error"
       - "terminate called after throwing an instance of 'c10::Error'\n[E ProcessGroupNCCL.cpp:916] [Rank 0] NCCL watchdog thread terminated with exception: CUDA error: unknown error"
     expect: silent

@@ -6,16 +6,15 @@ effect: ends-process
 fallback: true
 exceptions: true
 clues:
+  # Only for rule packs that extend this rule.
   worker_signal:
     - 'DataLoader worker \(pid \d+\) is killed by signal'
 let:
   who: ranks(log.rank) or 'A process'
-  error: split(log.text, '\n')[0][:240]
+  error: log.summary
   frame: log.user_frame
-  raised: {when: frame, text: "{{ error }} (at {{ frame.place }}, in {{ frame.function }})", else: "{{ error }}"}
+  raised: {when: frame, text: "{{ error }} (at {{ frame.place }}, in {{ frame.function }}).", else: "{{ error }}"}
 cases:
-  - when: "'exited unexpectedly' in log.text and clue.worker_signal"
-    role: silent
   - when: log.aside == 'ignored'
     role: noise
     title: Python ignored an exception while cleaning up
@@ -84,10 +83,18 @@ cases:
     blame: log.rank
     follows: ends-process
     let:
-      alike: ranks([hit.rank for hit in logs if hit.text == log.text])
+      alike: ranks([hit.rank for hit in logs if hit.text == log.text and hit.user_frame == frame])
       unnamed: {when: known(log.local_rank), text: "Local rank {{ log.local_rank }}", else: A process}
-    message: "{{ alike or unnamed }} raised {{ raised }}"
+    message:
+      - "{{ alike or unnamed }} raised {{ raised }}"
+      - {when: log.raised_from, text: "It began as {{ log.raised_from }}"}
+    cases:
+      # The last link of a chain, and what a wrapper hands on, say best what went wrong.
+      - when: log.frames and not (log.chained or log.is_wrapper)
+      - when: log
     fix:
+      - when: endswith(log.exception, 'ModuleNotFoundError')
+        text: Install that module in the environment that the job runs in, on every host, or add its folder to PYTHONPATH.
       - text:
           - {when: frame, text: "Fix this exception, starting at {{ frame.file }} line {{ frame.line }}.", else: Fix this exception.}
           - Any NCCL errors and timeouts on other ranks only follow from it.
@@ -125,6 +132,18 @@ why: >-
 fix:
   - text: Fix the exception that the report quotes. NCCL errors and timeouts on other ranks only follow from it.
 examples:
+  - log: |
+      Traceback (most recent call last):
+        File "config.py", line 4, in load
+      KeyError: 'lr'
+
+      During handling of the above exception, another exception occurred:
+
+      Traceback (most recent call last):
+        File "train.py", line 9, in <module>
+      ValueError: the config is incomplete
+    expect: cause
+    says: "raised ValueError: the config is incomplete (at train.py:9, in <module>). It began as KeyError: 'lr'"
   - log: |
       WARNING 05-01 10:00:00 [utils.py:1] Traceback (most recent call last):
       WARNING 05-01 10:00:00 [utils.py:1]   File "utils.py", line 1, in load
@@ -171,7 +190,7 @@ examples:
       ConnectionError: no answer
     expect: risk
   - log:
-      - "RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed.\nRuntimeError: DataLoader worker (pid(s) 7) exited unexpectedly"
+      - "RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed."
       - "Error: see the documentation"
       - "RuntimeError: No CUDA GPUs are available"
     expect: silent

@@ -8,6 +8,7 @@ log:
   time:
     - 'CANCELLED AT \S+ DUE TO TIME LIMIT'
     - '(?:job killed: walltime|TERM_RUNLIMIT|Job was active longer than specified deadline)'
+    - 'Exit Status: +-29\b'
     - 'Caught signal \w+ on \S+ this job is timed-out'
     - 'Job not requeued because: timed-out'
   preempted:
@@ -15,42 +16,50 @@ log:
     - 'Caught signal \w+ on \S+ this job is preempted'
     - '(?:TERM_PREEMPT|Preempted by (?:a )?pod|Preempted in order to admit|Pod was terminated in response to imminent node shutdown)'
   node:
-    - 'CANCELLED AT \S+ DUE TO NODE FAILURE'
-    - 'srun: error: Node failure on (?P<node>[\w.-]+)'
+    - 'CANCELLED AT \S+ DUE TO NODE FAILURE|srun: error: Node failure on (?P<node>[\w.-]+)'
+  warning:
+    - '^User defined signal 2|\(first noticed rank \d+\) terminated with signal 12\b'
   cancelled:
     - '\*\*\* JOB \S+ (?:ON \S+ )?CANCELLED AT'
+    - 'TERM_(?:FORCE_)?(?:OWNER|ADMIN): job killed|Exit Status: +271\b'
   step:
     - '\*\*\* STEP \S+ (?:ON \S+ )?CANCELLED AT'
 clues:
   task_failed:
     - 'error: [^ ]+: tasks? [\d,-]+: (?:Exited with|Killed|Segmentation|Aborted|Bus error|Out Of)'
     - 'srun: Terminating (?:StepId|job step)'
+let:
+  words: job.stack.scheduler_words
+  time_option: {when: words, text: " (`{{ words.time_option }}`)"}
+  had_raised: any([m.is_own_error and (m.looks_uncaught or known(m.rank)) for m in job.messages if m.frames])
 role: cause
 cases:
-  - when: log.kind in ['time', 'preempted', 'node'] and job.hang and log.after_failure and not job.hang.peer_lost
+  # That is the rule node-failure.
+  - when: log.kind == 'node'
+    role: silent
+  - when: log.kind != 'step' and (had_raised or (job.hang and log.after_failure and not job.hang.peer_lost))
     role: symptom
     effect: []
     follows: [ends-process, hangs-until-killed]
-    message: The scheduler ended the job, which had already been hanging.
+    action: get-evidence
+    message: The scheduler ended the job, which had already failed or was hanging.
   - when: log.kind == 'time'
+    title: The job reached its time limit
     confidence: certain
     message: >-
-      The job reached its time limit and was stopped. The errors after that are only the ranks going down. If its output had
+      The scheduler stopped the job at its time limit. The errors after that are only the ranks going down. If its output had
       stopped long before, it was hanging.
     fix:
-      - text: Ask for more time (`--time`), or save checkpoints and resume from them.
+      - text: Ask for a longer time limit{{ time_option }}, or save checkpoints and resume from them.
       - text: If it was hanging, run it under watch, which names the rank that the others wait for.
         command: nccl-doctor run -- YOUR_COMMAND
   - when: log.kind == 'preempted'
     confidence: certain
     message: The job was preempted or requeued. Nothing is wrong with its code or with NCCL.
-  - when: log.kind == 'node'
-    hosts: log.node
-    action: exclude-host
-    message: The scheduler lost {{ log.node or "one of the job's nodes" }} and ended the job.
-    fix:
-      - text: Submit the job again without that node, and tell the cluster's administrators. This shows the node and the reason.
-        command: sinfo --list-reasons
+  - when: log.kind == 'warning'
+    title: The scheduler ended the job, probably at its time limit
+    explains: [killed-by-signal]
+    message: The job was ended by SIGUSR2 (signal 12). LSF sends that when a job reaches its time limit, and Slurm can be asked to.
   # srun also cancels a step to clean up after one of its tasks has failed.
   - let:
       a_task_failed: clue.task_failed or job.exits or any(message.exception and not message.after_failure for message in job.messages)
@@ -66,15 +75,24 @@ cases:
     confidence: possible
     effect: fails-job
     explains: [killed-by-signal]
+    title: The job was cancelled
+    action: none
     message: >-
-      The job was cancelled with no reason given, as by `scancel`. If you cancelled it because it hung, this input does not
-      show why.
+      The job was cancelled with no reason given, so by its owner or an administrator. If you cancelled it because it hung,
+      this input does not show why.
+    fix:
+      - text:
+          - If it was not you, ask the scheduler who cancelled it.
+          - {when: words, text: "Use `{{ words.history }}`."}
+      - text: If it was hanging, run it with `nccl-doctor run`, which names the rank that the others wait for.
+        command: nccl-doctor run -- YOUR_COMMAND
 why: >-
   A scheduler stops a job by sending signals to all its processes. They end at slightly different moments, so the last
   ones report lost peers and NCCL errors, which mean nothing.
 fix:
-  - text: Submit the job again, and resume from its last checkpoint. With Slurm, this shows who ended it and why.
-    command: sacct -j JOB --format=JobID,State%30,Elapsed,Timelimit,NodeList
+  - text:
+      - Submit the job again, and resume from its last checkpoint.
+      - {when: words, text: "`{{ words.history }}` shows why it ended."}
 examples:
   - log:
       - "slurmstepd: error: *** JOB 12 ON gpu1 CANCELLED AT 2025-01-01T10:00:00 DUE TO TIME LIMIT ***"
@@ -83,8 +101,9 @@ examples:
       - "slurmstepd: error: *** STEP 12.0 ON gpu1 CANCELLED AT 2025-01-01T10:00:00 DUE TO PREEMPTION ***"
       - "submitit WARNING (2025-01-01 10:00:00,000) - Caught signal SIGUSR2 on gpu1: this job is preempted."
       - "TERM_PREEMPT: job killed after preemption."
-      - "slurmstepd: error: *** JOB 12 ON gpu1 CANCELLED AT 2025-01-01T10:00:00 DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS ***"
-      - "srun: error: Node failure on gpu7"
+      - "Exit Status: -29 (Job failed due to exceeding walltime)"
+      - "TERM_OWNER: job killed by owner."
+      - "ERROR:  One or more process (first noticed rank 2) terminated with signal 12"
       - "slurmstepd: error: *** JOB 12 ON gpu1 CANCELLED AT 2025-01-01T10:00:00 ***"
     expect: cause
   - log: |
@@ -97,7 +116,9 @@ examples:
       srun: Terminating StepId=12.0
       slurmstepd: error: *** STEP 12.0 ON gpu1 CANCELLED AT 2025-01-01T10:00:00 ***
     expect: fallout
-  - log: "srun: job 12 queued and waiting for resources"
+  - log:
+      - "srun: job 12 queued and waiting for resources"
+      - "slurmstepd: error: *** JOB 12 ON gpu1 CANCELLED AT 2025-01-01T10:00:00 DUE TO NODE FAILURE ***"
     expect: silent
   - log: 'submitit.core.utils.UncompletedJobError: Job not requeued because: timed-out and not checkpointable.'
     expect: cause

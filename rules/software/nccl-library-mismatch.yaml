@@ -31,6 +31,11 @@ cases:
     message: The libnccl that was loaded is not the release that the program was built for{{ what_it_lacks }}.
   - when: log
     message: The job needs libnccl.so.2, and no usable copy was found.
+    fix:
+      - text: >-
+          Install NCCL for your CUDA version (pip has it as nvidia-nccl-cu12 and -cu13), and put its `lib` folder on
+          LD_LIBRARY_PATH. Where only libnccl.so.2 exists and libnccl.so is asked for, link the one name to the other.
+      - text: Or install the framework again, in its build for your CUDA version, which brings its own NCCL.
   - for_each: machine in machines if machine.stack.has_nccl
     let:
       stack: machine.stack

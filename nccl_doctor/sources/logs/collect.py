@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import LogFile
 from nccl_doctor.sources.logs import limits, patterns, traces
 from nccl_doctor.sources.logs.assemble import Assembler
@@ -104,7 +105,8 @@ class Collector:
         last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
         messages = tuple([line.message(name) for line in self._deduplicator.lines()])
         progress = tuple([line.message(name) for line in last_progress(candidates, self.split)])
-        return LogFile(name, messages, tuple([line.message(name) for line in last]), progress)
+        tail = tuple([Evidence(name, number, clean(text)[:500]) for number, text in self.tail.last_lines()])
+        return LogFile(name, messages, tuple([line.message(name) for line in last]), progress, tail)
 
 
 def _without_redraws(text: str) -> str:

@@ -12,6 +12,9 @@ from nccl_doctor.sources.logs.line import Line
 MAX_LINES = 20
 """The search ends once this many lines of progress in a row came from processes that it knows."""
 MAX_BYTES = 4 * limits.MIB
+LAST_LINES = 80
+"""A tracker's summary and a scheduler's epilogue may stand between a job's last words and the end of its file."""
+_LAST_BYTES = 32 * limits.KIB
 _MAX_CANDIDATES = 2000
 _MAX_REDRAWS = 30
 _HINTS = {sign.hint.encode() for sign in SIGNS}
@@ -43,6 +46,16 @@ class Tail:
                 yield number, b"\r".join([first.partition(b"\r")[0], *redraws]).decode(errors="ignore")
                 places = {hint: at if at < start else lower.rfind(hint, 0, start) for hint, at in places.items()}
                 end = start
+
+    def last_lines(self) -> list[tuple[int, str]]:
+        """The last lines that are not blank, with their numbers. Of a line that is drawn again, the last drawing."""
+        if not self._blocks:
+            return []
+        first_line, _, load = self._blocks[-1]
+        data = load()
+        rows = data[-_LAST_BYTES:].split(b"\n")[-LAST_LINES:]
+        numbered = enumerate(rows, first_line + data.count(b"\n") - len(rows) + 1)
+        return [(n, row.rstrip().rpartition(b"\r")[2].decode(errors="ignore")) for n, row in numbered if row.strip()]
 
 
 def last_progress(candidates: Iterable[tuple[int, str]], split: Callable[[int, str], list[Line]]) -> list[Line]:

@@ -1,0 +1,46 @@
+"""How the last lines of a log read when the job reached its end, and when it stopped during its start-up."""
+
+import re
+
+_WORK = r"(?:training|fine.?tuning|pre.?training|evaluation|testing|inference|benchmark|experiment|run|job|task|script)"
+_DONE = r"(?:completed?|finished|done|ended|succeeded)"
+
+FINAL_WORDS = re.compile(
+    rf"\b{_WORK}s? (?:is |has |was |process |successfully )?{_DONE}\b"
+    rf"|\b(?:finished|completed|done|end of) (?:with |the )?{_WORK}\b"
+    rf"|\b(?:all done|{_DONE} successfully|successfully {_DONE})\b|(?:^|\W )(?:done|finished)[.!]* *$"
+    r"|\b(?:total )?training time:? +\d|\btotal (?:run|running|elapsed|execution) ?time\b"
+    r"|\*{5} (?:train|eval|test|predict) metrics \*{5}|\bavg bus bandwidth\b|\b(?:test|validate) metric\b"
+    r"|\bexit (?:status|code) *[:=] *0\b|\bstate *: completed\b|训练(?:完成|结束)"
+)
+"""Searched in lower-cased lines. Scripts print such words after a crash too, so they count only if nothing failed."""
+UNFINISHED = re.compile(r"\b(?:(?:epoch|step|iter\w*|fold|stage)[ :#\[]*\d|not\b|load|data ?set|setup\b)")
+"""Lines that tell of the end of only one part of the work."""
+
+COUNTER = re.compile(r"\b(?P<name>epoch|step|iteration|iter)s?\W{0,12}(?P<done>\d{1,9})(?: ?/ *(?P<total>\d{1,9}))?")
+FRACTION = re.compile(r"(?<![\d./])(?P<done>\d{1,9}) ?/ *(?P<total>\d{1,9})(?![\d./])")
+EVALUATION = re.compile(r"valid|eval|test|predict|\bval\b")
+
+START_UP = {
+    "first-collective": re.compile(
+        r"NCCL INFO .*(?:Init COMPLETE|Connected all|Init timings|Launch mode)"
+        r"|^#.*(?:\bsize +count +type\b|\(B\) +\(elements\)|out-of-place +in-place)"
+    ),
+    "nccl": re.compile(
+        r"NCCL INFO (?!.*(?:Destroy|Abort|opCount|[Cc]los|[Uu]nload|[Ff]inaliz))|[NR]CCL version:? \d"
+        r"|is using nccl==|Found nccl from library|GPU P2P access cache|Init torch distributed begin"
+    ),
+    "rendezvous": re.compile(
+        r"nitializing (?:distributed|ddp|deepspeed distributed): GLOBAL_RANK|Initializing TorchBackend in DeepSpeed"
+        r"|\| distributed init \(rank \d|> initializing torch distributed|Added key: store_based_barrier_key"
+    ),
+}
+"""The last line of a log that stops in each stage of the start-up."""
+INTERRUPTION = re.compile(r"^\W*(?:\^[CZ])*\W*$")
+
+CHORE = re.compile(
+    r"(?P<name>(?:Map|Filter|Running tokenizer|Tokenizing|Generating \w+ split|Downloading|Converting format|Packing"
+    r"|Grouping texts|Preprocessing|Extracting)[^:|]{0,60}): +\d\d?%\|[^|]{0,400}\|[^\[]{0,40}"
+    r"\[(?:(?P<hours>\d+):)?(?P<minutes>\d\d):\d\d<"
+)
+"""An unfinished bar of work that frameworks leave to one rank."""

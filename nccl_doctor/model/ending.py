@@ -1,0 +1,116 @@
+"""Tells whether a job reached its end, and what it was doing if it did not."""
+
+from collections.abc import Sequence
+
+from nccl_doctor.domain import endings
+from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.facts.job import Chore, Job, StartUp
+from nccl_doctor.facts.log import Message
+from nccl_doctor.model.attempts import Segment
+from nccl_doctor.model.identity import is_fatal
+from nccl_doctor.model.transcript import Found
+
+_FAILURES = (lines.WORK, lines.GLOO_WAIT, lines.FAILED, lines.TOLD_TO_STOP, lines.TASK_EXIT, lines.KILLED)
+_AT_SHUTDOWN = (lines.PEER_LOST, lines.STORE_LOST, lines.CRASH)
+_NEAR_LINES = 10
+
+
+def end_line(segment: Segment) -> int | None:
+    """The line at which a file says that the job's work is over, if no more work follows."""
+    last = segment.progress[-1] if segment.progress else None
+    said = [message.line for message, _ in segment.transcript.find(lines.REACHED_END)]
+    if said and (last is None or last.line <= said[-1] or _is_wrapping_up(last)):
+        return said[-1]
+    for line in segment.tail:
+        text = line.text.lower()
+        is_final = endings.FINAL_WORDS.search(text) and not endings.UNFINISHED.search(text)
+        if is_final and line.line and (last is None or last.line <= line.line):
+            is_followed = last is None and segment.tail[-1].line not in range(line.line, line.line + 4 * _NEAR_LINES)
+            if not (is_followed or (last is None and _stage(segment))):
+                return line.line
+    return last.line if last and _is_last_step(last.text.lower()) else None
+
+
+def _is_wrapping_up(progress: Message) -> bool:
+    """A bar is drawn once more when it closes, and the final model is evaluated."""
+    return "100%|" in progress.text or bool(endings.EVALUATION.search(progress.text.lower()))
+
+
+def _is_last_step(text: str) -> bool:
+    """Tells whether a line of progress counts the job's steps or epochs, and all of its counters are full."""
+    counters = {found["name"]: found["total"] for found in endings.COUNTER.finditer(text)}
+    is_full = all(int(found["done"]) == int(found["total"]) for found in endings.FRACTION.finditer(text))
+    return is_full and bool(counters.get("epoch", any(counters.values())))
+
+
+def mark_after_end(segment: Segment) -> None:
+    """Marks the errors of shutdown: a lost peer or a crash after the job's work is over, and all that follows it.
+
+    An exception, a timeout or a kill at that point is a failure still, since it may have cost the final checkpoint.
+    """
+    end = end_line(segment)
+    troubles = [(message, found) for message, found in segment.transcript if _is_trouble(message, found)]
+    if end is None or not troubles or troubles[0][0].line < end or segment.transcript.has(lines.WORK):
+        return
+    first, found = troubles[0]
+    is_killed = any(int(found["code"]) == -9 for found in segment.transcript.matches(lines.FAILED))
+    if not found.keys().isdisjoint(_AT_SHUTDOWN) and not is_killed:
+        for message in segment.transcript.messages:
+            is_own = is_fatal(message) and not lines.names_peers(message.text)
+            message.after_end = message.line >= first.line and not is_own
+
+
+def _is_trouble(message: Message, found: Found) -> bool:
+    is_failure = is_fatal(message) or not found.keys().isdisjoint((*_FAILURES, *lines.OTHER_EXITS, *_AT_SHUTDOWN))
+    return is_failure and not (message.before_progress or "NCCL INFO" in message.text)
+
+
+def is_finished(job: Job, segments: Sequence[Segment]) -> bool:
+    if job.exits or any(process.ending in ("exception", "aborted") for process in job.processes):
+        return False
+    if any(segment.transcript.has(lines.SUCCESS) for segment in segments):
+        return True
+    # A traceback without a rank also runs the handlers that close communicators.
+    if any(map(is_fatal, job.messages)):
+        return False
+    if job.processes and all(process.ending == "finished" for process in job.processes):
+        return True
+    return any(map(_ends_well, segments)) and not any(_is_trouble(*row) for s in segments for row in s.transcript)
+
+
+def _ends_well(segment: Segment) -> bool:
+    """Tells whether a file says that the job is over, and no error stands just before that."""
+    end = end_line(segment)
+    if end is None:
+        return False
+    since = min(segment.progress[-1].line, end) if segment.progress else end - _NEAR_LINES
+    return not any(since < m.line < end and m.level == "error" and not m.survived for m in segment.transcript.messages)
+
+
+def stopped_in_start_up(job: Job, segments: Sequence[Segment]) -> StartUp | None:
+    """Where the output stops, if that is in the start-up and nothing has failed."""
+    if job.finished or job.exits or any(segment.progress or segment.traces for segment in segments):
+        return None
+    if any(_is_trouble(*row) for segment in segments for row in segment.transcript):
+        return None
+    stages = [stage for segment in segments if (stage := _stage(segment))]
+    # NCCL_DEBUG_FILE's files, one for each process, end after the set-up in a healthy job too.
+    is_whole_output = len(segments) == 1 and len(job.processes) != 1
+    return next((stage for stage in stages if stage.stage != "first-collective" or is_whole_output), None)
+
+
+def _stage(segment: Segment) -> StartUp | None:
+    last = next((line for line in reversed(segment.tail) if not endings.INTERRUPTION.match(line.text)), Evidence())
+    return next((StartUp(stage, last) for stage, mark in endings.START_UP.items() if mark.search(last.text)), None)
+
+
+def last_chore(segments: Sequence[Segment]) -> Chore | None:
+    """The longest unfinished bar of data preparation among the job's last lines."""
+    last = [line for s in segments for line in (*(progress.evidence for progress in s.progress[-1:]), *s.tail)]
+    chores = [
+        Chore(bar["name"].strip(), 3600 * int(bar["hours"] or 0) + 60 * int(bar["minutes"]), line)
+        for line in last
+        if "%|" in line.text and (bar := endings.CHORE.search(line.text))
+    ]
+    return max(chores, key=lambda chore: chore.seconds, default=None)

@@ -1,0 +1,51 @@
+"""Makes one error of a chain of exceptions, and picks the words that tell it."""
+
+import re
+from collections.abc import Hashable
+
+from nccl_doctor.facts.log import Message
+from nccl_doctor.model.attempts import Segment
+from nccl_doctor.model.identity import is_fatal
+from nccl_doctor.model.survival import looks_uncaught
+
+MAX_SUMMARY = 320
+_WRAPPER = re.compile(
+    r"RayTaskError|RemoteTraceback|TrainingFailedError|WorkerGroupError|FailedJobError"
+    r"|^\S+: Caught \w+ in (?:DataLoader worker|replica|pin memory)|failed to import on the worker"
+)
+_FROM_OUTSIDE = re.compile(
+    r"KeyboardInterrupt|SystemExit|SIGTERM|by signal|timed-out|Rendezvous|Broken pipe|remote process|got 0 bytes"
+    r"|Connection (?:closed|reset|refused)"
+)
+
+
+def link_chains(segment: Segment) -> None:
+    """Notes on each later link of a chain the exception with which the chain began."""
+    firsts: dict[Hashable, Message] = {}
+    for message in segment.transcript.messages:
+        if message.exception:
+            process = (message.task, message.rank, message.local_rank)
+            first = firsts.pop(process, message)
+            if first.text != message.text:
+                message.raised_from = summary(first)
+            if message.chained:
+                firsts[process] = first
+
+
+def summary(message: Message) -> str:
+    """The text on one line. An exception often says what is wrong only on its second or third."""
+    text = " ".join(message.text.split())
+    return text if len(text) <= MAX_SUMMARY else text[: MAX_SUMMARY - 4] + " ..."
+
+
+def is_wrapper(message: Message) -> bool:
+    """It only hands on an exception of another process or thread, whose own traceback follows."""
+    return bool(_WRAPPER.search(message.text))
+
+
+def is_own_error(message: Message) -> bool:
+    """An exception that ended a process, and did not come from a peer's end or a signal."""
+    return is_fatal(message) and not (message.after_failure or _FROM_OUTSIDE.search(message.text))
+
+
+FIELDS = {Message: (summary, is_wrapper, is_own_error, looks_uncaught)}

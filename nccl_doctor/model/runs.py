@@ -1,0 +1,51 @@
+"""Finds where a new run begins in a file to which several were appended."""
+
+from collections.abc import Iterator, Sequence
+
+from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.facts.log import Message
+from nccl_doctor.model.transcript import Found
+
+NEW_RUN_SECONDS = 120
+"""The launchers of one job's hosts start, and give up, within this time of each other."""
+_STARTS = (lines.RUN_START, lines.LAUNCHER_START, lines.WORK_START)
+_LAST_WORDS = (lines.SUMMARY_CODE, lines.TOLD_TO_STOP, *lines.OTHER_EXITS)
+Row = tuple[Message, Found]
+
+
+def run_starts(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
+    """Yields the position of each later run's first message, and the last line of the run before it.
+
+    A run is new when a line that opens runs comes a second time, and the first run is visibly over.
+    """
+    opened: dict[str, Message] = {}
+    ended_at: int | None = None
+    worked = False
+    last_trouble = max((n for n, (message, found) in enumerate(rows) if _is_trouble(message, found)), default=-1)
+    for position, (message, found) in enumerate(rows):
+        kind = next((kind for kind in _STARTS if kind in found), None)
+        if kind is None:
+            worked = worked or bool(opened and (message.exception or message.rank is not None or found))
+            ended_at = position + 1 if opened and not found.keys().isdisjoint(_LAST_WORDS) else ended_at
+            continue
+        first = opened.get(found[kind][0])
+        gap = message.time - first.time if first and first.time is not None and message.time is not None else None
+        if first is None:
+            is_new = False
+        elif kind is lines.WORK_START:
+            is_new = ended_at is not None and not any(lines.RESTARTING in found for _, found in rows[:position])
+        elif gap is not None:
+            is_new = gap > NEW_RUN_SECONDS if kind is lines.LAUNCHER_START else gap > 0 and worked
+        else:
+            # Each host's launcher prints it. But had the other hosts' files been joined, they would show the failure.
+            is_new = worked if kind is lines.RUN_START else ended_at is not None and last_trouble < position
+        if is_new:
+            begins_late = kind is lines.WORK_START and ended_at is not None
+            yield (ended_at, rows[ended_at - 1][0].line) if begins_late and ended_at else (position, message.line - 1)
+            opened, ended_at, worked = {}, None, False
+        worked = worked or kind is lines.WORK_START
+        opened.setdefault(found[kind][0], message)
+
+
+def _is_trouble(message: Message, found: Found) -> bool:
+    return bool(message.exception) or not found.keys().isdisjoint((lines.FAILED, *_LAST_WORDS))
