@@ -82,6 +82,8 @@ class LogFile:
     """The last lines that show the job at work, such as a step's loss or a progress bar, in the order of the file."""
     tail: tuple[Evidence, ...] = ()
     """The last lines, whatever they say, with their prefixes."""
+    excerpt: tuple[Message, ...] = ()
+    """Every line around the output of a tool such as nccl-tests, nvidia-smi or py-spy."""
 
 
 @dataclass(frozen=True, slots=True)
