@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # A command pays only for the records that it uses; `codec.hi
     from nccl_doctor.facts.machine import Machine
     from nccl_doctor.facts.probe import Probe
     from nccl_doctor.facts.script import Script
+    from nccl_doctor.facts.timings import Timings
     from nccl_doctor.facts.watch import Watch
 
 
@@ -29,6 +30,8 @@ class Facts:
     saved_findings: tuple[Finding, ...] = field(default=(), metadata={"saved": False})
     """What a saved report found in logs. It holds no messages to judge again, so these are carried over."""
     saved_unexplained: tuple[Evidence, ...] = field(default=(), metadata={"saved": False})
+    timings: tuple[Timings, ...] = field(default=(), metadata={"saved": False})
+    """Of each rank's collectives. The model makes each job's `pace` of them, and only that is saved."""
 
     def __add__(self, other: Facts) -> Facts:
         return Facts(
@@ -40,4 +43,5 @@ class Facts:
             tuple(dict.fromkeys(self.not_checked + other.not_checked)),
             self.saved_findings + other.saved_findings,
             self.saved_unexplained + other.saved_unexplained,
+            self.timings + other.timings,
         )

@@ -51,8 +51,8 @@ def _block(block: Block) -> str:
             return _table(header, rows)
         case blocks.Bullets(items):
             return "<ul>" + "".join(f"<li>{_text(item)}</li>" for item in items) + "</ul>"
-        case blocks.Picture(lines):
-            return _pre(lines)
+        case blocks.Picture(lines, shades):
+            return _strips(lines, shades) if shades else _pre(lines)
         case blocks.Steps(fixes, label):
             if not label:
                 return "<ol>" + "".join(f"<li>{_step(fix)}</li>" for fix in fixes) + "</ol>"
@@ -73,6 +73,17 @@ def _text(value: str | Cell) -> str:
 def _pre(lines: Iterable[Sequence[str | Cell]], wraps: bool = False) -> str:
     text = "\n".join("".join(map(_text, line)) for line in lines)
     return f'<pre style="{BOX};white-space:{"pre-wrap" if wraps else "pre"}">{text}</pre>'
+
+
+def _strips(lines: Iterable[Sequence[str | Cell]], shades: Iterable[Sequence[float]]) -> str:
+    rows = []
+    for (label, *_), strip in zip(lines, shades, strict=False):
+        cells = "".join(f'<span style="flex:1;background:rgba(224,65,58,{shade:.2f})"></span>' for shade in strip)
+        drawn = f'<span style="flex:1;display:flex;background:rgba(127,127,127,0.12)">{cells}</span>'
+        rows.append(
+            f'<div style="display:flex;margin:2px 0"><span style="width:9em">{_text(label)}</span>{drawn}</div>'
+        )
+    return "\n".join(rows)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str | Cell]]) -> str:

@@ -44,6 +44,8 @@ class Picture:
     """Lines of fixed-width ASCII, at most PICTURE_WIDTH columns wide, that are never wrapped."""
 
     lines: tuple[tuple[str | Cell, ...], ...]
+    shades: tuple[tuple[float, ...], ...] = ()
+    """For each line, values from 0 to 1. HTML draws them as a strip of colour in place of the line's last part."""
 
 
 @dataclass(frozen=True, slots=True)

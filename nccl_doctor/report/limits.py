@@ -63,7 +63,7 @@ def _shorten(block: Block, limits: ReportLimits) -> tuple[Block, int]:
         case blocks.Bullets(items):
             return blocks.Bullets(tuple(map(cell, items[: limits.rows]))), max(len(items) - limits.rows, 0)
         case blocks.Picture(lines):
-            return blocks.Picture(lines[: max(limits.rows, 24)]), max(len(lines) - max(limits.rows, 24), 0)
+            return replace(block, lines=lines[: max(limits.rows, 24)]), max(len(lines) - max(limits.rows, 24), 0)
         case blocks.Steps(fixes, label):  # A command is never cut: half of one could do harm.
             return blocks.Steps(tuple(replace(fix, text=clip(fix.text, limits.characters)) for fix in fixes), label), 0
         case blocks.Quotes(evidence, is_source, room):

@@ -15,9 +15,10 @@ from nccl_doctor.facts.diagnosis import SCHEMA_VERSION, Diagnosis
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.job import Job
 from nccl_doctor.facts.log import Document
+from nccl_doctor.facts.timings import Timings
 from nccl_doctor.model.build import build_jobs
 from nccl_doctor.model.collectives import Captures
-from nccl_doctor.sources.dumps import ras
+from nccl_doctor.sources.dumps import ras, timings
 from nccl_doctor.sources.dumps.recorder import DumpError, is_dump, read_dump
 from nccl_doctor.sources.logs.named import Input
 from nccl_doctor.sources.logs.progress import Progress
@@ -30,12 +31,16 @@ def read_input_facts(inputs: Iterable[Input], literals: Iterable[str] = (), show
     """Reads the inputs. Of a log, it keeps what the model needs and the lines that hold one of the `literals`."""
     reading = read_inputs(inputs, (*literals, *lines.LITERALS), lines.STRUCTURAL, show_progress=show_progress)
     captures, saved, skipped = Captures(), [], list(reading.not_checked)
+    timed: list[Timings] = []
     with Progress("Reading dumps and reports", len(reading.documents), enabled=show_progress) as bar:
         for document in reading.documents:
             try:
                 data = _decode(document)
                 if document.kind == "pickle" or is_dump(data):
                     captures.dumps.append(read_dump(document.name, data))
+                    timed += timings.read_timings(captures.dumps[-1], data, len(reading.documents))
+                elif timings.is_steps_file(data):
+                    saved.append((document.name, Facts(timings=timings.read_steps_file(document.name, data))))
                 elif ras.is_status(data):
                     captures.statuses.append(ras.read_json(document.name, data))
                 else:
@@ -50,7 +55,7 @@ def read_input_facts(inputs: Iterable[Input], literals: Iterable[str] = (), show
     jobs = build_jobs(reading.logs, captures, one_job=watched)
     if saved or reading.scripts:  # A README beside scans or scripts is no job.
         jobs = tuple(job for job in jobs if job.messages or job.processes or job.waits)
-    found = _keep_jobs_apart(Facts(jobs=jobs, not_checked=tuple(skipped)), saved)
+    found = _keep_jobs_apart(Facts(jobs=jobs, not_checked=tuple(skipped), timings=tuple(timed)), saved)
     if reading.scripts:
         from nccl_doctor.sources.scripts.read import read_scripts
 

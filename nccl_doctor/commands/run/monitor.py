@@ -24,6 +24,7 @@ from nccl_doctor.sources.watch.nccl_logs import NcclLogs
 from nccl_doctor.sources.watch.peers import Peers
 from nccl_doctor.sources.watch.progress import ProgressTracker
 from nccl_doctor.sources.watch.ras_only import AgentsOrRas
+from nccl_doctor.sources.watch.step_times import STEPS_FILE, StepTimes
 from nccl_doctor.words import encodable
 
 _MIN_SAVE_SECONDS, _TRIM_SECONDS, _MAX_SAVE_SECONDS = 1.0, 2.0, 30.0
@@ -39,6 +40,7 @@ class Monitor:
         self._tracker = ProgressTracker(self._agents, session.hang_timeout)
         self._peers = Peers(session.folder)
         self._logs = NcclLogs(session.folder.own) if session.folder else None
+        self._step_times = StepTimes(session.work)
         self._scan = Facts()
         self._scanner = threading.Thread(target=self._scan_machine, daemon=True)
         self._gaps: dict[str, str] = {}
@@ -97,7 +99,8 @@ class Monitor:
         standstill = self._tracker.standstill if self._tracker.idle >= quarter else None
         where = standstill and [(p.pid, p.activity, p.op) for p in standstill.positions]
         state = (self._agents.revision, self._scan, where, self._session.job.stop_signal)
-        if since >= min(quarter, _MAX_SAVE_SECONDS) or (state != self._saved and since >= _MIN_SAVE_SECONDS):
+        has_news = state != self._saved or self._step_times.has_news()
+        if since >= min(quarter, _MAX_SAVE_SECONDS) or (has_news and since >= _MIN_SAVE_SECONDS):
             self._saved = state
             facts = self._save()
             if self._announced != self._agents.revision:
@@ -206,8 +209,11 @@ class Monitor:
         self._saved_at = time.monotonic()
         watch = self._watch()
         facts = self._scan + Facts(watches=(watch,), not_checked=tuple(self._not_checked()))
+        step_times = self._step_times.poll(watch)
         if self._folder:
             try:
+                if step_times:
+                    self._folder.write(self._folder.own / STEPS_FILE, step_times)
                 document = {"schema": SCHEMA_VERSION, "facts": to_data(facts)}
                 self._folder.write(self._folder.facts_file, json.dumps(document).encode())
             except OSError as error:

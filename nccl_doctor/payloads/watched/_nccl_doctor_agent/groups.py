@@ -19,7 +19,7 @@ C10D = "torch.distributed.distributed_c10d"
 RECENT_CALLS, FEW_CALLS = 32, 300
 
 
-def _backends() -> Iterator[tuple[Any, str, Any]]:
+def backends() -> Iterator[tuple[Any, str, Any]]:
     """Yields each group with each of its backends, by name."""
     world = getattr(sys.modules.get(C10D), "_world", None)
     if world is None or "joined" not in state:  # A forked child must not touch its parent's groups.
@@ -34,7 +34,7 @@ def _backends() -> Iterator[tuple[Any, str, Any]]:
             yield group, "nccl" if "nccl" in kind else kind, backend
 
 
-def _count(backend: Any) -> int:
+def count_of(backend: Any) -> int:
     return int(record.quietly(getattr(backend, "_get_sequence_number_for_group", int)) or 0)
 
 
@@ -55,22 +55,24 @@ def refresh() -> None:
     """Reads each group's count. Those of groups that are gone are kept, so that the total never falls."""
     known = state.setdefault("groups", {})
     counts: dict[str, int] = {}
-    for group, kind, backend in _backends():
+    for group, kind, backend in backends():
         world = sys.modules[C10D]._world
         name = str(world.pg_names[group])
         if name not in known:
             members = sorted(int(rank) for rank in world.pg_group_ranks[group])
             known[name] = {"members": [] if len(members) == state["world_size"] else members, "count": 0}
         _note_backend(world, group, kind, backend)
-        counts[name] = counts.get(name, 0) + _count(backend)
+        counts[name] = counts.get(name, 0) + count_of(backend)
     for name, count in counts.items():
         known[name]["count"] = count
 
 
 def nccl_stage() -> dict[str, bool]:
     """Says whether an NCCL group and a communicator exist. The first collective makes one, as does a `device_id`."""
-    found = [(group, backend) for group, kind, backend in record.quietly(list, _backends()) or () if kind == "nccl"]
-    connected = any(_count(backend) or getattr(group, "bound_device_id", None) is not None for group, backend in found)
+    found = [(group, backend) for group, kind, backend in record.quietly(list, backends()) or () if kind == "nccl"]
+    connected = any(
+        count_of(backend) or getattr(group, "bound_device_id", None) is not None for group, backend in found
+    )
     return {"after_group": bool(found), "after_communicator": connected}
 
 

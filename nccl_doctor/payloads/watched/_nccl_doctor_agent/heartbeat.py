@@ -1,4 +1,4 @@
-"""The one thread of the agent. It reports progress, and says where the process is when there is none."""
+"""The thread that reports progress, and says where the process is when there is none."""
 
 from __future__ import annotations
 
@@ -11,10 +11,6 @@ from time import monotonic, sleep, time
 
 from . import cuda, groups, record
 from .record import quietly, state
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import FrameType
 
 SECONDS = float(os.environ.get("_NCCL_DOCTOR_HEARTBEAT", "1"))
 SAMPLE_SECONDS, SAMPLE_FOR = 0.02, 600
@@ -78,22 +74,10 @@ class Heartbeat:
             __import__("faulthandler").register(signals.SIGURG, file, all_threads=True)
             state["stack_request"] = (get_native_id(), file)
 
-    def _frame(self) -> FrameType | None:
-        collector = __import__("gc")
-        # Python 3.11 can deadlock if it collects garbage inside this call.
-        hold = sys.version_info[:2] == (3, 11) and collector.isenabled()
-        if hold:
-            collector.disable()
-        try:
-            return sys._current_frames().get(self.subject)
-        finally:
-            if hold:
-                collector.enable()
-
     def _sample(self, gap: float) -> None:
         if state.get("in_call"):
             return
-        frame = self._frame()
+        frame = record.frame_of(self.subject)
         here = record.stack(frame) if frame else None
         del frame
         # After a long gap the call kept the GIL and has only just returned. Otherwise the last sample was inside it.
@@ -130,7 +114,7 @@ class Heartbeat:
         record.publish()
 
     def _record_position(self) -> None:
-        frame = self._frame()
+        frame = record.frame_of(self.subject)
         state["stack"] = record.stack(frame) if frame else None
         call = None
         while frame is not None:

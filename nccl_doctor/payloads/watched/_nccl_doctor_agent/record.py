@@ -83,6 +83,19 @@ def add_event(kind: str, event: dict[str, Any]) -> None:
     note()
 
 
+def frame_of(thread: int) -> FrameType | None:
+    collector = __import__("gc")
+    # Python 3.11 can deadlock if it collects garbage inside this call.
+    hold = sys.version_info[:2] == (3, 11) and collector.isenabled()
+    if hold:
+        collector.disable()
+    try:
+        return sys._current_frames().get(thread)
+    finally:
+        if hold:
+            collector.enable()
+
+
 def stack(frame: FrameType | None = None) -> Stack:
     """Returns the stack, outermost first and without our frames. A module's top level also has the module's name."""
     frames: Stack = []

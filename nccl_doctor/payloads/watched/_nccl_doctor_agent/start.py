@@ -8,7 +8,7 @@ import sys
 import time
 from _thread import get_ident
 
-from . import cuda, debug_settings, groups, record
+from . import batches, cuda, debug_settings, groups, record, steps
 from .heartbeat import Heartbeat
 from .record import quietly, state
 from .wrap import AfterImport, wrap
@@ -36,6 +36,7 @@ def start() -> None:
         groups.C10D: _distributed_loaded,
         "torch.distributed.launcher.api": _launcher_loaded,
         "torch.multiprocessing.spawn": _spawn_loaded,
+        **batches.HOOKS,
         **dict.fromkeys(OTHER_CUDA_LIBRARIES, _library_loaded),
     }
     sys.meta_path.insert(0, AfterImport(hooks))
@@ -69,6 +70,7 @@ def _graphs_loaded(module: Any) -> None:
         _heartbeat.extra_progress += 1
 
     wrap(module.CUDAGraph, "replay", before=replayed)
+    steps.watch_captures(module)
 
 
 def _launcher_loaded(module: Any) -> None:
@@ -116,6 +118,7 @@ def _joined(_arguments: Any, error: BaseException | None) -> None:
         c10d = sys.modules[groups.C10D]
         state.update(rank=int(c10d.get_rank()), world_size=int(c10d.get_world_size()), joined=True)
         quietly(groups.refresh)
+        quietly(steps.start)
         record.note()
         with open(os.path.join(record.FOLDER, f"{state['pid']}.joined"), "w"):
             pass
@@ -139,6 +142,7 @@ def _left(*_: Any) -> None:
 
 
 def _record_final_state() -> None:
+    quietly(steps.stop)
     quietly(cuda.check_driver, state.get("sampled"))
     quietly(cuda.check_contexts)
     if "joined" in state and "left" not in state:

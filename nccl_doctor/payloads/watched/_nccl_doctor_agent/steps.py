@@ -1,0 +1,164 @@
+"""Records where a rank's time goes: samples of its stack, and now and then its Flight Recorder.
+
+Nothing here runs in a training step. The doctor takes each window that is written, and does the rest in its process.
+"""
+
+from __future__ import annotations
+
+import marshal
+import sys
+
+# By name, before gevent or a test's clock can replace them.
+from _thread import allocate_lock, get_ident, start_new_thread
+from time import monotonic, sleep, time
+
+from . import batches, groups, record, recorder
+from .record import quietly, state
+from .wrap import wrap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+SAMPLE_SECONDS = 0.05
+MAX_SAMPLES = 4000
+SHORTEST_WINDOW, LONGEST_WINDOW = 5, 160
+READING_SHARE = 0.002
+"""Of the job's time, for which reading the recorder may hold the GIL."""
+START_UP_CALLS, RATE_SECONDS = 8, 0.5
+MAX_TIMED_RATE = 300
+"""Collectives a second. To time one on the GPU costs 10 microseconds, so a busier job is left untimed."""
+_GOLDEN_RATIO = 0.618034
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self._thread = get_ident()
+        self.busy = allocate_lock()
+        self.stopped = self.capturing = False
+        self._stacks: dict[tuple[Any, ...], int] = {}
+        self._samples: list[tuple[float, float, int, bool]] = []
+        self._collecting_since = self._collected = 0.0
+        self._window = SHORTEST_WINDOW
+        self._windows = self._count_written = 0
+        self._issued, self._allowance = 0, 0.0
+        self._timed: set[str] = set()
+
+    def start(self) -> None:
+        __import__("gc").callbacks.append(self._garbage_collection)
+        start_new_thread(quietly, (self._run,))
+
+    def stop(self, write: bool) -> None:
+        self.stopped = True
+        __import__("gc").callbacks.remove(self._garbage_collection)
+        if self.busy.acquire(timeout=5):  # An ending interpreter would abort a thread that is in torch's code.
+            self.busy.release()
+            if write:
+                self._write_window()
+
+    def _garbage_collection(self, phase: str, _details: Any) -> None:
+        """A collection holds the GIL, so no sample can fall inside one."""
+        if phase == "start":
+            self._collecting_since = monotonic()
+        else:
+            self._collected += monotonic() - self._collecting_since
+
+    def _run(self) -> None:
+        signals = sys.modules["_signal"]
+        signals.pthread_sigmask(signals.SIG_SETMASK, signals.valid_signals())
+        last, phase = time(), 0.0
+        while True:
+            phase = (phase + _GOLDEN_RATIO) % 1  # Even intervals could fall on the same part of every step.
+            sleep(SAMPLE_SECONDS * (0.5 + phase))
+            with self.busy:
+                if self.stopped:
+                    return
+                now = time()
+                quietly(self._sample, now, now - last)
+                if now // RATE_SECONDS != last // RATE_SECONDS:
+                    quietly(self._time_collectives, RATE_SECONDS)
+                # By the wall clock, so that all ranks pause in the same step and cover the same steps.
+                if now // self._window != last // self._window:
+                    quietly(self._write_window)
+                last = time()
+
+    def _sample(self, now: float, seconds: float) -> None:
+        collected, self._collected = self._collected, 0.0
+        frame = record.frame_of(state.get("training_thread", self._thread))
+        if frame is None or len(self._samples) >= MAX_SAMPLES:
+            return
+        stack = self._stacks.setdefault(tuple(record.stack(frame)), len(self._stacks))
+        del frame
+        if collected > SAMPLE_SECONDS / 10:
+            self._samples.append((now, collected, -1, False))
+            seconds -= collected
+        self._samples.append((now, max(seconds, 0.0), stack, _gloo_is_busy()))
+
+    def _time_collectives(self, seconds: float) -> None:
+        """Has NCCL's collectives timed on the GPU, once their rate shows that this is cheap. It cannot be undone."""
+        untimed = [(g.group_name, b) for g, kind, b in groups.backends() if kind == "nccl"]
+        untimed = [(name, backend) for name, backend in untimed if name not in self._timed]
+        if not untimed:
+            return
+        before, self._issued = self._issued, sum(groups.count_of(backend) for _, backend in untimed)
+        if self._issued > before >= START_UP_CALLS:
+            self._allowance += MAX_TIMED_RATE * seconds - (self._issued - before)
+        if self._timed or self._allowance > 0:
+            for name, backend in untimed:
+                self._timed.add(name)
+                backend._enable_collectives_timing()
+
+    def _write_window(self) -> None:
+        count = _count()
+        # The recorder asks CUDA about unfinished work, which would break the capture of a graph.
+        if self.capturing or (count == self._count_written and not self.stopped):
+            return
+        began = monotonic()
+        dumps = [recorder.dump(name, entries=True) for name in state.get("recorders", ())]
+        cost = monotonic() - began
+        window = {"dumps": dumps, "stacks": list(self._stacks), "samples": self._samples, **batches.findings()}
+        window.update(pid=state["pid"], cwd=state.get("cwd"), time=time())
+        self._stacks, self._samples, self._count_written = {}, [], count
+        self._windows += 1
+        # Two names in turn: the last window may follow closely on another, and a dead doctor takes none away.
+        record.write(f"{self._windows % 2}.window", marshal.dumps(window, 4))
+        self._window = SHORTEST_WINDOW
+        while self._window < min(cost / READING_SHARE, LONGEST_WINDOW):
+            self._window *= 2
+
+
+def _count() -> int:
+    return sum(group["count"] for group in list(state.get("groups", {}).values()))
+
+
+def _gloo_is_busy() -> bool:
+    """gloo records no time at which a collective ends, so the samples note whether one is under way."""
+    if state.get("recorders") != ["gloo"]:
+        return False
+    statuses = recorder.read("gloo", entries=False).get("pg_status", {}).values()
+    return any(status["last_enqueued_collective"] != status["last_completed_collective"] for status in statuses)
+
+
+_running: dict[int, Sampler] = {}
+"""By pid, since a forked child has the object but not its thread."""
+
+
+def start() -> None:
+    if state["pid"] not in _running:
+        _running[state["pid"]] = sampler = Sampler()
+        sampler.start()
+
+
+def stop() -> None:
+    if sampler := _running.pop(state["pid"], None):
+        sampler.stop(write="error" not in state)
+
+
+def watch_captures(graphs: Any) -> None:
+    def mark(capturing: bool) -> None:
+        if sampler := _running.get(state["pid"]):
+            with sampler.busy:
+                sampler.capturing = capturing
+
+    wrap(graphs.CUDAGraph, "capture_begin", before=lambda *_: mark(True))
+    wrap(graphs.CUDAGraph, "capture_end", after=lambda *_: mark(False))
