@@ -96,17 +96,14 @@ class Sampler:
 
     def _time_collectives(self, seconds: float) -> None:
         """Has NCCL's collectives timed on the GPU, once their rate shows that this is cheap. It cannot be undone."""
-        untimed = [(g.group_name, b) for g, kind, b in groups.backends() if kind == "nccl"]
-        untimed = [(name, backend) for name, backend in untimed if name not in self._timed]
-        if not untimed:
-            return
+        untimed = [(g, b) for g, kind, b in groups.backends() if kind == "nccl" and g.group_name not in self._timed]
         before, self._issued = self._issued, sum(groups.count_of(backend) for _, backend in untimed)
         if self._issued > before >= START_UP_CALLS:
             self._allowance += MAX_TIMED_RATE * seconds - (self._issued - before)
         if self._timed or self._allowance > 0:
-            for name, backend in untimed:
-                self._timed.add(name)
-                backend._enable_collectives_timing()
+            for group, _ in untimed:
+                self._timed.add(group.group_name)
+                group._enable_collectives_timing()
 
     def _write_window(self) -> None:
         count = _count()
