@@ -16,8 +16,10 @@ from nccl_doctor.report.layout import plain
 from nccl_doctor.report.limits import EVERYTHING, ReportLimits
 from nccl_doctor.report.outline import outline
 from nccl_doctor.report.render import Style
+from nccl_doctor.report.secrets import STARS
 from nccl_doctor.report.snippet import snippet
 from nccl_doctor.version import __version__
+from nccl_doctor.words import listed
 
 MAX_BYTES = 29_000  # In bytes, so that it holds however a site counts characters.
 SHRINKING_LIMITS = (
@@ -27,16 +29,27 @@ SHRINKING_LIMITS = (
     ReportLimits(findings=1, quotes=2, quoted_lines=2, rows=6, characters=450, details=True),
 )
 LEFT_OUT = "Parts were left out to fit a post. `--format json` has everything."
+STAND_INS = {
+    "host names": r"\b(?:host|host-list|domain)-[A-Z]",
+    "users": r"\buser-[A-Z]",
+    "e-mail addresses": r"\bemail-[A-Z]",
+    "names of accounts and projects": r"\bname-[A-Z]",
+    "folders": r"\bdir-[A-Z]",
+    "file names": r"\bfile-[A-Z]",
+    "network addresses": r"\b(?:private|public|docker|link-local)-[A-Z]+\.\d",
+    "hardware ids": r"\b(?:mac|guid|uuid)-[A-Z]",
+    "values that could be secrets": r"\bvalue-[A-Z]",
+    "the words that you named": r"word-[A-Z]",
+}
 WORD = re.compile(r"(?:`[^`]{1,300}`|\S)+")
 PARTS = re.compile(r"""(?P<before>[("']{0,3})(?P<core>.*?)(?P<after>[.,;:!?"']{0,3})""")
 PROSE = re.compile(r"(?:[^\W_]+(?:[-/'][^\W_]+|[.,]\d+)*%?|e\.g|i\.e|[-+]\d\w*|-|)")
 
 
 def write(diagnosis: Diagnosis, style: Style) -> str:
-    names = "Host names, users and addresses are pseudonyms." if style.is_redacted else "It is not redacted."
-    footer = f"---\n\nMade by nccl-doctor {__version__}. {names}\n"
     for limits in (EVERYTHING, *SHRINKING_LIMITS) if style.verbose else SHRINKING_LIMITS:
         sections = [_section(section, index == 0) for index, section in enumerate(outline(diagnosis, limits))]
+        footer = _footer(diagnosis, "\n".join(sections), style)
         if _size([*sections, footer]) <= MAX_BYTES:
             return "\n\n".join([*sections, footer])
     kept: list[str] = []
@@ -44,6 +57,19 @@ def write(diagnosis: Diagnosis, style: Style) -> str:
         if _size([*kept, text, LEFT_OUT, footer]) <= MAX_BYTES:
             kept.append(text)
     return "\n\n".join([*kept, LEFT_OUT, footer])
+
+
+def _footer(diagnosis: Diagnosis, post: str, style: Style) -> str:
+    """Says what the poster should add, and what was done to keep them safe."""
+    hidden = [kind for kind, stand_in in STAND_INS.items() if re.search(stand_in, post)]
+    if style.had_secrets and STARS in post:
+        hidden.append("credentials")
+    if not style.is_redacted:
+        safety = "It is not redacted: only passwords and tokens are masked."
+    else:
+        safety = f"Replaced by stand-ins: {listed(hidden, len(hidden))}." if hidden else "Nothing had to be replaced."
+    look = "No filter knows every private word, so read this once before you post it."
+    return f"---\n\nMade by nccl-doctor {__version__}. {safety} {look}\n"
 
 
 def _size(parts: Iterable[str]) -> int:

@@ -17,6 +17,7 @@ class Style(NamedTuple):
     color: bool
     verbose: bool
     is_redacted: bool
+    had_secrets: bool
 
 
 def render(
@@ -30,6 +31,7 @@ def render(
 ) -> str:
     """Returns the report in one of FORMATS. `redact=None` redacts Markdown, and any format with `redact_words`."""
     shown = map_strings(diagnosis, mask_secrets)
+    had_secrets = shown is not diagnosis
     if redact is None:
         redact = format == "markdown" or bool(redact_words)
     if redact or redact_words:
@@ -38,4 +40,4 @@ def render(
         shown = hide_names(shown, redact_words, only_words=not redact)
     # Imported only now, so that a command pays for one format, and `run` starts its job first.
     writer = importlib.import_module(f"nccl_doctor.report.as_{format}")
-    return str(writer.write(shown, Style(width, color, verbose, redact)))
+    return str(writer.write(shown, Style(width, color, verbose, redact, had_secrets)))

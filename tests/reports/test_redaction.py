@@ -132,12 +132,12 @@ def test_a_secret_is_known_by_the_name_of_its_variable():
 def test_names_are_learnt_from_messages_that_the_report_does_not_show():
     message = Message("a", 1, "x", host="zqhost", task="zqpod-0", frames=(Frame("/home/zquser/a.py"),))
     facts = Facts(jobs=(Job(messages=(message,)),))
-    assert redacted("zqhost, /data/zquser_runs, zqpod-0", facts=facts) == ["host-A, /data/user-A_runs, host-B"]
+    assert redacted("zqhost, zquser_runs, zqpod-0", facts=facts) == ["host-A, user-A_runs, host-B"]
 
 
 def test_one_host_has_one_pseudonym_in_all_its_spellings():
-    lines = redacted("gpu-17 gpu-17.lab.example GPU-17 gpu-17.log", "gpu-170 gpu-1", facts=on_hosts("gpu-17", "gpu-1"))
-    assert lines == ["host-A host-A.domain-A host-A host-A.log", "gpu-170 host-B"]
+    lines = redacted("gpu-17 gpu-17.lab.example GPU-17 gpu-17.log", "gpu-17b gpu-1", facts=on_hosts("gpu-17", "gpu-1"))
+    assert lines == ["host-A host-A.domain-A host-A host-A.log", "gpu-17b host-B"]
 
 
 def test_the_path_that_stands_for_a_nameless_host_teaches_no_names():
@@ -145,7 +145,7 @@ def test_the_path_that_stands_for_a_nameless_host_teaches_no_names():
 
 
 def test_a_host_that_looks_like_a_gpu_is_a_host():
-    assert redacted("gpu-1011:12:34 [0] NCCL INFO, gpu-1012") == ["host-A:12:34 [0] NCCL INFO, gpu-1012"]
+    assert redacted("gpu-1011:12:34 [0] NCCL INFO, gpu-1012") == ["host-A:12:34 [0] NCCL INFO, host-B"]
 
 
 def test_a_slurm_host_list_is_hidden():
@@ -218,9 +218,9 @@ def test_only_markdown_is_redacted_by_default():
 
 
 def test_extra_words_are_hidden_in_any_case_and_inside_other_words():
-    line = "/data/ProjectX/projectx2 10.1.2.3"
-    assert redacted(line, redact=None, redact_words=["projectx", ""]) == ["/data/word-A/word-A2 private-A.1.1"]
-    assert redacted(line, redact=False, redact_words=["projectx"]) == ["/data/word-A/word-A2 10.1.2.3"]
+    line = "ProjectX projectx2 10.1.2.3"
+    assert redacted(line, redact=None, redact_words=["projectx", ""]) == ["word-A word-A2 private-A.1.1"]
+    assert redacted(line, redact=False, redact_words=["projectx"]) == ["word-A word-A2 10.1.2.3"]
 
 
 def test_every_host_of_a_large_job_gets_its_own_pseudonym():

@@ -11,7 +11,8 @@ IPV4 = re.compile(r"(?<!\d)(?<!\d\.)(?:\d{1,3}\.){3}\d{1,3}(?!\d)")
 IPV6 = re.compile(r"(?i)(?<![a-z\d])(?:[a-f\d]{1,4}|(?=::))(?::[a-f\d]{0,4}){2,8}(?:(?:\.\d{1,3}){3})?(?![a-z\d])")
 HARDWARE = re.compile(
     r"(?i)(?<![a-z\d])(?:[a-f\d]{2}(?:(?::[a-f\d]{2}){5,19}|(?:-[a-f\d]{2}){5})"
-    r"|[a-f\d]{4}(?::[a-f\d]{4}){3})(?![a-z\d])"
+    r"|[a-f\d]{4}(?::[a-f\d]{4}){3}|(?<!\.)(?=[\d.]{0,13}[a-f])[a-f\d]{4}(?:\.[a-f\d]{4}){2})(?![a-z\d])"
+    r"|(?:(?<=guid )|(?<=guid[:=])|(?<=guid: ))(?:0x)?[a-f\d]{16}\b|(?<=mac )\d{4}\.\d{4}\.\d{4}\b"
     r"|(?<=\benx)[a-f\d]{12}\b"
 )
 DATE_AND_TIME = re.compile(r"\d\d-[01]\d-[0-3]\d-[0-2]\d-[0-5]\d-[0-5]\d")
@@ -20,14 +21,18 @@ UUID = re.compile(
     r"|(?<![a-f\d])[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}"
 )
 BEFORE_A_VERSION = re.compile(
-    r"(?i)(?:(?:version|release|nccl|rccl|cuda|cudnn|cublas|torch|driver|firmware|ofed|-cu\d\d)"
-    r"[\"']?(?: is)?[ :=/_-]{0,3}[\"']?|[=<>~]=|\.so\.|\bv)$"
+    r"(?i)(?:(?:version|\bver|release|firmware|\bfw|vbios|ofed|nvidia[_-][\w-]+|-cu\d\d|\b(?:lib)?cu(?:dnn|rand|blas|fft"
+    r"|solver|sparse|file|tensor|pti)\w*|tensorrt\w*)[\"']?(?: is)?(?: *[:=(]? *|[/_-])[\"']?v?|[=<>~]=|\.so\.|\bv)$"
 )
-AFTER_A_VERSION = re.compile(r"\+\w|\.(?:dev|post|dist-info)|(?:a|b|rc)\d")
+AFTER_A_VERSION = re.compile(
+    r"\+\w|\.(?:dev|post|dist-info|el\d|\d)|(?:a|b|rc)\d|-(?:\d|py\d|cp\d|microsoft|cuda|linux)"
+)
+AFTER_A_NAME = re.compile(r"[A-Za-z][\w+-]*(?: *[:(]? *|[/_-])$")
 BEFORE_AN_ADDRESS = re.compile(
-    r"(?i)(?:addr\w*|\bip|inet|host|node|peer|\bto|\bfrom|\bon|\bat|\d:|//|@|[\[(])[ =:'\"]{0,3}$"
+    r"(?i)(?:addr\w*|\bip|inet|host\w*|node|peer|server|master|gateway|client|endpoint|dns|connect\w*|reach"
+    r"|\b(?:to|from|on|at|via|ssh|ping|eth\d|ib\d)|\d:|//|@|[\[(])[ =:'\"]{0,3}$"
 )
-AFTER_AN_ADDRESS = re.compile(r"<\d|\]?:\d|/\d|['\"]?, \d")
+AFTER_AN_ADDRESS = re.compile(r"<\d|\]?:\d|/\d|['\"]?, \d{4}| port")
 KINDS = {
     IPv4Network("172.17.0.0/16"): "docker",
     IPv4Network("169.254.0.0/16"): "link-local",
@@ -55,7 +60,7 @@ class Addresses:
         for found in IPV6.finditer(text):
             yield from _ipv6_span(found, self._pseudonyms)
         for found in HARDWARE.finditer(text):
-            digits = re.sub("[:-]", "", found[0].lower())
+            digits = re.sub("[:.-]|0x", "", found[0].lower())
             if digits.strip("0") not in ("", "fe8") and not DATE_AND_TIME.fullmatch(found[0]):
                 kind = "mac" if len(digits) == 12 else "guid"
                 yield Span(*found.span(), partial(self._pseudonyms.name, kind, digits))
@@ -78,15 +83,17 @@ def _is_generic(address: IPv4Address) -> bool:
 
 
 def _is_version(found: re.Match[str], address: IPv4Address) -> bool:
-    before, after = found.string[max(found.start() - 24, 0) : found.start()], found.string[found.end() :][:12]
+    before, after = found.string[max(found.start() - 70, 0) : found.start()], found.string[found.end() :][:12]
     if after.startswith("<") or re.match(r"\]?:\d\d", after):
         return False
-    if BEFORE_A_VERSION.search(before) or AFTER_A_VERSION.match(after):
-        return not address.is_private or bool(re.search(r"(?i)version|=$|\.so\.$|-cu\d\d", before))
-    if re.match(r"\.\d", after):
-        return not address.is_private
-    # Releases of NCCL and torch begin with 1 or 2, and few clusters' addresses do.
-    return address.packed[0] <= 2 and not (BEFORE_AN_ADDRESS.search(before) or AFTER_AN_ADDRESS.match(after))
+    if BEFORE_A_VERSION.search(before):
+        return True
+    if address.is_private or BEFORE_AN_ADDRESS.search(before) or AFTER_AN_ADDRESS.match(after):
+        return False
+    # Releases begin with small numbers, and follow a name. Few public addresses do both.
+    major, minor, _, _ = address.packed
+    is_small = major <= 2 or (major <= 30 and minor <= 30 and AFTER_A_NAME.search(before))
+    return bool(is_small or AFTER_A_VERSION.match(after))
 
 
 def _ipv4_name(address: IPv4Address, pseudonyms: Pseudonyms, prefix: str = "") -> str:

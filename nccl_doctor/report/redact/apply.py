@@ -12,7 +12,10 @@ from nccl_doctor.facts.diagnosis import Diagnosis
 from nccl_doctor.facts.log import Message
 from nccl_doctor.report.redact.addresses import Addresses
 from nccl_doctor.report.redact.names import Names
+from nccl_doctor.report.redact.opaque import find_opaque
+from nccl_doctor.report.redact.paths import Paths
 from nccl_doctor.report.redact.pseudonyms import Pseudonyms, Span
+from nccl_doctor.report.redact.public import is_public_name
 from nccl_doctor.report.strings import map_strings
 
 MAX_MESSAGES = 5000  # Only for names that the report itself never shows in a known place.
@@ -20,7 +23,7 @@ MAX_MESSAGES = 5000  # Only for names that the report itself never shows in a kn
 
 def hide_names(diagnosis: Diagnosis, words: Sequence[str] = (), only_words: bool = False) -> Diagnosis:
     pseudonyms = Pseudonyms()
-    names, addresses = Names(pseudonyms), Addresses(pseudonyms)
+    names, addresses, paths = Names(pseudonyms), Addresses(pseudonyms), Paths(pseudonyms)
 
     def learn(text: str, label: str) -> str:
         names.learn(text, label)
@@ -30,10 +33,16 @@ def hide_names(diagnosis: Diagnosis, words: Sequence[str] = (), only_words: bool
     map_strings(diagnosis, learn)
     _learn_from_logs(names, [message for job in diagnosis.facts.jobs for message in job.messages])
     _learn_this_machine(names)
+    for job in diagnosis.jobs:  # A job may go by the name of its folder.
+        if re.fullmatch(r"[\w-]+", job.job) and not is_public_name(job.job):
+            names.add("name", job.job)
     patterns = [re.compile(re.escape(word.strip()), re.IGNORECASE) for word in words if word.strip()]
 
     def rewrite(text: str, label: str) -> str:
-        spans = [] if only_words else [*addresses.find(text), *names.find(text, label)]
+        spans: list[Span] = []
+        if not only_words:
+            spans += [*addresses.find(text), *names.find(text, label), *paths.find(text, label)]
+            spans += find_opaque(text, pseudonyms)
         for pattern in patterns:
             name = partial(pseudonyms.name, "word", pattern)
             spans += [Span(*found.span(), name) for found in pattern.finditer(text)]

@@ -1,9 +1,10 @@
-"""Learns the names of hosts and users, and then finds them wherever they stand."""
+"""Learns the names of hosts, users and accounts, and then finds them wherever they stand."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
 
+from nccl_doctor.report.redact.domains import DOTTED, HOST_SHAPE, is_domain
 from nccl_doctor.report.redact.places import FILE_NAME, Kind, can_be_name, find_places, is_ordinary
 from nccl_doctor.report.redact.pseudonyms import Pseudonyms, Span
 
@@ -11,6 +12,8 @@ FIELD = re.compile(
     r"(?P<host>(?:\w+_)?host(?:name|_id)?s?|MASTER_ADDR|master_addr|\w*HOST(?:NAME|ID)?|\w+NODE_?NAME|\w*NODELIST)"
     r"|(?P<user>(?:\w+_)?users?|(?:\w+_)?USER(?:NAME)?|LOGNAME)"
 )
+EMAIL = re.compile(r"(?<![\w.+%-])(?P<user>[\w.+%-]{1,64})@(?P<domain>[A-Za-z\d.-]{1,200}[A-Za-z])")
+COULD_BE_A_HOST = re.compile(r"(?=.*\d)(?!.*[a-z][A-Z])[A-Za-z][A-Za-z\d.-]*")  # Not `MulBackward0`, nor `relu_1`.
 PART = re.compile(r"[^\W_]+")
 DOMAIN = re.compile(r"(?:\.[a-z][a-z\d-]{0,62}){1,8}(?![^\W_])")
 HOST_LIST = re.compile(r"(?<![\w.-])(?P<prefix>[A-Za-z][\w.-]{0,62})\[\d+[,-][\d,-]{1,2000}\]")
@@ -35,7 +38,7 @@ class Names:
             return
         short, _, domain = name.partition(".") if kind == "host" else (name, "", "")
         self._remember(kind, name)
-        if domain and can_be_name(short):
+        if domain and can_be_name(short) and short != "www":
             self._remember(kind, short)
         if "." in domain and can_be_name(domain):
             self._remember("domain", domain)
@@ -50,25 +53,37 @@ class Names:
         if field and not re.search(r"[/\\<]", text):  # A host whose name is unknown goes by the path of its log.
             for name in re.findall(r"[^\W_](?:[\w.-]*[^\W_])?", re.sub(r"\[.*?\]", "", text)):
                 self.add("host" if field["host"] else "user", name)
-        for place, found in find_places(text):
+        for dotted in DOTTED.findall(text):
+            if is_domain(dotted):
+                self.add("host", dotted)
+        for numbered in HOST_SHAPE.findall(text):
+            self.add("host", numbered)
+        for found in EMAIL.finditer(text):
+            if is_domain(found["domain"]) and found["user"] != "git":
+                self.add("user", found["user"].partition("+")[0])
+        for place, found in find_places(f"{label}={text}" if label.isupper() else text):
             name = found["name"]
             if place.is_sure:
                 is_placeholder = name.isupper() and is_ordinary(name.rpartition("_")[2])
                 if not is_placeholder:
                     self.add(place.kind, name)
-            elif re.search(r"\d", name) and name[0].isalpha() and not is_ordinary(name):
+            elif COULD_BE_A_HOST.fullmatch(name) and not is_ordinary(name):
                 self.add(place.kind, name)
 
     def find(self, text: str, label: str) -> Iterator[Span]:
         field = FIELD.fullmatch(label)
-        if field and _key(text) in self._kinds:
-            yield Span(0, len(text), partial(self._pseudonym, "host" if field["host"] else "user", text))
+        if (field or label.isupper() or label in ("job", "jobs")) and (kind := self._kinds.get(_key(text))):
+            yield Span(0, len(text), partial(self._pseudonym, kind, text))
         for place, found in find_places(text):
             name = found["name"]
             if _key(name) in self._kinds and (place.is_sure or not is_ordinary(name)):
                 yield Span(*found.span("name"), partial(self._pseudonym, place.kind, name))
+        for found in EMAIL.finditer(text):
+            if is_domain(found["domain"]) and found["user"] != "git":
+                yield Span(*found.span(), partial(self._pseudonyms.name, "email", found[0].lower()))
         for found in HOST_LIST.finditer(text):
-            if field or found["prefix"].rstrip("0123456789") in self._list_prefixes:
+            prefix = found["prefix"].rstrip("0123456789")
+            if field or prefix in self._list_prefixes or HOST_SHAPE.fullmatch(f"{prefix}00"):
                 yield Span(*found.span(), partial(self._pseudonyms.name, "host-list", found[0]))
         yield from self._anywhere(text)
 
@@ -79,7 +94,8 @@ class Names:
             for _, end in reversed(parts[index : index + self._max_parts]):
                 name = text[start:end]
                 kind = self._kinds.get(_key(name))
-                if kind and not is_ordinary(name) and not LOOKS_LIKE_A_NAME.match(text, start):
+                is_a_word = is_ordinary(name) or (kind == "name" and name.isalpha())  # A project called `speed`.
+                if kind and not is_a_word and not LOOKS_LIKE_A_NAME.match(text, start):
                     yield self._with_domain(text, start, end, kind)
                     break
 

@@ -1,10 +1,13 @@
-"""The places where logs print the names of hosts and users, and the names that identify nobody."""
+"""The places where logs print the names of hosts, users and accounts, and the names that identify nobody."""
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-Kind = Literal["host", "user"]
+from nccl_doctor.report.redact import public
+
+Kind = Literal["host", "user", "name"]
+"""A `name` is that of an account, a project, a partition or the like."""
 
 
 class Place(NamedTuple):
@@ -21,6 +24,13 @@ class Place(NamedTuple):
 NAME = r"(?<![^\W_])(?P<name>[^\W_](?:[\w.-]{0,251}[^\W_])?)(?![^\W_])"
 START = r"(?<![\w.-])"
 SET_TO = r"""["']?\]? {0,12}[=:] ?["']?"""
+PORT = r"(?:(?!16384|32768|65536)\d{5}|[26]379|8265|8\d\d0|1234|[569]00\d)"
+"""Not the size of a layer, as in `fc1:4096`."""
+OWNED = (
+    r"account(?:.?(?:id|name))?|partition|qos|reservation|(?:job|run|cluster|project|experiment|exp|pod).?name"
+    r"|project(?:.id)?|entity|namespace|bucket|organi[sz]ation|tenant(?:.id)?"
+)
+"""What people name after themselves, their group or their work."""
 PLACES = (
     Place("host", ":", START + r"{}:\d+:\d+ (?:\[-?\d+\]|NCCL )", may_be_number=True),
     Place("host", "[", r"\[{}:\d+ *(?::\d+:\d+\]|\] (?:\*\*\*|\[ ?\d))"),
@@ -45,16 +55,25 @@ PLACES = (
     Place("host", ":", r"\d\d:\d\d:\d\d(?:[.+Z][\d:+]{0,14})? {} (?:kernel|[\w.-]{1,40}\[\d+\]): "),
     Place("host", "pod/", r"\bpod/{}"),
     Place("host", "ip-", r"(?<![^\W_])(?=ip(?:-\d{1,3}){4})(?P<name>ip[\d-]{8,16})(?<!-)"),
-    Place("host", "", r"(?i:\b(?:host(?:name)?|node|machine|peer|connect(?:ing|ion)? (?:to|from)):?) '?{}", False),
-    Place("host", ":", START + r"(?<!/){}:\d{4,5}(?![\w:])", False),
+    Place(
+        "host",
+        "",
+        r"(?i:\b(?:host(?:name)?|node|machine|peer|reach|ssh|connect(?:ing|ion)? (?:to|from)):?) '?{}",
+        False,
+    ),
+    Place("host", ":", START + r"(?<!/){}:" + PORT + r"(?![\w:])", False),
+    Place("host", "@", r"\w{3}@(?=[A-Za-z][\w-]+(?:[\d:-]| \S+\][$#])){}"),
+    Place("user", "@", START + r"(?=[\w.-]{3}){}@(?:[A-Za-z](?!LIBC|XXABI)[\w-]+(?:[\d:-]| \S+\][$#])|\d+\.\d+\.)"),
     Place(
         "host",
         ".",
-        START + r"(?=[a-z\d.-]{1,200}\.(?:internal|lan|localdomain|local|svc|edu|gov|com|org|(?:ac|edu|co)\.[a-z]{2})"
-        r"(?![\w(]|\.\w))(?!torch\.|self\.|threading\.){}",
+        r"(?i:\b(?:reach|resolve|ssh|connect\w* to|host|server|peer)):? '?(?=[a-z\d-]+(?:\.[a-z][a-z\d-]+){2}){}",
     ),
-    Place("host", "@", r"(?<=\w)@(?=[A-Za-z]){}"),
-    Place("user", "@", START + r"{}@(?:[A-Za-z](?!LIBC|XXABI|lt\b)|(?:\d+\.){3}\d)"),
+    Place("host", "i-0", r"\b(?=i-0[a-f\d]{16}\b){}"),
+    Place("name", "serial", r"(?i:serial(?:[ _]?n\w+)?) {0,40}[=:] ?{}", may_be_number=True),
+    Place("host", "@", r"\b(?:ssh|scp|rsync)\b[^@\n]{1,200}@{}"),
+    Place("user", "@", r"\b(?:ssh|scp|rsync)\b[^@\n]{0,200} {}@"),
+    Place("user", "://", r"://{}(?::[^\s@]{0,500})?@"),
     Place("user", "home", r"/\w{0,8}home(?:s|dirs?|\d{1,2})?/(?:(?:[a-z]|\d+|users)/(?=\w))?{}"),
     Place("user", "home", r"/home\d?/(?P<name>\d{4,12})\b", may_be_number=True),
     Place("user", "/u", r"(?<!/home)(?<!/scratch)/(?:[Uu]sers?|u)/(?:[a-z]/(?=\w))?{}"),
@@ -65,40 +84,40 @@ PLACES = (
     Place("user", "~", r"(?<![\w~])~{}/"),
     Place("user", "pytest-of-", "pytest-of-{}"),
     Place("user", "torchinductor_", "torchinductor_{}"),
-    Place("user", "=", r"\b(?:(?:SLURM_JOB_|SUDO_)?USER(?:NAME)?|LOGNAME|UserId|user(?:name)?)=[\"']?{}"),
+    Place("user", "=", r"\b(?:(?:[A-Z_]+_)?USER(?:NAME)?|LOGNAME|UserId|GroupId|user(?:name)?)=[\"']?{}"),
+    Place("user", "user", r"(?:(?i:\buser_?name)|[\"']user|\bUser(?=:))" + SET_TO + "{}"),
+    Place("user", "user", r"(?:--user(?:name)?[ =]|\b[Uu]ser ['\"]|\b(?:for|as|by) user (?!\w+ing\b)){}"),
+    Place("user", "-u", r"\b(?:login|curl|squeue|sacct|scancel|sudo|mysql)\b.{0,200}? -u ?{}"),
+    Place("user", "(", r"(?:\b(?:[ug]id|groups)=|(?<=\)),)\d+\({}\)"),
+    Place("user", "logged in as", r"[Ll]ogged in as:? {}"),
+    Place("name", "logged in as", r"[Ll]ogged in as:? \S+ \({}\)"),
+    Place(
+        "name",
+        "=",
+        rf"(?:\b[A-Z_]*(?:{OWNED.upper()})|(?i:(?<![\w-])(?:--)?(?:wandb.)?(?:{OWNED})))[\"']? ?= ?[\"']?{{}}",
+    ),
+    Place("name", "", rf"(?:--(?:wandb.)?(?:{OWNED}) +|[\"'](?:wandb.)?(?:{OWNED})[\"'][:,] ?[\"']){{}}"),
+    Place("name", "", r"(?:(?:SBATCH|PBS|BSUB)|\b(?:sbatch|srun|salloc)(?: -[\w=:-]+(?: \d+)?){0,12}) -[AJPpq] {}"),
+    Place("name", "arn:", r"\barn:aws[\w-]*:[\w-]*:[\w-]*:{}", may_be_number=True),
+    Place("name", "arn:", r"\barn:aws[\w-]*:[\w-]*:[\w-]*:\d*:(?:[\w-]+[/:])?(?P<name>[\w./@+=-]*\w)"),
 )
 FILE_NAME = re.compile(
     r"(?i).*\.(?:c|cc|cpp|cu|cuh|h|hpp|py|pyx|go|rs|sh|so|log|out|err|txt|json|ya?ml|conf|pt|gz|xz|zst|tar|zip)"
 )
 NOT_A_NAME = re.compile(
-    r"(?i)\d{1,3}|\d*[.:_-][\d.:_-]*|localhost\d?(?:\.localdomain\d?)?|ip6-l\w+|none|null|unknown|n/a"
+    r"(?i)\d{1,3}|\d*[.:_-][\d.:_-]*|localhost\d?(?:\.localdomain\d?)?|ip6-l\w+|none|null|unknown|n/a|true|false"
     r"|(?:glibc|cxxabi|glibcxx)_.*|.*\.so\b.*"
-    r"|(?:.*\.)?(?:pytorch\.org|nvidia\.com|github\.com|github\.io|readthedocs\.io|python\.org|kernel\.org|pypi\.org"
-    r"|docker\.com|kubernetes\.io|schedmd\.com|huggingface\.co|lightning\.ai|deepspeed\.ai|vllm\.ai|ray\.io"
-    r"|open-mpi\.org|amd\.com|docs\.aws\.amazon\.com|microsoft\.com|example\.com|wandb\.ai)"
 )
-# A host or user with such a name is hidden only where a name is expected: elsewhere it is just the word.
-ORDINARY_WORDS = """
-    add address admin all anaconda3 and any app are backend base batch bin box build cache check client cloud cluster
-    code compute computer conda config container control core cpu cuda data debian debug default demo desktop dev
-    device distributed docker doctor driver env error exit fail file first fix for from git gloo gpu gpus group guest
-    has head home host hostname info init its job jobs kernel lab last launcher leader lib line linux local log login
-    logs machine main manager master memory model models mpi miniconda3 name nccl net network new nobody node nodes
-    not notebook nvidia one other out output path peer pod port primary probe process project public python pytorch
-    rank ranks ray remote root run runner runs scan scratch script server service set share shared site slurm socket
-    src store system task temp test that the this time timeout tmp torch train trainer training two ubuntu use user
-    username users usr venv watch with work worker workers workspace world you your
-"""
-ORDINARY = frozenset(ORDINARY_WORDS.split())
 TECHNICAL = re.compile(r"(?i)[a-z]{1,2}|\d{1,6}|(?:rank|cuda|default|eth|ib|en[ops]|bond|docker|mlx)\d[\d_]*|c10d?")
 
 
 def is_ordinary(name: str) -> bool:
-    return name.lower() in ORDINARY or bool(TECHNICAL.fullmatch(name))
+    return name.lower() in public.ORDINARY or bool(TECHNICAL.fullmatch(name))
 
 
 def can_be_name(name: str) -> bool:
-    return bool(name) and not NOT_A_NAME.fullmatch(name) and not FILE_NAME.fullmatch(name)
+    is_public = public.is_documentation(name) or public.is_shared_site(name)
+    return bool(name) and not is_public and not NOT_A_NAME.fullmatch(name) and not FILE_NAME.fullmatch(name)
 
 
 def find_places(text: str) -> Iterator[tuple[Place, re.Match[str]]]:

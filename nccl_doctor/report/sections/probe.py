@@ -9,6 +9,7 @@ from nccl_doctor.report.blocks import PICTURE_WIDTH, Block, Cell, Pairs, Picture
 from nccl_doctor.words import rank_names, spans
 
 MAX_MATRIX = 16  # The pairs of more GPUs are listed, the worst first.
+PAIRS = "Pairs: bus bandwidth in GB/s"
 _FAILURES = {"hung": "hang", "error": "fail", "wrong": "wrong"}
 _ENGINES = {"torch": "through torch", "nccl": "called directly"}
 
@@ -16,11 +17,12 @@ _ENGINES = {"torch": "through torch", "nccl": "called directly"}
 def sections(facts: Facts) -> list[Section]:
     probe = facts.probe
     assert probe is not None
+    pairs = tuple(_pairs(probe.pairs))
     result = Pairs(tuple(_summary(probe)))
     return [
-        Section("Live all_reduce", (result, *_ranks(probe.baseline)), glance=(result,)),
+        Section("Live all_reduce", (result, *_ranks(probe.baseline)), glance=() if probe.pairs else (result,)),
         Section("Hosts of the probe", (_hosts(probe),) if len(probe.hosts) > 1 else (), brief=True),
-        Section("Pairs: bus bandwidth in GB/s", tuple(_pairs(probe.pairs)), brief=True),
+        Section(PAIRS, pairs, brief=True, glance=(Cell(PAIRS, "dim"), *pairs, result) if probe.pairs else ()),
         Section("Experiments", tuple(_experiments(probe)) if len(probe.experiments) > 1 else ()),
     ]
 
