@@ -2,8 +2,8 @@
 
 from nccl_doctor.facts.job import Job
 
-# NCCL's own code; the plugin of HPC-X, which NVIDIA's containers have, under its two names; Google's.
-_VERBS_NETWORKS = ("IB", "NCCL RDMA Plugin", "gIB")
+# NCCL's own code and HPC-X's IBext; HPC-X's later name and its Spectrum-X plugin, in NVIDIA's containers; Google's.
+_VERBS_NETWORKS = ("IB", "NCCL RDMA Plugin", "SPCX", "gIB")
 
 
 def uses_ib(job: Job) -> bool:

@@ -12,6 +12,9 @@ log:
   argument:
     - '(?:p2p|transport)\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN (?:Cuda|HIP) failure:? (?:\d{1,3} )?.?invalid argument'
     - 'failed to open CUDA IPC handle ?: \d+ invalid argument'
+clues:
+  # A peer asked for a cuMem handle of memory that has none: see p2p-unsupported/cumem-clash.
+  cumem_clash: 'proxy\.cc:\d+ (?:\(proxyGetFd\) )?NCCL WARN Cuda failure 1 .invalid argument'
 let:
   on_host: {when: known(log.host), text: " on {{ log.host }}"}
   all_on_gpu_0: len(job.processes) > 1 and all([process.device == 0 for process in job.processes])
@@ -19,6 +22,8 @@ role: cause
 confidence: possible
 explains: [p2p-unsupported]
 cases:
+  - when: log.kind == 'argument' and clue.cumem_clash
+    role: silent
   - when: log.kind == 'import' and not log.survived and not matches(log.text, 'NCCL INFO|init\.c\w*:\d+ ')
     confidence: likely
     message: >-
@@ -59,4 +64,8 @@ examples:
       - node1:41:52 [0] transport.cc:154 NCCL WARN Cuda failure 'invalid argument'
     expect: cause
   - log: 'RuntimeError: CUDA error: invalid device ordinal'
+    expect: silent
+  - log: |
+      node1:41:52 [0] transport/p2p.cc:322 NCCL WARN Cuda failure 'invalid argument'
+      node1:41:53 [0] proxy.cc:1612 (proxyGetFd) NCCL WARN Cuda failure 1 'invalid argument'
     expect: silent

@@ -10,7 +10,7 @@ log:
     - 'with family -?\d+ is neither AF_INET'
 clues:
   ib:
-    - 'NET/IB ?: Using \[0\]|Using network (?:g?IB|NCCL RDMA Plugin)'
+    - 'NET/IB ?: Using \[0\]|Using network (?:g?IB|SPCX|NCCL RDMA Plugin)'
   socket:
     - 'NET/IB ?: No device found|Using network Socket'
   handle:

@@ -12,6 +12,7 @@ log:
   - 'gdrcopy_dl_hmem_init failed'
   - 'Failed to dlopen lib(?:nvidia-ml|gdrapi)'
   - 'SHM transfer will be disabled because of ptrace'
+  - 'Failed to initialize NET plugin SPCX|NET/MLX5: Call to mlx5dv_devx_general_cmd failed'
 role: noise
 message: A network plugin tried an optimisation, and continued without it.
 why: >-
@@ -27,6 +28,7 @@ examples:
       - 'libfabric:21:1722447956::core:core:cuda_gdrcopy_hmem_init():192<warn> gdrcopy_dl_hmem_init failed!'
       - 'libfabric:21:1722447956::core:core:cuda_gdrcopy_dl_hmem_init():120<warn> Failed to dlopen libgdrapi.so'
       - 'libfabric:21:1722447956::efa:core:efa_shm_info_create():80<warn> SHM transfer will be disabled because of ptrace protection.'
+      - 'node1:41:52 [0] plugin/net.cc:229 (ncclNetPluginInit) NCCL ATTN Failed to initialize NET plugin SPCX'
     expect: noise
   - log: 'node1:41:52 [0] NCCL INFO NET/FastSocket : Connected after 1000 retries.'
     expect: silent

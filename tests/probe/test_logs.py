@@ -3,16 +3,17 @@
 import pytest
 from support import FIXTURES
 
+from nccl_doctor import api
 from nccl_doctor.commands.probe.run import with_log
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.probe import Change, Probe
+from nccl_doctor.facts.probe import Change, Experiment, Probe
 from nccl_doctor.sources.probe.trial import transports_in
 
 
-def judge(name, rules, ok=False):
+def judge(name, rules, ok=False, **results):
     changed = (Change("NCCL_HOSTID"),) if name == "ifname" else (Change("NCCL_HOSTID"), Change("NCCL_SOCKET_IFNAME"))
-    probe = Probe("nccl", 2, ok, shared_gpu=True, changed=changed)
+    probe = Probe("nccl", 2, ok, shared_gpu=True, changed=changed, **results)
     text = (FIXTURES / "probe" / f"{name}.log").read_text()
     return diagnose(with_log(Facts(probe=probe), text, rules), rules)
 
@@ -38,3 +39,22 @@ def test_the_log_alone_names_what_it_can(name, failure, rules):
     findings = judge(name, rules).findings
     assert [finding.id for finding in findings if finding.role in ("cause", "symptom", "risk")] == [failure]
     assert {line.file for finding in findings for line in finding.evidence} <= {"probe output"}
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome", "remedy", "variable"),
+    [
+        ("buffsize", "wrong", (), "NCCL_BUFFSIZE"),
+        ("cumem-clash", "hung", (Change("NCCL_CUMEM_ENABLE", "0"),), "NCCL_CUMEM_ENABLE"),
+    ],
+)
+def test_nccls_diagnostics_name_the_variable_that_one_rank_has_alone(name, outcome, remedy, variable, rules):
+    headline = judge(name, rules, experiments=(Experiment(outcome=outcome),), remedy=remedy).findings[0]
+    assert (headline.id, headline.role) == ("node-config-drift", "cause")
+    assert variable in headline.title
+
+
+def test_without_the_diagnostics_a_cumem_clash_shows_in_nccls_warnings():
+    lines = (FIXTURES / "probe" / "cumem-clash.log").read_text().splitlines(keepends=True)
+    headline = api.parse_text("".join(line for line in lines if "NCCL DIAG" not in line)).findings[0]
+    assert headline.name == "p2p-unsupported/cumem-clash"

@@ -4,11 +4,16 @@ title: Two processes cannot share GPU memory
 log:
   - 'p2p\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN Cuda failure:? (?:\d{1,3} )?.?(?:invalid argument|invalid resource)'
 clues:
+  no_handle:
+    - 'proxy\.cc:\d+ (?:\(proxyGetFd\) )?NCCL WARN Cuda failure 1 .invalid argument'
   cumem_off:
     - 'NCCL_CUMEM_ENABLE set by environment to 0'
   weight_sync:
     - 'executing method .?(?:update_weight|init_process_group|init_weight_update)'
-when: log and (clue.weight_sync or clue.cumem_off or has(job.stack.frameworks, 'vllm')) and not job.finished
+let:
+  has_sign: clue.no_handle or clue.weight_sync or clue.cumem_off or has(job.stack.frameworks, 'vllm')
+when: has_sign and not (log.survived or job.finished)
+evidence: [clue.no_handle, clue.cumem_off]
 role: cause
 confidence: possible
 effect: ends-process
@@ -29,6 +34,7 @@ examples:
         ERROR 06-13 13:24:49 worker_base.py:148] Error executing method update_weight.
       - |
         node1:41:52 [0] NCCL INFO NCCL_CUMEM_ENABLE set by environment to 0.
+        node1:41:53 [0] proxy.cc:1612 (proxyGetFd) NCCL WARN Cuda failure 1 'invalid argument'
         node1:41:52 [0] transport/p2p.cc:272 NCCL WARN Cuda failure 1 'invalid argument'
     expect: cause
     advises: NCCL_CUMEM_ENABLE=0

@@ -6,6 +6,7 @@ log:
     - 'p2p: (?P<step>peer-memory import|launch/check|topology check) failed srcRank=(?P<one>\d+) .{0,60}dstRank=(?P<other>\d+)'
   total:
     - 'p2p: only (?P<passed>\d+)/(?P<tried>\d+) GPU-to-GPU peer accesses passed'
+    - 'p2p: (?P<passed>\d+)/(?P<tried>\d+) directed GPU P2P edges verified'
 message:
   when: log.kind == 'pair'
   text: In NCCL's diagnostics, rank {{ log.one }} could not reach rank {{ log.other }}'s GPU ({{ log.step }} failed).
@@ -16,6 +17,8 @@ cases:
   - when: log
     role: cause
 examples:
+  - log: 'node0:41 NCCL DIAG [INFO] p2p: 4/6 directed GPU P2P edges verified'
+    expect: cause
   - log: 'node0:41 NCCL DIAG [INFO] p2p: peer-memory import failed srcRank=0 srcCudaDev=0 srcNvmlDev=0 dstRank=1 dstCudaDev=1 dstNvmlDev=1 path=PXB handle=CUMEM reason=import; check CUDA IPC support'
     expect: cause
     says: rank 0 could not reach rank 1's GPU

@@ -29,10 +29,13 @@ cases:
       - when: must_agree
         confidence: certain
         effect: [hangs-job, fails-nccl-call]
-        explains: [collective-mismatch]
         message: >-
           NCCL's diagnostics show that {{ log.name }} is {{ join(values, '; ') }}. All ranks must agree on it, or they can hang or
           mix up their data.
+        cases:
+          - when: log.name == 'NCCL_CUMEM_ENABLE'
+            explains: [p2p-unsupported]
+          - explains: [collective-mismatch, wrong-result]
       - confidence: possible
         message: NCCL's diagnostics show that {{ log.name }} is {{ join(values, '; ') }}.
   - when: log
@@ -46,6 +49,7 @@ examples:
     expect: risk
     says: NCCL_BUFFSIZE is 4194304 on ranks 0 and 1; 1048576 on ranks 2 and 3
   - log:
+      - 'node0:41 NCCL DIAG [INFO] NCCL environment: NCCL_CUMEM_ENABLE=0 on rank(s) {1}'
       - 'node0:41 NCCL DIAG [INFO] NCCL environment: NCCL_IB_TIMEOUT=(unset) on rank(s) {0}'
       - 'node0:41 NCCL DIAG [INFO] GPU inventory: count mismatch across 16 ranks in comm 0x7bf1, rank(s) {8,9} differ from rank 0 (8)'
     expect: risk
