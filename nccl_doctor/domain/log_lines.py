@@ -161,8 +161,16 @@ REACHED_END = _phrases(
 # torch's watchdog.
 WORK = _kind(
     rf"WorkNCCL\((?:SeqNum=(?P<seq>{N}), )?OpType=(?P<op>\w+)(?:, NumelIn=(?P<count>{N}),)?"
-    rf"(?:.{{0,200}}?Timeout\(ms\)=(?P<timeout>{N}))?",
-    "WorkNCCL(",
+    rf"(?:.{{0,200}}?Timeout\(ms\)=(?P<timeout>{N}))?"
+    # nccl2, the backend from torch 2.15 on, names the group, but neither the operation nor its number.
+    rf"|\[TC\]\[rank=(?P<member>{RANK})\]\[name=(?P<group>\w{{1,64}})\] (?:Operation timed out after (?P<waited>{N})"
+    r"|Aborting process on rank \d+ due to timeout|(?P<error>nccl hit async error|Aborting process .{0,20} to error))",
+    *("WorkNCCL(", "] Operation timed out after", "] nccl hit async error", "] Aborting process on rank"),
+)
+DUMPED = _kind(
+    r"FlightRecorderHook: dumping trace on (?:collective failure|(?P<asked>dump signal))|preparing to dump debug info"
+    r"|Finished writing (?:NCCLPG|Flight Recorder) debug info to (?P<path>\S{1,500})",
+    *("dumping trace on", "preparing to dump debug", "debug info to "),
 )
 GROUP = _kind(
     rf"\[(?:PG (?:ID )?(?P<id>{N}) ?(?:PG GUID (?P<guid>\w{{1,64}}))?"
@@ -192,6 +200,15 @@ DESYNC_STATE = _kind(
 )
 
 # RAS status, as text.
+RESULTS = {
+    1: "Unhandled CUDA error",
+    2: "System error",
+    3: "Internal error",
+    4: "Invalid argument",
+    5: "Invalid usage",
+    6: "Remote process error",
+}
+"""RAS's names for NCCL's result codes."""
 RAS_START = _phrases("Communicators...")
 RAS_ROW = _kind(rf"^ *0 +\d+ +\d+ +[\d-]+ +(?P<size>{RANK}) +(?P<total>{RANK}) +RUNNING", "RUNNING  ")
 RAS_COMM = _kind(rf"#(?P<group>{N})-\d+ \((?P<hash>\w+)\) (?P<state>[A-Z]+)", ") MISMATCH", ") INCOMPLETE")
@@ -205,6 +222,15 @@ RAS_RANK = _kind(
     rf"Rank (?P<rank>{RANK}) .{{0,60}}?-- GPU \d+.{{0,30}} managed by process (?P<pid>{N})", "managed by process"
 )
 RAS_MISSING = _kind(rf"The missing ranks?: (?P<ranks>{RANKS})", "The missing rank")
+RAS_ERROR = _kind(
+    rf"(?:Rank (?P<rank>{RANK})|(?P<many>{RANK}) ranks) reported (?P<error>{'|'.join(RESULTS.values())})",
+    *(f"reported {name}" for name in RESULTS.values()),
+)
+RAS_DEAD = _kind(
+    rf"(?P<many>{RANK}) job process(?: is|es are) considered dead"
+    r"|PEER_DEAD: Process \d+ on node (?P<host>[\w.:-]{1,80})",
+    *("considered dead (", "PEER_DEAD"),
+)
 RAS = (RAS_START, RAS_ROW, RAS_COMM, RAS_OP, RAS_COUNT, RAS_RANK, RAS_MISSING)
 
 LITERALS = tuple(sorted({literal.lower() for line in ALL if line.repeats for literal in line.literals}.union(BANNERS)))

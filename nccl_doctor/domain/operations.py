@@ -24,6 +24,4 @@ def op_name(text: str) -> str:
     bare = re.sub(r"[^a-z]", "", text.rpartition(":")[2].partition(" ")[0].lower())
     if "barrier" in bare:
         return "barrier"
-    if "coalesced" in bare:
-        return "coalesced"
     return next((name for start, name in _NAMES.items() if bare.startswith(start)), bare.removesuffix("oop"))

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from nccl_doctor.facts.evidence import Evidence, SourceLine
+from nccl_doctor.facts.hang import RasError
 
 UNNAMED = "?"
 """Starts the name of a group that the input does not identify: its calls may belong to several."""
@@ -34,6 +35,8 @@ class Dump:
     entries: list[tuple[str, Entry, bool]] = field(default_factory=list)
     """Group, call, and whether it is unfinished; oldest first."""
     nccl_version: str | None = None
+    lags: bool = False
+    """Its last calls may have ended although they are marked as unfinished."""
 
 
 @dataclass
@@ -52,3 +55,4 @@ class RasStatus:
     communicators: dict[str, Communicator] = field(default_factory=dict)
     """By hash, but the one of all ranks has the name of torch's default group. Ranks are global."""
     taken: str = ""
+    errors: list[RasError] = field(default_factory=list)

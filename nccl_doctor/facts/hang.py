@@ -120,3 +120,24 @@ class Hang:
     def fatal(self) -> bool:
         """The job is in it, or ended because of it."""
         return (self.kind != "pause" or self.timed_out) and self.outcome in ("open", "killed")
+
+
+@dataclass(frozen=True, slots=True)
+class UnreadDumps:
+    """The log says that torch wrote Flight Recorder dumps, and the input holds none."""
+
+    folder: str | None = None
+    """None if the log does not say where."""
+
+
+@dataclass(frozen=True, slots=True)
+class RasError:
+    """An error that NCCL's RAS service reports of some ranks."""
+
+    error: str = ""
+    """Such as `Remote process error`; `dead` for processes that RAS has given up on."""
+    ranks: tuple[int, ...] = ()
+    """Those that it names. In text they are numbered within their communicator."""
+    count: int = 1
+    host: str | None = None
+    evidence: Evidence | None = None

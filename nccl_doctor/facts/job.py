@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.facts.hang import Hang, Mismatch
+from nccl_doctor.facts.hang import Hang, Mismatch, RasError, UnreadDumps
 from nccl_doctor.facts.log import Message
 from nccl_doctor.facts.stack import JobStack
 
@@ -136,6 +136,8 @@ class Job:
     waits: tuple[Hang, ...] = ()
     """The hang as logs, dumps and RAS alone show it, without their `mismatches`."""
     mismatches: tuple[Mismatch, ...] = ()
+    ras_errors: tuple[RasError, ...] = ()
+    unread_dumps: UnreadDumps | None = None
     connected: bool = False
     """Some rank made a communicator."""
     finished: bool = False

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.domain.operations import WORLD
 from nccl_doctor.facts.dumps import Dump, RasStatus
+from nccl_doctor.facts.hang import UnreadDumps
 from nccl_doctor.facts.job import Ending, Job, Process
 from nccl_doctor.model import ras
 from nccl_doctor.model.attempts import Segment
@@ -42,7 +43,7 @@ def with_hang(
     job: Job, transcript: Transcript, segments: Sequence[Segment], table: RankTable, captures: Captures
 ) -> Job:
     """Adds who waits for whom. Each source numbers collectives in its own way, and so has its own history."""
-    torch = History(sees_all_groups=False)
+    torch = History(sees_all_groups=False, snapshot=bool(captures.dumps) and all(map(_may_lag, captures.dumps)))
     for dump in captures.dumps:
         torch.add_dump(dump)
     read_watchdog(transcript, torch)
@@ -55,6 +56,8 @@ def with_hang(
     job = replace(job, world_size=job.world_size or len(recorded) or None)
     world = _world(job, transcript, segments)
     hang = best_hang([hang for history in histories if (hang := find_hang(history, world))])
+    if hang and hang.snapshot and torch.snapshot and not (hang.absent or hang.circular):
+        hang = None
     mismatches = next(filter(None, (tuple(find_mismatches(history)) for history in histories)), ())
     if hang and not (mismatches or hang.absent or hang.peer_lost or hang.circular):
         mismatches = tuple(find_drift(torch))
@@ -65,10 +68,24 @@ def with_hang(
         job,
         waits=(hang,) if hang else (),
         mismatches=mismatches,
+        ras_errors=ras.read_errors(transcript, captures.statuses),
+        unread_dumps=_unread_dumps(transcript, captures),
         connected=job.connected or any(seq > 1 for reached in torch.issued.values() for seq in reached.values()),
         finished=job.finished and hang is None,
         processes=with_waiting(processes, hang),
     )
+
+
+def _may_lag(dump: Dump) -> bool:
+    """nccl2 notices late that a call has ended. A dump under torch's own default name was written at a failure."""
+    return dump.lags and "comm_lib_trace_rank_" not in dump.file
+
+
+def _unread_dumps(transcript: Transcript, captures: Captures) -> UnreadDumps | None:
+    written = transcript.matches(lines.DUMPED)
+    if captures.dumps or not written:
+        return None
+    return UnreadDumps(next((os.path.dirname(line["path"]) for line in written if line["path"]), None))
 
 
 def _world(job: Job, transcript: Transcript, segments: Sequence[Segment]) -> World:
@@ -82,12 +99,16 @@ def _world(job: Job, transcript: Transcript, segments: Sequence[Segment]) -> Wor
         stopped = {int(found["pid"]) for found in launcher.matches(lines.STOPPING)}
         running = len(stopped | {end.pid for end in job.exits if end.pid})
         highest = max(endings, default=0)
+        # A rank on the launcher's own host that only printed its start-up is not accounted for by that.
+        here = {process.host for process in job.processes if process.ending != "unknown"}
+        quiet = {p.rank for p in job.processes if p.ending == "unknown" and p.host and {p.host} == here}
+        listed = endings.keys() - quiet
         # With no notice of a stop, the notices may have been cut, unless the ranks failed at once on a lost peer.
         lost_at_once = running > 1 and launcher.has(lines.PEER_LOST) and not launcher.has(lines.WORK, lines.GLOO_WAIT)
-        if (stopped or lost_at_once) and launcher.has(lines.ROOT_CAUSE) and len(endings) <= running:
+        if (stopped or lost_at_once) and launcher.has(lines.ROOT_CAUSE) and len(listed) <= running:
             size = size or max(running, highest + 1)
-            gone = [rank for rank in range(min(size, highest + 1)) if rank not in endings]
-            if len(endings) == running and len(gone) == 1 and sum(e.blamed_by_launcher for e in job.exits) == 1:
+            gone = [rank for rank in range(min(size, highest + 1)) if rank not in listed]
+            if len(listed) == running and len(gone) == 1 and sum(e.blamed_by_launcher for e in job.exits) == 1:
                 endings[gone[0]] = "finished"
     closing = (lines.CLOSED, lines.PYTHON_ENDED)
     last_lines = {m.rank: m.evidence for line in closing for m, _ in transcript.find(line) if m.rank is not None}

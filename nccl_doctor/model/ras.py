@@ -9,9 +9,12 @@ from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.domain.operations import WORLD, op_name
 from nccl_doctor.facts.dumps import MAX_RANK, Communicator, Entry, RasStatus
 from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.facts.hang import RasError
 from nccl_doctor.facts.log import Message
 from nccl_doctor.model.history import History
 from nccl_doctor.model.transcript import Found, Transcript
+
+MAX_ERRORS = 100
 
 
 class _Tier(NamedTuple):
@@ -91,6 +94,18 @@ def _assign_counts(tiers: Sequence[_Tier], size: int, world: Communicator) -> No
         for rank in ranks or (rest if unnamed == 1 else ()):
             world.counts[rank][op] = count
             world.evidence.setdefault(rank, evidence)
+
+
+def read_errors(transcript: Transcript, statuses: Sequence[RasStatus]) -> tuple[RasError, ...]:
+    """The errors in RAS's text, its notices of dead peers, and those of the last status in JSON."""
+    errors = list(max(statuses, key=lambda status: status.taken).errors) if statuses else []
+    for message, found in transcript.with_any(lines.RAS_ERROR, lines.RAS_DEAD):
+        line = found.get(lines.RAS_ERROR) or found[lines.RAS_DEAD]
+        fields, rank = line.groupdict(), lines.number(line, "rank")
+        ranks = () if rank is None else (rank,)
+        count = int(line["many"] or 1)
+        errors.append(RasError(fields.get("error", "dead"), ranks, count, fields.get("host"), message.evidence))
+    return tuple(errors[:MAX_ERRORS])
 
 
 def ras_history(snapshots: Sequence[RasStatus]) -> History:

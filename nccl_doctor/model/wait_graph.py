@@ -130,7 +130,7 @@ def find_hang(history: History, world: World) -> Hang | None:
     return Hang(
         waiting=_known(entries),
         op=entry.op if in_step else None,
-        seq=entry.seq if in_step and (entry.seq or (group == WORLD and not history.located)) else None,
+        seq=entry.seq if in_step and (entry.seq or (group == WORLD and entry.op and not history.located)) else None,
         group=group_label(group),
         place=as_frame(next((other.at for other in entries.values() if other.at), None)),
         indirect=_known(graph.waiting - entries.keys()),

@@ -28,6 +28,7 @@ def read_watchdog(transcript: Transcript, history: History) -> None:
     works: list[tuple[int, re.Match[str], Entry]] = []
     groups: dict[Hashable, str] = {}
     rows = transcript.with_any(lines.WORK, lines.STATUS, lines.STACK)
+    _read_nccl2(transcript, history)
     named_by_prefix = any(message.rank is not None for message, _ in rows)
     latest: dict[int | None, Entry] = {}
     for message, found in rows:
@@ -38,6 +39,7 @@ def read_watchdog(transcript: Transcript, history: History) -> None:
             continue
         rank = int(prefix["rank"]) if message.rank is None else message.rank
         work, status = found.get(lines.WORK), found.get(lines.STATUS)
+        work = work if work and work["op"] else None
         seq = number(work, "seq") if work else number(status, "seq") if status else None
         if prefix["id"] and seq is not None:
             groups.setdefault((rank, prefix["rank"], seq), _group_name(prefix, rank))
@@ -61,6 +63,28 @@ def read_watchdog(transcript: Transcript, history: History) -> None:
     _read_gloo(transcript, history)
 
 
+def _read_nccl2(transcript: Transcript, history: History) -> None:
+    """Adds the failures that nccl2 reports. Only a dump can say in which call, so the dumps must be there already."""
+    fronts = {group: min(entry.seq for entry in calls.values()) for group, calls in history.pending.items() if calls}
+    reported: dict[int, Entry] = {}
+    for message, work in transcript.find(lines.WORK):
+        rank = int(work["member"]) if message.rank is None and work["group"] == WORLD else message.rank
+        if work["group"] is None or rank is None or rank in reported:
+            continue
+        group = history.blocked_in.get(rank, work["group"])
+        entry = reported[rank] = history.pending[group].get(rank) or Entry(fronts.get(group, 0))
+        entry.evidence, entry.broke = message.evidence, bool(work["error"])
+        entry.timeout_ms = entry.timeout_ms or number(work, "waited")
+        history.record(group, rank, entry, pending=True)
+        history.snapshot = False
+    for message, dumped in transcript.find(lines.DUMPED):
+        # A rank that has not failed itself dumps when another asks, so it is alive, and every rank has had its say.
+        if dumped["asked"] and message.rank is not None:
+            history.alive.setdefault(message.rank, message.evidence)
+    if reported and history.alive.keys() - history.fully_recorded:
+        history.members[UNNAMED] = range(max(*reported, *history.alive) + 1)
+
+
 def _read_gloo(transcript: Transcript, history: History) -> None:
     """Adds gloo's waits. It has no watchdog: a rank raises an exception in the call, which has no number."""
     for message, found in transcript.with_any(lines.GLOO_WAIT, lines.PEER_LOST):
@@ -73,10 +97,13 @@ def _read_gloo(transcript: Transcript, history: History) -> None:
 
 
 def _entry(message: Message, work: re.Match[str]) -> Entry:
+    op, elements = op_name(work["op"]), number(work, "count")
+    if op == "coalesced" and elements is not None:  # A batch of sends and receives has no size.
+        op = "a coalesced collective"
     return Entry(
         seq=number(work, "seq") or 0,
-        op=op_name(work["op"]),
-        elements=number(work, "count"),
+        op=op,
+        elements=None if work["op"].endswith("_COALESCED") else elements,  # The line counts the first tensor only.
         evidence=message.evidence,
         timeout_ms=number(work, "timeout"),
         broke="async exception" in message.text,

@@ -8,6 +8,7 @@ log:
   cpu:
     - 'No backend type associated with device type (?:cpu|mps|meta)'
     - 'Tensors? must be CUDA and dense|only supports CUDA tensors|Tensors must be on a CUDA device'
+    - '(?:ProcessGroupNCCL requires CUDA tensors|Expected (?:all_gather output )?tensor on [\w:]+ but found tensor on cpu)'
   ddp:
     - 'DistributedDataParallel device_ids and output_device arguments only work'
     - 'input module must be on the same type of devices'
@@ -86,6 +87,7 @@ examples:
   - log:
       - 'RuntimeError: No backend type associated with device type cpu'
       - 'RuntimeError: Tensors must be CUDA and dense'
+      - 'RuntimeError: Expected tensor on cuda:1 but found tensor on cpu'
       - 'ValueError: DistributedDataParallel device_ids and output_device arguments only work with single-device/multiple-device GPU modules or CPU modules'
       - "ValueError: DistributedDataParallel's input module must be on the same type of devices, but input module parameters locate in {'cpu', 'cuda'}."
       - 'RuntimeError: module must have its parameters and buffers on device cuda:0 (device_ids[0]) but found one of them on device: cpu'

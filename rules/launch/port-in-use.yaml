@@ -6,6 +6,7 @@ effect: ends-process
 log:
   fatal:
     - 'server socket has failed to listen on any local network address(?:\. port: (?P<port>\d{1,5}))?'
+    - 'Error: The server socket has failed to bind.{0,100}EACCES'
     - 'RuntimeError: Address already in use|EADDRINUSE'
     - 'Tried to launch distributed communication on port .?(?P<port>\d+)'
     - 'Call to bind failed ?: Address already in use|bind: Address already in use'
@@ -22,6 +23,7 @@ clues:
     - 'server socket has failed to (?:bind to|listen on) \S+:(?P<port>\d+) \('
   foreign:
     - 'server socket has failed to bind to .{0,80}(?:Cannot assign requested address|Permission denied)'
+    - 'name: EACCES, message: permission denied'
 let:
   port: log.port or clue.port.port
   the_port: {when: port, text: "Port {{ port }}", else: The master port}
@@ -100,6 +102,9 @@ fix:
     command: ss -ltnp
   - text: 'Use one launcher only: one torchrun for each node, and no mp.spawn inside it.'
 examples:
+  - log: 'torch.distributed.DistNetworkError: The server socket has failed to bind. port: 80, useIpv6: false, code: -13, name: EACCES, message: permission denied'
+    expect: cause
+    says: below 1024
   - log: 'torch.distributed.DistNetworkError: The server socket has failed to listen on any local network address. port: 29500, useIpv6: false, code: -98, name: EADDRINUSE, message: address already in use'
     expect: cause
     says: Port 29500

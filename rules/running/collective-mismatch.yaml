@@ -58,7 +58,9 @@ cases:
         affected: hang.victims
         evidence: hang.lines
         message:
-          - "{{ ranks(hang.victims) }} wait for each other, each in a call that another has not reached."
+          - when: hang.op == 'recv' and not hang.indirect
+            text: "{{ ranks(hang.victims) }} each wait to receive, and none of them sends."
+            else: "{{ ranks(hang.victims) }} wait for each other, each in a call that another has not reached."
           - {when: hang.whereabouts, text: "{{ hang.whereabouts }}."}
         fix:
           - when: hang.op in ['send', 'recv']

@@ -17,6 +17,7 @@ log:
     - '\[TC\].*Operation timed out after'
     - 'Aborting process on rank \d+ due to timeout'
     - 'Timeout at collective: '
+    - 'Error: (?:NCCL operation timed out|Work timed out during finalize)'
     - 'Application timeout caused pair closure'
     - 'TimeoutError: RPC call to \w+ timed out'
     - 'Watchdog timeout \(self\.watchdog_timeout'
@@ -27,17 +28,19 @@ log:
     - 'Error: (?:NCCL timeout in: |Operation timed out!)'
   stuck:
     - 'watchdog got stuck for (?P<seconds>\d+) seconds'
-    - 'Heartbeat monitor timed out'
+    - '(?:Heartbeat monitor timed out|Could not acquire GIL within \d+ ms|Terminating the process after attempting to dump)'
   aftermath:
     - 'Some NCCL operations have failed or timed out'
-    - 'To avoid data inconsistency, we are taking the entire process down'
+    - '(?:To avoid data inconsistency, we are taking the entire process down|and flight recorder dump before aborting|trace dump did not finish within)'
     - '(?:failure|timeout\)) detected by watchdog at work'
-    - '(?:preparing to dump debug info|First PG on this rank to signal dumping|Stack trace of the failed collective|Future for .{0,60} timed out after)'
+    - '(?:preparing to dump debug info|dumping trace on (?:collective failure|dump signal)|First PG on this rank to signal dumping|Stack trace of the failed collective|Future for .{0,60} timed out after)'
   store:
-    - 'Error: (?:Socket Timeout|wait timeout after \d+ms)'
+    - 'Error: (?:Socket Timeout|(?:wait|barrier) timeout after \d+ms)'
+    - 'retrieving ncclUniqueIds from roots(?!.*(?:reset|Broken pipe|closed|0 bytes))'
 clues:
   other_error:
     - '(?:async exception|terminated with exception|what\(\)): +(?:NCCL|CUDA) error'
+    - 'Aborting process on rank \d+ due to error'
 let:
   who: ranks(logs.rank) or 'A rank'
 role: symptom
@@ -142,6 +145,8 @@ examples:
       - "[TC] rank 1: Operation timed out after 600000 ms"
       - "Aborting process on rank 1 due to timeout"
       - "Watchdog timeout (self.watchdog_timeout=300)"
+      - "RuntimeError: NCCL operation timed out"
+      - "RuntimeError: [9] is setting up NCCL communicator and retrieving ncclUniqueIds from roots via TCPStore by key '0', but got error: wait timeout"
       - "RuntimeError: DeepEP error: CPU recv timeout"
       - "RuntimeError: Application timeout caused pair closure"
       - "TimeoutError: RPC call to execute_model timed out."
@@ -155,6 +160,10 @@ examples:
   - log: |
       [rank1]:[E101 10:00:00.1 ProcessGroupNCCL.cpp:552] [Rank 1] Collective WorkNCCL(SeqNum=3, OpType=ALLREDUCE, NumelIn=1, NumelOut=1, Timeout(ms)=600000) raised the following async exception: NCCL error: remote process exited or there was a network error, NCCL version 2.21.5
       [rank1]:[E101 10:00:00.1 ProcessGroupNCCL.cpp:2303] [PG ID 0 PG GUID 0(default_pg) Rank 1]  failure detected by watchdog at work sequence id: 3 PG status: last enqueued work: 3, last completed work: 2
+    expect: silent
+  - log: |
+      [rank1]:[E101 10:00:00.1 FlightRecorderHook.cpp:606] FlightRecorderHook: dumping trace on collective failure
+      [E101 10:00:09.1 ProcessGroupNCCL.cpp:720] [TC][rank=1][name=3] Aborting process on rank 1 due to error - timeout watchdog detected operation error
     expect: silent
   - log: |
       Traceback (most recent call last):

@@ -28,6 +28,16 @@ cases:
       - text: >-
           If that passes, make sure that every rank selects its own GPU and wraps the model in DDP at the same point,
           with no slow work or collective on only some ranks before it.
+  - let:
+      size: job.world_size or len(job.processes)
+      usual: first([n for n in unique(logs.mine) if 2 * len(unique([hit.one for hit in logs if hit.mine == n])) > size])
+      odd: sorted(unique([int(hit.other) for hit in logs if hit.mine == usual and 0 < int(hit.theirs) <= 1000000]))
+    when: len(odd) == 1
+    confidence: certain
+    blame: odd
+    evidence: "[hit.evidence for hit in logs if hit.mine == usual]"
+    message: >-
+      {{ ranks(odd) }} has {{ first([hit.theirs for hit in logs if hit.mine == usual]) }} trainable parameters, but most ranks have {{ usual }}.
   - when: log.kind == 'count'
     explains: [ddp-unused-parameters]
     message:
@@ -56,5 +66,12 @@ examples:
       - "[rank1]: RuntimeError: [1]: params[0] in this process with sizes [9, 8] appears not to match sizes of the same param in process 0."
       - "RuntimeError: replicas[0][0] in this process with strides [1, 8] appears not to match strides of the same param in process 0."
     expect: cause
+  - log: |
+      [rank0]: RuntimeError: DDP expects same model across all ranks, but Rank 0 has 4 params, while rank 2 has inconsistent 6 params.
+      [rank2]: RuntimeError: DDP expects same model across all ranks, but Rank 2 has 6 params, while rank 0 has inconsistent 4 params.
+      [rank1]: RuntimeError: DDP expects same model across all ranks, but Rank 1 has 4 params, while rank 2 has inconsistent 6 params.
+    expect: cause
+    ranks: [2]
+    says: Rank 2 has 6 trainable parameters, but most ranks have 4
   - log: "INFO DDP uses the same model across all ranks"
     expect: silent

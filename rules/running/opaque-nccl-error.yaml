@@ -11,10 +11,11 @@ log:
     - 'NCCL_ERROR_(?P<result>[A-Z_]+)'
     - 'NCCL [eE]rror(?: in:| \d+:|: )'
     - 'NCCL operation .{0,200}failed: (?P<result>unhandled \w+ error|internal error|invalid \w+)'
+    - 'Error: (?:Failed to (?:get NCCL unique ID|initialize NCCL communicator)|NCCL [\w ]{1,40}(?:failed|Error)[\w ]{0,40}): (?P<result>unhandled \w+ error|internal error|invalid \w+)'
   cuda:
     - 'NCCL WARN (?:Cuda|HIP) failure (?:\d+ )?.(?P<result>[^'']{1,100})'
   aborted:
-    - 'NCCL communicator was aborted'
+    - '(?:NCCL communicator was aborted|Error: NCCL operation failed$|Error: failed to get async error|Aborting process on rank \d+ due to error)'
   proxy:
     - '(?:Failed to execute operation \w+ from rank|Error encountered progressing operation|Proxy Call to rank \d+ failed|Socket recv failed while polling for opId)'
     - '(?:commReclaim: cleanup comm|commDestroySync: comm)'
@@ -44,7 +45,7 @@ cases:
     message: >-
       A CUDA call inside NCCL failed with "{{ log.result }}" on {{ ranks(logs.rank) or log.host or 'a rank' }}.
       That error has many causes, and this input does not tell them apart.
-  - when: log.kind == 'result' and log.result in ['invalid usage', 'ncclInvalidUsage']
+  - when: log.kind == 'result' and log.result in ['invalid usage', 'ncclInvalidUsage'] and 'unique ID' not in log.text
     message: >-
       NCCL returned "invalid usage" on {{ where }}. The commonest reason is two ranks on one GPU, but NCCL's own WARN
       line, which would tell, is not in this input or is one that no rule knows.
@@ -89,6 +90,9 @@ examples:
       - "RuntimeError: NCCL error in: /pytorch/torch/csrc/distri"
       - "gpu1:7:9 [0] enqueue.cc:100 NCCL WARN Cuda failure 'invalid resource handle'"
       - "RuntimeError: NCCL communicator was aborted on rank 1."
+      - "RuntimeError: NCCL operation failed"
+      - "RuntimeError: Failed to get NCCL unique ID: invalid usage (run with NCCL_DEBUG=WARN for details)"
+      - "RuntimeError: NCCL Send failed in all_to_all: unhandled system error (run with NCCL_DEBUG=INFO for details)"
       - "gpu1:7:9 [0] proxy.cc:1119 NCCL WARN [Proxy Service 1] Failed to execute operation Setup from rank 1, retcode 2"
       - "gpu1:7:9 [0] init.cc:1900 NCCL WARN commReclaim: cleanup comm 0x55aa00 rank 0 failed in destroy/abort, error 3"
       - "gpu1:7:9 [0] NCCL INFO group.cc:64 -> 2 [Async thread]"

@@ -16,10 +16,10 @@ log:
     - 'UDS: (?:Sending|Receiving) data over socket'
     - 'Horovod has been shut down'
   store:
-    - '[fF]ailed to recv, got 0 bytes'
+    - '[fF]ailed to (?:recv, got|send, sent) 0 bytes'
     - '(?:recvValue|sendBytes|recvVector|recvValueWithTimeout) failed on'
     - 'Failed to check the .should dump. flag on TCPStore'
-    - 'store->get\(.*got error: (?:Connection reset|Broken pipe|Connection closed)'
+    - '(?:store->get\(|ncclUniqueIds from roots).*got error: (?:Connection reset|Broken pipe|Connection closed)'
     - '^(?:RuntimeError|[\w.]*Dist\w*Error): (?:Connection reset by peer|Broken pipe)'
     - 'has failed to send a keep-alive heartbeat to the rendezvous'
     - 'RendezvousClosedError'
@@ -102,6 +102,7 @@ examples:
       - "gpu1:7:9 [0] misc/ipcsocket.cc:221 NCCL WARN UDS: Sending data over socket /tmp/nccl-socket-1 failed : Connection refused (111)"
       - "horovod.common.exceptions.HorovodInternalError: Horovod has been shut down. This was caused by an exception on one of the ranks"
       - "torch.distributed.DistNetworkError: failed to recv, got 0 bytes"
+      - "torch.distributed.DistNetworkError: Failed to send, sent 0 bytes. Connection was likely closed."
       - "[rank1]:[W101 10:00:00.1 TCPStore.cpp:106] [c10d] sendBytes failed on SocketImpl(fd=3): Broken pipe"
       - '[rank1]:[W101 10:00:00.1 ProcessGroupNCCL.cpp:1826] [PG ID 0 PG GUID 0 Rank 1] Failed to check the "should dump" flag on TCPStore'
       - "RuntimeError: [1] is setting up NCCL communicator and retrieving ncclUniqueId from [0] via c10d key-value store by key '0', but store->get('0') got error: Connection reset by peer."

@@ -29,6 +29,9 @@ cases:
       - when: hang.absent_pid and not hang.absent_are_alive
         text: If it is inside a native library, see where, on its host.
         command: py-spy dump --native --pid {{ hang.absent_pid }}
+      - when: job.unread_dumps and not (hang.locations or hang.absent_place)
+        text: torch has already written dumps that show the last collectives, by default in ~/.cache/torch on each host.
+        command: nccl-doctor parse LOG ~/.cache/torch/*_trace_rank_*
       - when: not hang.locations
         text: To see the very line, run the job with `nccl-doctor run`. It shows each rank's stack during the hang.
         command: nccl-doctor run -- YOUR_COMMAND
@@ -71,6 +74,8 @@ cases:
           only: if the job was making no progress then, {{ absent }} {{ are }} what it waited for.
       - when: hang.absent_are_alive or (hang.all_others_wait and not hang.unseen)
         message: "{{ hang.who_waits }}; {{ absent }} {{ are }} alive and not seen in any collective, so the waits end there."
+      - when: hang.all_others_wait and unique([p.ending for p in job.processes if p.rank in hang.absent]) == ['stopped']
+        message: Every other rank waits in {{ hang.call }}. {{ absent }} never timed out, and still ran when the launcher stopped it.
       - when: hang.all_others_wait
         message: >-
           Every other rank waits in {{ hang.call }}, and {{ absent }} left no trace of it. It froze or died, is busy
@@ -121,6 +126,9 @@ examples:
   - facts: {jobs: [{waits: [{waiting: [0, 1], absent: [2], unseen: [2], all_others_wait: true}]}]}
     expect: cause
     says: rank 2 left no trace
+  - facts: {jobs: [{processes: [{rank: 2, ending: stopped}], waits: [{waiting: [0, 1], absent: [2], unseen: [2], all_others_wait: true}]}]}
+    expect: cause
+    says: still ran when the launcher stopped it
   - facts: {jobs: [{waits: [{waiting: [0, 1], absent: [2], absent_died: true, all_others_wait: true}]}]}
     expect: silent
   # Rank 1 is missing from the excerpt, but so may be others: nothing says how many ranks there are.

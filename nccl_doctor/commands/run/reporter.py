@@ -37,6 +37,9 @@ class Reporter:
 
     def announce(self, watch: Watch) -> None:
         """Names each new mistake in the job's set-up, as it happens."""
+        for why in sorted({why for process in watch.processes for why in process.blind} - self._announced):
+            self._announced.add(why)
+            say(f"cannot see single collectives: {why}. Hangs are found by counts, stacks and NCCL's RAS status.")
         if not any(process.changes or process.settings or process.driver_started for process in watch.processes):
             return
         # The launcher and a dying rank's traceback tell of failures themselves, so those wait for the final report.

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
+from nccl_doctor.domain.log_lines import RESULTS
 from nccl_doctor.domain.operations import WORLD, op_name
 from nccl_doctor.facts.dumps import MAX_RANK, Communicator, RasStatus
 from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.facts.hang import RasError
 from nccl_doctor.sources.dumps.recorder import DumpError
+from nccl_doctor.words import counted
 
 
 def repair_json(text: bytes) -> bytes:
@@ -22,6 +25,7 @@ def is_status(data: Any) -> bool:
 
 def read_json(file: str, data: Any) -> RasStatus:
     status = RasStatus(file, "json", taken=str(data.get("timestamp"))[:40])
+    failed: dict[str, dict[int, str]] = defaultdict(dict)
     try:
         everyone = [[*comm["ranks"], *comm.get("missing_ranks", ())] for comm in data["communicators"]]
         world = max(everyone, key=len, default=[])
@@ -35,6 +39,8 @@ def read_json(file: str, data: Any) -> RasStatus:
                 rank = global_ranks.setdefault(_process(entry), -1 - len(global_ranks))
                 if rank >= MAX_RANK:
                     raise ValueError
+                if error := _error(entry.get("status", {})):
+                    failed[error].setdefault(rank, str(entry.get("host"))[:80])
                 if "collective_counts" not in entry:
                     found.missing.add(rank)
                     continue
@@ -43,7 +49,18 @@ def read_json(file: str, data: Any) -> RasStatus:
                 found.evidence[rank] = Evidence(file, None, f"rank {entry['rank']} has launched {json.dumps(launched)}")
     except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
         raise DumpError("is RAS status with fields of an unknown form") from None
+    for error, hosts in failed.items():
+        known = tuple(sorted(rank for rank in hosts if rank >= 0))
+        host, *other_hosts = set(hosts.values())
+        evidence = Evidence(file, None, f"status of {counted(len(hosts), 'rank')}: {error}")
+        status.errors.append(RasError(error, known, len(hosts), None if other_hosts else host, evidence))
     return status
+
+
+def _error(state: Any) -> str | None:
+    if state.get("considered_dead"):
+        return "dead"
+    return RESULTS.get(state.get("async_error")) or RESULTS.get(state.get("init_state"))
 
 
 def _process(entry: Any) -> tuple[str, int, int]:

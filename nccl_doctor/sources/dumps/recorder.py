@@ -10,6 +10,7 @@ from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine, user_frame
 
 KEPT_PER_GROUP = 64
 """Of the finished collectives. A mismatch that let so many more finish is not what hung the job."""
+_LAGGING = ("nccl2:", "nccl-lazy:")
 _RANK_IN_NAME = re.compile(r"(\d{1,6})(?:\.(?:json|pkl|pickle|dump|bin|txt|log|gz|bz2|xz|zst))*$")
 
 
@@ -35,7 +36,7 @@ def read_dump(file: str, data: Any) -> Dump:
         version = top.get("comm_lib_version") or top.get("nccl_version")
         dump.nccl_version = version if isinstance(version, str) and re.fullmatch(r"[\d.]{3,20}", version) else None
         names = _read_groups(top.get("pg_config") or {}, dump)
-        _read_entries(top.get("entries") or [], names, dump)
+        _read_entries(top.get("entries") or [], top.get("pg_status") or {}, names, dump)
     except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
         raise DumpError("is a Flight Recorder dump with fields of an unknown form") from None
     return dump
@@ -60,7 +61,7 @@ def _read_groups(config: Any, dump: Dump) -> dict[str, str]:
     return names
 
 
-def _read_entries(entries: Any, names: dict[str, str], dump: Dump) -> None:
+def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump) -> None:
     kept: dict[str, int] = {}
     for entry in reversed(entries):
         named = entry.get("process_group")
@@ -68,10 +69,18 @@ def _read_entries(entries: Any, names: dict[str, str], dump: Dump) -> None:
         local = _word(entry.get("pg_id", 0))
         group = names.get(_word(named[0]), _word(named[0])) if named else WORLD if local == "0" else UNNAMED + local
         unfinished = entry.get("state") != "completed" and not (entry.get("retired") and _is_gloo(entry))
+        unfinished |= entry is entries[-1] and _is_being_issued(entry, status.get(local))
+        dump.lags |= _word(entry.get("profiling_name", "")).startswith(_LAGGING)
         kept[group] = kept.get(group, 0) + (not unfinished)
         if kept[group] <= KEPT_PER_GROUP:
             dump.entries.append(_read_entry(entry, group, unfinished, dump))
     dump.entries.reverse()
+
+
+def _is_being_issued(entry: Any, status: Any) -> bool:
+    """Whether the rank is still inside the call, waiting for a peer to connect. torch calls that completed."""
+    seq = entry.get("p2p_seq_id" if entry.get("is_p2p") else "collective_seq_id")
+    return bool(status and seq) and not entry.get("retired") and int(status["last_enqueued_collective"]) < seq
 
 
 def _is_gloo(entry: Any) -> bool:
@@ -83,7 +92,10 @@ def _read_entry(entry: Any, group: str, unfinished: bool, dump: Dump) -> tuple[s
     seq = int(entry.get("collective_seq_id", entry.get("seq_id", 0)))
     if entry.get("is_p2p") or op_name(label) in ("send", "recv"):
         seq, group = int(entry.get("p2p_seq_id", seq)), _pair(label, group, dump)
-    shapes = [[int(size) for size in shape[:32]] for shape in (entry.get("input_sizes") or [])[:64]]
+    shapes = _shapes(entry.get("input_sizes"))
+    # The list form of all_gather allows each rank a size of its own. The ranks must then agree on the outputs.
+    if label.endswith(":all_gather") and len(set(map(math.prod, outputs := _shapes(entry.get("output_sizes"))))) > 1:
+        shapes = outputs
     dtypes = entry.get("input_dtypes") or [None]
     stack = (entry.get("frames") or [])[:200]
     frames = tuple(Frame(_word(f["filename"]), int(f["line"]), _word(f["name"])) for f in reversed(stack))
@@ -99,6 +111,10 @@ def _read_entry(entry: Any, group: str, unfinished: bool, dump: Dump) -> tuple[s
         timeout_ms=int(entry["timeout_ms"]) if entry.get("timeout_ms") else None,
     )
     return group, call, unfinished
+
+
+def _shapes(sizes: Any) -> list[list[int]]:
+    return [[int(size) for size in shape[:32]] for shape in sizes or ()]
 
 
 def _pair(label: str, group: str, dump: Dump) -> str:
