@@ -54,6 +54,11 @@ def describe(
     return setting if value is None else read_value(setting, value, entry.kind, nccl_version)
 
 
+def current_names() -> set[str]:
+    """The variables that the newest releases read, by our tables."""
+    return {name for name, entry in _entries().items() if not entry.last}
+
+
 def _rows(table: str) -> list[list[str]]:
     lines = Path(__file__).with_name(f"{table}.tsv").read_text(encoding="utf-8").splitlines()
     return [[*line.split("\t"), "", "", ""] for line in lines[1:]]
