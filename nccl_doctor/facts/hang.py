@@ -20,6 +20,13 @@ class Location:
     at: SourceLine | None = None
     stage: str | None = None
     """For the probe's ranks, which have no line of the user's."""
+    processes: int = 0
+    """How many pasted stacks show this place. Their ranks may be unknown."""
+    pids: tuple[int, ...] = ()
+    frames: tuple[Frame, ...] = ()
+    """One of those stacks, outermost first."""
+    dumped: Evidence | None = None
+    """The line of the paste at which it starts."""
 
     @property
     def waits(self) -> bool:
@@ -106,6 +113,8 @@ class Hang:
     outcome: Outcome = "open"
     snapshot: bool = False
     """Seen at one moment only, with no timeout: a busy job can look the same."""
+    from_stacks: bool = False
+    """The locations come from the output of py-spy or faulthandler."""
     peer_lost: bool = False
     """The wait ended in a broken connection, not in a timeout."""
     timed_out: bool = False
