@@ -56,7 +56,7 @@ class StackDump:
 
     frames: tuple[Frame, ...]
     """Outermost first."""
-    evidence: Evidence
-    """The innermost frame."""
+    lines: tuple[Evidence, ...]
+    """One for each frame."""
     rank: int | None = None
     pid: int | None = None

@@ -1,12 +1,14 @@
 """Reads one log: a small or pasted one line by line, a large one by searching it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from nccl_doctor.facts.log import LogFile
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
+from nccl_doctor.sources.logs.excerpt import Excerpts
 from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.search import Prefilter
@@ -24,6 +26,7 @@ class TextReader:
     def __init__(self, prefilter: Prefilter) -> None:
         self._prefilter = prefilter
         self._small_bytes_left = SMALL_BYTES
+        self._excerpts = Excerpts(_as_written)
         self._width: int | None = None
         """Of the last wrapped text. The next may come from the same terminal."""
 
@@ -31,11 +34,12 @@ class TextReader:
         """`advance` hears of the bytes that are read past the stream, from its file."""
         collector = Collector(self._prefilter)
         try:
+            excerpt = self._excerpts.take(name, stream)
             self._feed_stream(collector, stream, advance)
         except LimitError as error:
             stream.problem = str(error)
             return collector.result(name, ())  # The later errors are unknown, so progress must not suggest health.
-        return collector.result(name, collector.tail.candidates())
+        return replace(collector.result(name, collector.tail.candidates()), excerpt=excerpt)
 
     def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> None:
         head = stream.head.replace(b"\0", b"")
