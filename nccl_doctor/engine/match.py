@@ -64,9 +64,9 @@ def _match_job(job: Job, rules: Sequence[Rule], hits: Sequence[RuleHits], scope:
     for fallback in (False, True):
         claimed = claimed_messages(matches, job) if fallback else set()
         for rule, found in zip(rules, hits, strict=True):
-            if rule.fallback == fallback:
+            if cases := [c for c in rule.cases if c.source == "log" and rule.is_fallback(c.part) == fallback]:
                 unclaimed = RuleHits([hit for hit in found.log if id(hit.message) not in claimed], found.clues)
-                matches += _CaseMatcher(rule, unclaimed, scope, job).run([c for c in rule.cases if c.source == "log"])
+                matches += _CaseMatcher(rule, unclaimed, scope, job).run(cases)
     return matches
 
 

@@ -88,6 +88,7 @@ class Part:
     why: Text = ""
     fix: tuple[FixTemplate, ...] = ()
     refs: tuple[str, ...] = ()
+    fallback: bool = False
 
 
 @dataclass(slots=True)
@@ -112,6 +113,11 @@ class Rule:
 
     def part(self, name: str | None) -> Part | None:
         return next((part for part in self.parts if part.name == name), None)
+
+    def is_fallback(self, name: str | None) -> bool:
+        """Whether a part, or for None the main file, is only for messages that nothing else claims."""
+        part = self.part(name)
+        return self.fallback or (part is not None and part.fallback)
 
     def refs_for(self, name: str | None) -> tuple[str, ...]:
         """The references of a part, or the rule's if it has none."""

@@ -18,7 +18,8 @@ from nccl_doctor.facts.log import Message
 
 FORMATS = (1, 2)
 _FILE_KEYS = (*CASE_KEYS, "format", "log", "clues", "refs", "examples")
-_MAIN_KEYS = (*_FILE_KEYS, "id", "class", "fallback", "host_fault", "exceptions", "parts")
+_PART_KEYS = (*_FILE_KEYS, "id", "fallback")
+_MAIN_KEYS = (*_PART_KEYS, "class", "host_fault", "exceptions", "parts")
 # What parts and extensions take from the file that they belong to.
 _FROM_MAIN = ("why", "fix", "stage", "action", "let")
 _FROM_PART = (*_FROM_MAIN, "title", "effect", "follows")
@@ -33,7 +34,7 @@ def rule_name(table: Table) -> str:
     if "extends" in table:
         check_keys(table, (*_FILE_KEYS, "extends"), ("extends",))
     else:
-        check_keys(table, (*_FILE_KEYS, "id") if "/" in str(table.get("id")) else _MAIN_KEYS, ("id", "title"))
+        check_keys(table, _PART_KEYS if "/" in str(table.get("id")) else _MAIN_KEYS, ("id", "title"))
     key = "extends" if "extends" in table else "id"
     name: str = get(table, key, str)
     if not re.fullmatch(f"{_NAME}(/{_NAME})?", name):
@@ -97,7 +98,8 @@ def _extending(extensions: Sequence[Table], part: str | None) -> list[Table]:
 def _part(table: Table, extensions: Sequence[Table]) -> Part:
     why = ExpressionReader().text(table, "why") or ""
     refs = _refs([table, *extensions]) if "refs" in table else ()
-    return Part(str(part_of(table)), get(table, "title", str), why, _fixes(table, extensions), refs)
+    fallback = get(table, "fallback", bool, False)
+    return Part(str(part_of(table)), get(table, "title", str), why, _fixes(table, extensions), refs, fallback)
 
 
 def _fixes(table: Table, extensions: Sequence[Table]) -> tuple[FixTemplate, ...]:

@@ -80,4 +80,6 @@ def with_log(facts: Facts, log: str, rules: RuleSet, name: str | None = None) ->
     known: dict[str, Any] = {"world_size": probe.ranks, "machines": machines, "multi_node": machines > 1}
     if probe.shared_gpu:  # The log alone would suggest a job on several nodes whose ranks collide on one GPU.
         known |= {"nodes": machines, "gpus": ()}
-    return facts + Facts(jobs=tuple(replace(job, waits=(), finished=probe.ok, **known) for job in jobs))
+    # The log breaks off because the doctor ended the ranks. The probe's own record says how far they got.
+    known |= {"waits": (), "stops_in": None, "finished": probe.ok}
+    return facts + Facts(jobs=tuple(replace(job, **known) for job in jobs))

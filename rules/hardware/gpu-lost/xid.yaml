@@ -24,6 +24,8 @@ cases:
           the machine, not of the job.
       - when: error.code == 109
         confidence: possible
+        effect: ends-process
+        explains: []
         message: >-
           {{ the_gpu }}{{ at_host }} got stuck ({{ error.meaning }}). The kernel was stuck, or the GPU is; if it recurs
           on one GPU, suspect the GPU.
