@@ -1,6 +1,7 @@
 """Where `--output` goes: a whole file or none, and never over an input."""
 
 import contextlib
+import errno
 import os
 import socket
 import stat
@@ -58,7 +59,14 @@ def write(path: str, text: str) -> bool:
         if path.startswith(DESCRIPTORS) or (os.path.exists(path) and not os.path.isfile(path)):
             _append(path, data)
             return False
-        _replace(os.path.realpath(path), data)
+        try:
+            _replace(os.path.realpath(path), data)
+        except OSError as error:
+            # A file that is mounted by itself, such as Kubernetes' /dev/termination-log, can only be written in place.
+            if error.errno not in (errno.EBUSY, errno.EACCES, errno.EROFS) or not os.path.isfile(path):
+                raise
+            with open(path, "wb") as file:
+                file.write(data)
     except BrokenPipeError:
         raise
     except (FileExistsError, NotADirectoryError):
