@@ -15,6 +15,7 @@ _NAMES = {
     "allgather": "all_gather",
     "reducescatter": "reduce_scatter",
     "alltoall": "all_to_all",
+    "batchisendirecv": "batch_isend_irecv",
 }
 
 

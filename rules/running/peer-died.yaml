@@ -43,6 +43,9 @@ cases:
   # NCCL lowers a warning to INFO where it expects the failure.
   - when: "'NCCL INFO' in log.text"
     role: silent
+  # Every rank was still there when `run --kill-after` ended the job.
+  - when: log and job.hang.outcome == 'killed' and job.hang.everyone_waits
+    role: silent
   - when: log.survived or job.finished or log.kind == 'goodbye'
     role: noise
     title: A connection closed as the job ended
@@ -88,6 +91,11 @@ fix:
   - text: Read the logs of all hosts together. The first error in any of them is the cause.
     command: nccl-doctor parse FOLDER
 examples:
+  - log: "gpu1:7:9 [0] misc/socket.cc:50 NCCL WARN socketProgress: Connection closed by remote peer gpu1<40000>"
+    facts:
+      watches:
+        - standstill: {is_hang: true, outcome: killed, positions: [{rank: 0, activity: collective, world_size: 2}, {rank: 1, activity: collective}]}
+    expect: silent
   - log: "gpu1:7:9 [0] misc/socket.cc:50 NCCL WARN socketProgress: Connection closed by remote peer gpu2<40000>"
     expect: symptom
     ranks: []

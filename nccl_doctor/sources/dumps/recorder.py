@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from nccl_doctor.domain.operations import WORLD, op_name
@@ -10,6 +12,7 @@ from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine, user_frame
 
 KEPT_PER_GROUP = 64
 """Of the finished collectives. A mismatch that let so many more finish is not what hung the job."""
+_NUMBERS = ("pg_id", "seq_id", "collective_seq_id", "p2p_seq_id")
 _LAGGING = ("nccl2:", "nccl-lazy:")
 _RANK_IN_NAME = re.compile(r"(\d{1,6})(?:\.(?:json|pkl|pickle|dump|bin|txt|log|gz|bz2|xz|zst))*$")
 
@@ -63,24 +66,39 @@ def _read_groups(config: Any, dump: Dump) -> dict[str, str]:
 
 def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump) -> None:
     kept: dict[str, int] = {}
-    for entry in reversed(entries):
+    for entry, batch in _newest_first(entries):
         named = entry.get("process_group")
         # Before torch 2.4 a group has only a number of this process's own, of which 0 is the world.
         local = _word(entry.get("pg_id", 0))
         group = names.get(_word(named[0]), _word(named[0])) if named else WORLD if local == "0" else UNNAMED + local
-        unfinished = entry.get("state") != "completed" and not (entry.get("retired") and _is_gloo(entry))
-        unfinished |= entry is entries[-1] and _is_being_issued(entry, status.get(local))
+        unfinished = (batch or entry).get("state") != "completed" and not (entry.get("retired") and _is_gloo(entry))
+        unfinished |= entry is entries[-1] and not _is_batch(entry) and _is_being_issued(entry, status.get(local))
         dump.lags |= _word(entry.get("profiling_name", "")).startswith(_LAGGING)
         kept[group] = kept.get(group, 0) + (not unfinished)
         if kept[group] <= KEPT_PER_GROUP:
             dump.entries.append(_read_entry(entry, group, unfinished, dump))
+            if batch:  # Its calls may differ by rank, and none of them waits for another.
+                dump.entries[-1][1].op = "batch_isend_irecv" if entry.get("is_p2p") else "coalesced"
     dump.entries.reverse()
+
+
+def _newest_first(entries: Any) -> Iterator[tuple[Any, Any]]:
+    """Yields each call, with the entry that closes its batch if it has one. Only that entry is ever completed."""
+    for _, together in groupby(reversed(entries), key=lambda entry: [entry.get(key) for key in _NUMBERS]):
+        last, *earlier = together
+        members = [entry for entry in earlier if not entry.get("retired")] if _is_batch(last) else []
+        yield from ((entry, last) for entry in members) if members else [(last, None)]
+        yield from ((entry, None) for entry in earlier[len(members) :])
 
 
 def _is_being_issued(entry: Any, status: Any) -> bool:
     """Whether the rank is still inside the call, waiting for a peer to connect. torch calls that completed."""
     seq = entry.get("p2p_seq_id" if entry.get("is_p2p") else "collective_seq_id")
     return bool(status and seq) and not entry.get("retired") and int(status["last_enqueued_collective"]) < seq
+
+
+def _is_batch(entry: Any) -> bool:
+    return _word(entry.get("profiling_name", "")).endswith(":coalesced")
 
 
 def _is_gloo(entry: Any) -> bool:

@@ -97,11 +97,28 @@ def calls(stacks: bool) -> list[dict[str, Any]]:
     for name in state.get("recorders", ()):
         entries = recorder.read(name, True, stacks).get("entries", [])
         with_p2p = {entry["process_group"][0] for entry in entries if entry.get("is_p2p")}
+        entries = _without_batch_members(entries)
         oldest = next((index for index, entry in enumerate(entries) if _is_pending(entry)), len(entries))
         for entry in entries[max(0, oldest - RECENT_CALLS) : oldest + RECENT_CALLS]:
             if "process_group" in entry:
                 found.append(_call(entry, entry["process_group"][0] in with_p2p))
     return found
+
+
+def _without_batch_members(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Lets a batch's last entry stand for it. torch marks only that one as completed, and the others never."""
+    kept: list[dict[str, Any]] = []
+    for entry in entries:
+        if entry["profiling_name"].endswith(":coalesced"):
+            while kept and not kept[-1].get("retired") and _numbers(kept[-1]) == _numbers(entry):
+                if kept.pop().get("is_p2p"):
+                    entry["profiling_name"] = "batch_isend_irecv"
+        kept.append(entry)
+    return kept
+
+
+def _numbers(entry: dict[str, Any]) -> list[Any]:
+    return [entry.get(key) for key in ("pg_id", "seq_id", "collective_seq_id", "p2p_seq_id")]
 
 
 def _is_pending(entry: dict[str, Any]) -> bool:
@@ -110,12 +127,15 @@ def _is_pending(entry: dict[str, Any]) -> bool:
 
 def _call(entry: dict[str, Any], mixed: bool) -> dict[str, Any]:
     frames = entry.get("frames", ())[: record.MAX_FRAMES]
+    # The list form of all_gather allows each rank a size of its own. The ranks must then agree on the outputs.
+    outputs = entry.get("output_sizes", ())
+    is_uneven = entry["profiling_name"].endswith(":all_gather") and any(size != outputs[0] for size in outputs)
     return {
         "group": str(entry["process_group"][0]),
         "name": entry["profiling_name"],
         "seq": entry.get("collective_seq_id", entry.get("seq_id")),
         "mixed": mixed,
-        "sizes": [list(size) for size in entry.get("input_sizes", ())[:8]],
+        "sizes": [list(size) for size in (outputs if is_uneven else entry.get("input_sizes", ()))[:8]],
         "types": list(entry.get("input_dtypes", ())[:1]),
         "pending": _is_pending(entry),
         "stack": [(frame["filename"], frame["line"], frame["name"], None) for frame in reversed(frames)],
