@@ -84,7 +84,7 @@ def _with_finding(diagnosis: Diagnosis, first: Finding, sections: list[Section],
     yield "heading", short.heading(sections[0], width)
     yield "message", short.paragraph(first.message, 3, width)
     yield "blame", short.drawn(findings.standing(first, diagnosis.facts, most=3), width)
-    yield "more", short.more(first.name, width)
+    yield "more", short.more(first.name, diagnosis.facts, width)
     yield "fixes", short.fixes(title, [_in_short(fix) for fix in steps], 1, width)
     yield evidence(1)
     yield "also", short.also(others, 1, width)
@@ -123,7 +123,7 @@ def _without_finding(diagnosis: Diagnosis, sections: list[Section], width: int) 
     steps, errors = diagnosis.next_steps, diagnosis.unexplained
     yield "heading", short.heading(sections[0], width)
     yield "message", [line for block in sections[0].blocks[1:] for line in short.drawn(block, width)]
-    yield "more", short.more(None, width)
+    yield "more", short.more(None, diagnosis.facts, width)
     yield "fixes", short.fixes("Next steps", steps, 1, width)
     yield "evidence", short.unexplained_quotes(errors, 1, width)
     yield "harmless", short.harmless(diagnosis.findings, width)

@@ -1,9 +1,12 @@
 """The short forms of a diagnosis's parts, drawn as lines for the first screen. Each says what it leaves out."""
 
+import os
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Configured, Diagnosis, Finding, Fix
 from nccl_doctor.facts.evidence import Evidence, Frame, NotChecked
 from nccl_doctor.report.blocks import Block, Cell, Heading, Quotes, Section, Steps, Tone, is_empty
@@ -42,7 +45,7 @@ def paragraph(text: str, rows: int, width: int) -> list[Line]:
 def fixes(title: str, steps: Sequence[Fix], count: int, width: int) -> list[Line]:
     if not steps:
         return []
-    left_out = f" ({count} of {len(steps)})" if count < len(steps) else ""
+    left_out = f" ({len(steps) - count} more with -v)" if count < len(steps) else ""
     return [[Cell(title, "strong"), Cell(left_out, "dim")], *drawn(Steps(tuple(steps[:count])), width)]
 
 
@@ -86,7 +89,14 @@ def note(label: str, text: str, width: int, rows: int = 1, tone: Tone = "dim") -
     return [head, *indented([[Cell(line, tone)] for line in rest if line], INDENT)]
 
 
-def more(name: str | None, width: int) -> list[Line]:
+def more(name: str | None, facts: Facts, width: int) -> list[Line]:
+    """Says how to see more. A watched job need not run again for that."""
+    outputs = [file for job in facts.jobs for file in job.files if os.path.basename(file) == "output.log"]
+    if outputs and any(watch.kind == "run" for watch in facts.watches):
+        folder = shlex.quote(os.path.dirname(os.path.dirname(outputs[0])) or ".")
+        folder = folder if len(folder) <= width and folder.isprintable() else "RUN_FOLDER"
+        lines = [[Cell("More:", "strong"), Cell(f" nccl-doctor parse {folder} -v", "dim")]]
+        return lines + ([[Cell("      " + start_of(f"nccl-doctor explain {name}", 2 * width), "dim")]] if name else [])
     if name is None:
         return note("More", "add -v for the whole report", width)
     text = f"add -v for the whole report, or run nccl-doctor explain {name}"

@@ -58,7 +58,7 @@ def test_a_command_is_whole_or_absent_and_a_stopgap_keeps_its_cost():
 
 
 def test_fixes_that_do_not_fit_are_counted():
-    assert "Fix (3 of 9)" in screen(with_headline(script(), fixes=(Fix("Do this."),) * 9))
+    assert "Fix (6 more with -v)" in screen(with_headline(script(), fixes=(Fix("Do this."),) * 9))
 
 
 def test_of_a_long_line_it_quotes_the_part_that_the_message_is_about():
@@ -80,6 +80,12 @@ def test_without_a_diagnosis_it_shows_the_errors_that_no_rule_knows():
     text = screen(replace(inconclusive(), unexplained=errors))
     for part in ("job.log:1 | ERROR: number 1", "and 7 more error lines", "NCCL_DEBUG=INFO"):
         assert part in text
+
+
+def test_the_report_of_a_run_says_how_to_see_more_without_running_again():
+    job = replace(stall().facts.jobs[0], files=("my runs/7/node0/output.log",))
+    text = screen(replace(stall(), facts=Facts(jobs=(job,), watches=(Watch(kind="run", exit_status=1),))))
+    assert text.endswith("More: nccl-doctor parse 'my runs/7' -v\n      nccl-doctor explain rank-stalled\n")
 
 
 def test_a_clean_run_gets_one_line():

@@ -86,7 +86,7 @@ def is_shared_site(host: str) -> bool:
 def is_public_name(name: str) -> bool:
     """Tells whether a folder's or a file's name is made of common words, as `checkpoint-500` and `cuda-12.4` are."""
     words = re.findall(r"[^\W\d_]+", name.lower())
-    is_an_id = re.search(r"\d{4}", name) and not re.match(
-        r"(?i)checkpoint|step|global_step|slurm|job|part|shard|rank|nccl", name
+    is_an_id = re.search(r"\d{3}", name) and not re.match(
+        r"(?i)checkpoint|step|global_step|slurm|job|part|shard|rank|nccl|py\d|cu\d", name
     )
     return len(name) == 1 or (ORDINARY.issuperset(words) and not is_an_id)

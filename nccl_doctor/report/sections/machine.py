@@ -37,18 +37,18 @@ _NAME_NOTES = {
 
 
 def sections(facts: Facts) -> list[Section]:
-    first = facts.machines[0]
+    first, is_run = facts.machines[0], any(watch.kind != "self" for watch in facts.watches)
     if len(facts.machines) == 1 or any(machine.pasted and not machine.host for machine in facts.machines):
-        return _machine(first, "Machine", detail=False)
+        return _machine(first, "Machine", detail=False, is_subject=not is_run)
     return [_comparison(facts), *_machine(first, "The first machine", detail=True)]
 
 
-def _machine(machine: Machine, title: str, detail: bool) -> list[Section]:
+def _machine(machine: Machine, title: str, detail: bool, is_subject: bool = False) -> list[Section]:
     tuning = tuple(s for s in machine.settings if s.owner not in ("launcher", "other"))
     others = tuple(s for s in machine.settings if s.owner in ("launcher", "other"))
     xids = Table(("Message",), [(xid.text,) for xid in machine.xids or ()])
     return [
-        Section(title, (_summary(machine),), detail, glance=(_summary(machine),)),
+        Section(title, (_summary(machine),), detail, glance=(_summary(machine),) if is_subject else ()),
         Section("GPUs", (_gpus(machine),), detail),
         Section("Links between GPUs", _topology(machine.gpus), detail),
         Section("Settings", (_settings(tuning),), detail),
