@@ -73,7 +73,8 @@ class Release:
                 self.texts.add(node.value.strip())
 
     def variables(self, project: str) -> set[str]:
-        return set(filter(re.compile(VARIABLE[project]).fullmatch, self.texts))
+        name = re.compile(rf"\W?({VARIABLE[project]})")  # In a library, a byte of other data may stand before a text.
+        return {found[1] for text in self.texts if (found := name.fullmatch(text))}
 
     def wordings(self, project: str) -> set[str]:
         """The sentences, without what changes in every build: assertions with their line numbers, and versions."""

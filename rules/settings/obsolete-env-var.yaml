@@ -2,7 +2,7 @@ format: 2
 id: obsolete-env-var
 title: A variable does not fit the installed release
 stage: launch
-for_each: machine in machines, setting in machine.settings if setting.status in ['renamed', 'removed', 'too-new']
+for_each: machine in machines, setting in machine.settings if setting.status in ['renamed', 'removed', 'too-new', 'old-backend']
 let:
   library: "'torch' if setting.owner == 'torch' else 'NCCL'"
   installed: machine.stack.torch_version if setting.owner == 'torch' else machine.stack.nccl_version
@@ -15,6 +15,31 @@ cases:
     role: noise
     title: The site or the image sets a variable for another release
     message: The installed release ignores {{ setting.name }}, which came with this machine or its image.
+  - when: setting.status == 'old-backend'
+    let:
+      has_old_backend: version(installed) < version('2.16')
+    cases:
+      - when: has_old_backend and machine.env['TORCH_DIST_USE_NCCL2'] == '0'
+        role: silent
+      - title: The NCCL backend of this torch ignores a variable
+        message: From torch 2.15, backend="nccl" is a new implementation. In {{ installed }} it does not read {{ setting.name }}.
+        fix:
+          - when: setting.suggestion
+            text: Use the name that it reads.
+            command: export {{ setting.suggestion }}={{ setting.value }}
+          - when: "'DESYNC' in setting.name"
+            text: To learn which rank is out of step, use `nccl-doctor run`, or parse the dumps that torch writes at a timeout.
+          - text: Remove it.
+            command: unset {{ setting.name }}
+          - when: has_old_backend
+            text: Or go back to the old backend.
+            command: export TORCH_DIST_USE_NCCL2=0
+            cost: Public builds of torch 2.16 no longer have it.
+  # The old names are the ones that every release reads.
+  - when: setting.status == 'renamed' and startswith(setting.suggestion, 'TORCH_FR_')
+    role: noise
+    title: A variable has a new name
+    message: torch {{ setting.release }} renamed {{ setting.name }} to {{ setting.suggestion }}. The old name works, with a warning.
   - when: setting.status == 'renamed'
     confidence: certain
     title: A variable has a new name
@@ -46,6 +71,19 @@ why: >-
   NCCL and torch add, rename and drop variables from one release to the next, and ignore the names that they do not
   know. Settings that were copied from an old script or a newer guide may do nothing.
 examples:
+  - facts:
+      machines:
+        - stack: {torch_version: 2.16.0}
+          settings: [{name: TORCH_NCCL_NAN_CHECK, value: '1', owner: torch, status: old-backend, suggestion: TORCH_DIST_NAN_CHECK}]
+    expect: risk
+    advises: export TORCH_DIST_NAN_CHECK=1
+  - facts:
+      machines:
+        - stack: {torch_version: 2.15.0}
+          settings: [{name: TORCH_NCCL_NAN_CHECK, owner: torch, status: old-backend}, {name: TORCH_DIST_USE_NCCL2, value: '0'}]
+    expect: silent
+  - facts: {machines: [{settings: [{name: TORCH_NCCL_DUMP_ON_TIMEOUT, status: renamed, release: '2.15', suggestion: TORCH_FR_DUMP_ON_TIMEOUT}]}]}
+    expect: noise
   - facts:
       machines:
         - settings:

@@ -8,6 +8,7 @@ from pathlib import Path
 from nccl_doctor.domain.variables.values import Setting, read_value
 from nccl_doctor.domain.versions import is_before, release
 
+NCCL2_SINCE = "2.15"
 FAMILIES = ("NCCL_", "TORCH_", "CUDA_", "GLOO_")
 _LAUNCHER_NAMES_TO_SPELL = ("MASTER_ADDR", "MASTER_PORT")
 # Private copies, other vendors' libraries (HCCL, oneCCL), and what scripts call their own helper variables.
@@ -24,6 +25,9 @@ class _Entry:
     first: str = ""
     last: str = ""
     successor: str | None = None
+    nccl2_ignores_until: str = ""
+    """The last release in which nccl2, the backend from torch 2.15 on, is known not to read it; or `always`."""
+    nccl2_name: str | None = None
 
 
 def describe(
@@ -51,6 +55,12 @@ def describe(
     elif is_before(installed, entry.first):
         old_name = next((old for old, other in _entries().items() if other.successor == name), None)
         return replace(setting, status="too-new", suggestion=old_name, release=entry.first)
+    if installed and entry.owner == "torch" and not is_before(installed, NCCL2_SINCE):
+        until = entry.nccl2_ignores_until
+        if until == "always" or (until and release(installed)[:2] <= release(until)):
+            return replace(setting, status="old-backend", suggestion=entry.nccl2_name, release=NCCL2_SINCE)
+        if entry.nccl2_name:
+            setting = replace(setting, status="renamed", suggestion=entry.nccl2_name, release=NCCL2_SINCE)
     return setting if value is None else read_value(setting, value, entry.kind, nccl_version)
 
 
@@ -61,17 +71,17 @@ def current_names() -> set[str]:
 
 def _rows(table: str) -> list[list[str]]:
     lines = Path(__file__).with_name(f"{table}.tsv").read_text(encoding="utf-8").splitlines()
-    return [[*line.split("\t"), "", "", ""] for line in lines[1:]]
+    return [[*line.split("\t"), *[""] * 6] for line in lines[1:]]
 
 
 @cache
 def _entries() -> dict[str, _Entry]:
     entries = {name: _Entry(owner) for name, owner, *_ in _rows("others")}
     entries |= {name: _Entry("nccl", kind, first, last) for name, kind, first, last, *_ in _rows("nccl")}
-    for name, kind, first, last, old_name, *_ in _rows("torch"):
-        entries[name] = _Entry("torch", kind, first, last)
+    for name, kind, first, last, old_name, ignored_until, nccl2_name, *_ in _rows("torch"):
+        entries[name] = _Entry("torch", kind, first, last, None, ignored_until, nccl2_name or None)
         if old_name:
-            entries[old_name] = _Entry("torch", kind, first, successor=name)
+            entries[old_name] = _Entry("torch", kind, first, successor=name, nccl2_ignores_until=ignored_until)
     return entries
 
 

@@ -9,7 +9,7 @@ from nccl_doctor.domain.launchers import integer
 from nccl_doctor.domain.versions import is_before
 
 ENVIRONMENT = "environment"
-NameStatus = Literal["known", "unknown", "misspelled", "unread", "renamed", "removed", "too-new"]
+NameStatus = Literal["known", "unknown", "misspelled", "unread", "renamed", "removed", "too-new", "old-backend"]
 ValueProblem = Literal[
     "not-a-number", "trailing-text", "octal", "not-a-boolean", "not-a-choice", "quoted", "list-syntax"
 ]
@@ -59,13 +59,14 @@ class Setting:
     owner: str | None = None
     """`nccl`, `torch`, `cuda`, `launcher` or `other`."""
     status: NameStatus = "known"
-    """`unread` is a popular name that nothing reads; `renamed` is an old name that still works."""
+    """`unread` is a popular name that nothing reads; `renamed` is an old name that still works; `old-backend`
+    is one that nccl2 ignores."""
     suggestion: str | None = None
     """The name that was meant, or the new name."""
     release: str | None = None
     """The first release that reads a `too-new` name or a `renamed` one's successor; the last for a `removed` one."""
     number: int | None = None
-    """What an integer or boolean variable is read as."""
+    """What an integer or boolean variable is read as. None if NCCL falls back on a default that we do not know."""
     problem: Literal[ValueProblem, FileProblem] | None = None
     rejected: bool = False
     """The problem raises an error. Otherwise the value is silently misread."""
@@ -89,12 +90,15 @@ def read_value(setting: Setting, value: str, kind: str, nccl_version: str | None
         if integer(value) is not None:
             return replace(setting, number=int(value))
         return replace(setting, problem="not-a-number", rejected=True)
-    if setting.owner == "nccl" and (kind == "int" or name in _NCCL_SWITCHES):
-        return _nccl_integer(setting, value)
+    is_integer = kind == "int" or name in _NCCL_SWITCHES or (kind == "float" and is_before(nccl_version, "2.31"))
+    if setting.owner == "nccl" and is_integer:
+        return _nccl_integer(setting, value, nccl_version)
     if kind == "bool":
         return replace(setting, number=int(_WORDS.get(value.lower(), "0")))
     if setting.owner == "nccl" and len(value) > 2 and value[0] == value[-1] and value[0] in "'\"":
         return replace(setting, problem="quoted", better_value=value[1:-1])
+    if (name, value.upper()) == ("NCCL_DEBUG", "ATTN") and not is_before(nccl_version, "2.32"):
+        return setting
     if name in _EXACT_CHOICES or name in _ANY_CASE_CHOICES:
         return _choice(setting, value)
     if name in _TOKENS:
@@ -102,10 +106,12 @@ def read_value(setting: Setting, value: str, kind: str, nccl_version: str | None
     return _name_list(setting, value) if name in _NAME_LISTS else setting
 
 
-def _nccl_integer(setting: Setting, value: str) -> Setting:
+def _nccl_integer(setting: Setting, value: str, nccl_version: str | None) -> Setting:
     match = _STRTOLL.match(value)
     if match is None:
-        return replace(setting, number=0, problem="not-a-number", better_value=_meant_number(value))
+        # A word is 0 up to NCCL 2.31, and the default after that. The switches that disable something default to 0.
+        number = 0 if is_before(nccl_version, "2.32") or setting.name.endswith("_DISABLE") else None
+        return replace(setting, number=number, problem="not-a-number", better_value=_meant_number(value))
     sign, digits = match.groups()
     base = 16 if digits[:2].lower() == "0x" else 8 if digits.startswith("0") else 10
     setting = replace(setting, number=int(sign + digits, base))

@@ -26,6 +26,12 @@ cases:
     role: noise
     title: A word in place of a number happens to work
     message: NCCL reads {{ setting.text }} as {{ setting.number }}, which is what was meant.
+  - when: setting.problem == 'not-a-number' and not known(setting.number)
+    message:
+      when: machine.stack.nccl_version
+      text: NCCL {{ machine.stack.nccl_version }} ignores {{ setting.text }}, which is no number, and uses its default.
+      else: "{{ setting.text }} is no number. NCCL reads it as 0 before release 2.32, and uses its default from then on."
+    why: NCCL reads these variables as plain numbers. It knows no words such as true and false.
   - when: setting.problem in ['not-a-number', 'trailing-text', 'octal']
     message:
       when: setting.number == 0 and setting.better_value == '1'
@@ -58,6 +64,12 @@ fix:
   - when: not known(setting.better_value)
     text: Give it {{ valid_value }}, or remove it.
 examples:
+  - facts:
+      machines:
+        - stack: {nccl_version: 2.32.3}
+          settings: [{name: NCCL_NVLS_ENABLE, value: 'false', owner: nccl, problem: not-a-number, better_value: '0'}]
+    expect: risk
+    says: uses its default
   - facts:
       machines:
         - settings:
