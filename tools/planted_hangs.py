@@ -5,16 +5,22 @@ With `--backend nccl` the ranks share one GPU. The faults are in fixtures/watch/
 """
 
 import argparse
+import io
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-JOBS = Path(__file__).resolve().parents[1] / "fixtures" / "watch" / "jobs"
+ROOT = Path(__file__).resolve().parents[1]
+JOBS = ROOT / "fixtures" / "watch" / "jobs"
 FAULTS = json.loads((JOBS / "hangs.json").read_text())
 
 
@@ -34,7 +40,34 @@ def check(fault: str, args: argparse.Namespace, folder: Path) -> bool:
     )
     is_right = (headline["id"], headline["ranks"]) == (planted["cause"], planted["blame"])
     print("ok   " if is_right else "WRONG", fault, headline["id"], headline["ranks"], headline["message"], flush=True)
+    if args.record:
+        release = version("torch").partition("+")[0]
+        record(folder / fault, args.record / f"torch-{release}-{args.backend}" / f"{fault}.tar.xz")
     return is_right
+
+
+def record(run: Path, archive: Path) -> None:
+    """Packs a run folder, with this machine's install paths replaced."""
+    paths = {run.parent.resolve(): "/srv/job", sys.prefix: "/srv/venv", sys.base_prefix: "/usr", ROOT: "/srv/doctor"}
+
+    def neutral(value: Any) -> Any:
+        if isinstance(value, str):
+            for path, name in paths.items():
+                value = value.replace(str(path), name)
+        elif isinstance(value, dict):
+            return {key: neutral(item) for key, item in value.items()}
+        return type(value)(map(neutral, value)) if isinstance(value, list | tuple) else value
+
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(archive, "w:xz") as packed:
+        for file in sorted(file for file in run.rglob("[!.]*") if file.is_file()):
+            if "trace_rank" in file.name:
+                data = pickle.dumps(neutral(pickle.loads(file.read_bytes())), 2)
+            else:
+                data = neutral(file.read_text(errors="replace")).encode()
+            member = tarfile.TarInfo(str(file.relative_to(run)))
+            member.size = len(data)
+            packed.addfile(member, io.BytesIO(data))
 
 
 def main() -> int:
@@ -44,6 +77,7 @@ def main() -> int:
     parser.add_argument("--hang-timeout", default="12", metavar="SECONDS")
     parser.add_argument("--jobs", type=int, default=1, help="how many to run at a time")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the run folders here")
+    parser.add_argument("--record", type=Path, metavar="DIR", help="pack them for the tests, as in fixtures/releases")
     args = parser.parse_args()
     faults = args.faults or [name for name, fault in FAULTS.items() if args.backend != "gloo" or "gpu" not in fault]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
