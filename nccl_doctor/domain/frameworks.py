@@ -67,6 +67,10 @@ class Framework:
     is_first: str = "dist.get_rank() == 0"
     any_rank: str = "dist.all_reduce(flag, op=dist.ReduceOp.MAX)"
     """With `local_rank` and `is_first`: code for fixes. This one makes `flag` true everywhere if it is anywhere."""
+    even_batches: str = (
+        "Give every rank the same number of batches: one data set with a DistributedSampler, or shards of one length. "
+        "Under DDP, `with model.join():` around the loop allows uneven ones."
+    )
 
 
 def _each(names: str, cell: Cell) -> dict[str, Cell]:
@@ -189,6 +193,7 @@ TRAINER = Framework(
         "_save_checkpoint": Collective("barrier", under=_SHARDED, advice=_WRITES_ITSELF),
         "from_pretrained": Collective("broadcast", under=("ZeRO-3",), is_everyday=True),
     },
+    even_batches="Give the Trainer the same data set on every rank, since it splits that itself, or set `max_steps`.",
     local_rank="training_args.local_process_index",
     is_first="trainer.is_world_process_zero()",
 )
@@ -227,6 +232,10 @@ LIGHTNING = Framework(
             ),
         ),
     },
+    even_batches=(
+        "Lightning needs the same number of batches on every rank. Give all ranks one data set and leave "
+        "`use_distributed_sampler=True`, or set `limit_train_batches` (`limit_val_batches`) to the smallest count."
+    ),
     local_rank="self.local_rank",
     is_first="self.trainer.is_global_zero",
     any_rank="flag = self.trainer.strategy.reduce_boolean_decision(bool(flag), all=False)",
@@ -352,6 +361,13 @@ STRATEGY_MARKS: dict[Strategy, str] = {
     "FSDP": r"(?i)fsdp|fully.?shard",
 }
 """What shows a strategy in the call that sets a framework up, in a launch command, or in a test."""
+
+TRAINING_STEPS = ("fit", "train", "backward", "manual_backward")
+"""The calls in which a rank is when it merely goes on training."""
+RAY_BARRIER = "Ray Train's barrier"
+"""What `ray.train.report` waits in. It is no collective of torch's, so no recorder has it."""
+DEFERRED_LOG = "_get_cache"
+"""The function in which Lightning reduces, at the end of an epoch, what `self.log` was given."""
 
 RANK_OPTIONS = {
     "torch.distributed.launch": ("--local-rank", "use-env"),

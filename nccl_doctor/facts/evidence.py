@@ -64,6 +64,8 @@ class SourceLine:
     imported_at: Evidence | None = None
     exact: bool = True
     """False if the line was found by sampling."""
+    callee: str | None = None
+    """The collective of a framework that the line calls, such as `accelerate.accelerator.gather`."""
 
     @property
     def place(self) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 from nccl_doctor.domain.mask import Mask
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.facts.evidence import Frame, RaisedError, SourceLine
-from nccl_doctor.facts.hang import Activity, Outcome
+from nccl_doctor.facts.hang import Activity, Helper, Outcome
 
 MASK = "CUDA_VISIBLE_DEVICES"
 
@@ -54,6 +54,38 @@ class IssuedCall:
     data: str | None = None
     """Such as `1024 x Float`, for operations in which all ranks must agree on it."""
     pending: bool = False
+    at: SourceLine | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Loader:
+    """A DataLoader, as one rank reads it."""
+
+    at: SourceLine | None = None
+    site: int = 0
+    """A checksum of the stack that reads it, which is the same on all ranks."""
+    batches: int = 0
+    complete: bool = False
+    """`batches` is its length, and not just how far the rank has got."""
+    in_use: bool = False
+    """The rank's latest batch came from it."""
+
+
+@dataclass(frozen=True, slots=True)
+class DeferredCall:
+    """A call whose collective the framework issues later, as Lightning does for `self.log`."""
+
+    name: str = ""
+    at: SourceLine | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class MadeGroup:
+    """A call of `new_group`."""
+
+    number: int = 0
+    members: tuple[int, ...] = ()
+    """Empty for all ranks."""
     at: SourceLine | None = None
 
 
@@ -108,6 +140,15 @@ class WatchedProcess:
     exit_code: int | None = None
     exit_at: SourceLine | None = None
     error: RaisedError | None = None
+    exit_called: float | None = None
+    """When it called `exit`, with its process group still open."""
+    signal: str | None = None
+    """The one that ended it, or whose handler did, if the process could tell. `exit_at` is where it was."""
+    ended_in_collective: bool = False
+    exit_op: str | None = None
+    loaders: tuple[Loader, ...] = ()
+    deferred: tuple[DeferredCall, ...] = ()
+    made_groups: tuple[MadeGroup, ...] = ()
 
     @property
     def label(self) -> str:
@@ -167,6 +208,12 @@ class Position:
     world_size: int | None = None
     groups: tuple[GroupCount, ...] = ()
     calls: tuple[IssuedCall, ...] = ()
+    helper: Helper | None = None
+    """What it waits for inside its own rank."""
+    working: bool = False
+    """Its stack moves, or it computes."""
+    still: bool = False
+    """It has done neither for the hang timeout."""
 
     @property
     def waits(self) -> bool:
@@ -180,7 +227,9 @@ class Standstill:
     started: float = 0.0
     seconds: float = 0.0
     is_hang: bool = False
-    """Some rank waited, and it lasted for the hang timeout."""
+    """It lasted for the hang timeout, and some rank waited or none moved."""
+    is_stall: bool = False
+    """No rank waited, and none moved."""
     snapshot: bool = False
     """Seen from outside, for a few seconds only."""
     outcome: Outcome = "open"
@@ -209,6 +258,10 @@ class Watch:
     """The one that the job is in, or ended in."""
     overcome: tuple[Standstill, ...] = ()
     """Hangs that the job got past."""
+    wants_gpu: bool | None = None
+    """False for a job that chose gloo and left CUDA alone, or a command that did nothing with either."""
+    checked_script: str | None = None
+    """The entry script, if `run` put it through `check`."""
 
     @property
     def ranks(self) -> tuple[WatchedProcess, ...]:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.facts.hang import Call, Hang, Location, Mismatch
-from nccl_doctor.words import rank_names
+from nccl_doctor.domain.frameworks import TORCH, framework_of
+from nccl_doctor.facts.evidence import Evidence, SourceLine
+from nccl_doctor.facts.hang import Call, Hang, Helper, Location, Mismatch, UnevenLoaders
+from nccl_doctor.words import counted, rank_names
 
 MAX_LOCATIONS = 4
 _VERBS = {
@@ -24,7 +25,9 @@ def group_locations(single: Iterable[Location]) -> tuple[Location, ...]:
     """Joins the ranks that are in one place. Those that wait come first, and then the larger groups."""
     together = defaultdict(list)
     for location in single:
-        together[location.activity, location.op, location.stage, location.at and location.at.place].append(location)
+        helper = location.helper and (location.helper.suspended, location.helper.at and location.helper.at.place)
+        place = location.stage, location.at and location.at.place, helper
+        together[location.activity, location.op, location.exit_code, location.working, place].append(location)
     joined = [
         replace(same[0], ranks=tuple(sorted({rank for location in same for rank in location.ranks})))
         for same in together.values()
@@ -39,22 +42,48 @@ def who(subject: Location | Call) -> str:
 
 def doing(location: Location) -> str:
     """Such as `wait in all_reduce at train.py:88`."""
-    words = [_VERBS[location.activity][len(location.ranks) > 1]]
-    if location.waits:
+    is_plural = len(location.ranks) > 1
+    if location.helper:
+        return _awaiting(location, location.helper, is_plural)
+    words = [_VERBS[location.activity][is_plural]]
+    if location.exit_code is not None:
+        words = [f"called exit({location.exit_code})"]
+    elif location.waits:
         words.append(location.op or "a collective")
     elif location.stage:
         words.append(f"{'still ' if location.activity == 'busy' else ''}in stage {location.stage}")
     elif location.activity == "busy" and not location.at:
         words.append("busy elsewhere")
-    elif location.activity == "busy" and location.at and not location.at.function.startswith("<"):
-        words.append(f"in {location.at.function}")
+    elif location.activity == "busy" and location.at:
+        return " ".join(filter(None, [*words, "busy" if location.working else "", _in_function(location.at)]))
     if location.at:
         words.append(f"at {location.at.place}")
     return " ".join(words)
 
 
+def _in_function(at: SourceLine) -> str:
+    return f"at {at.place}" if at.function.startswith("<") else f"in {at.function} at {at.place}"
+
+
+def _awaiting(location: Location, helper: Helper, is_plural: bool) -> str:
+    """Such as `waits at train.py:25 for its loader worker, which is in __getitem__ at data.py:15`."""
+    verb, owner, its = ("wait", "their", "s, which are") if is_plural else ("waits", "its", ", which is")
+    waits = f"{verb} at {location.at.place}" if location.at else verb
+    if helper.suspended:
+        return f"{waits} for {owner} {helper.kind}{its} suspended"
+    if helper.at:
+        return f"{waits} for {owner} {helper.kind}{its} {'busy ' if location.working else ''}{_in_function(helper.at)}"
+    return f"{waits} for {owner} DataLoader"
+
+
+def line(location: Location) -> SourceLine | None:
+    """The line that holds the ranks up: their helper's, if they wait for one."""
+    return location.helper.at if location.helper and location.helper.at else location.at
+
+
 def evidence(location: Location) -> Evidence | None:
-    return replace(location.at.evidence, note=who(location)) if location.at else None
+    at = line(location)
+    return replace(at.evidence, note=who(location)) if at else None
 
 
 def main_locations(hang: Hang) -> tuple[Location, ...]:
@@ -124,8 +153,23 @@ def comparison(mismatch: Mismatch) -> str:
     )
 
 
+def batch_counts(loaders: UnevenLoaders) -> str:
+    """Such as `The loader read at train.py:23 ends after 14 batches on rank 1, and after 16 on ranks 0 and 2`."""
+    which = f"The loader read at {loaders.at.place}" if loaders.at else "A loader"
+    longer = f"and after {loaders.most}" if loaders.most else "but has more"
+    short = f"{counted(loaders.fewest, 'batch', 'batches')} on {rank_names(loaders.short)}"
+    return f"{which} ends after {short}, {longer} on {rank_names(loaders.long)}"
+
+
+def advice(loaders: UnevenLoaders) -> str:
+    """How to even them out, in the terms of the framework that reads them."""
+    framework = framework_of(loaders.at.callee or "") if loaders.at else None
+    return (framework or TORCH).even_batches
+
+
 FIELDS = {
+    UnevenLoaders: (batch_counts, advice),
     Hang: (call, who_waits, last_call, victims, lines, whereabouts, absent_whereabouts, absent_locations),
-    Location: (who, doing, evidence),
+    Location: (who, doing, evidence, line),
     Mismatch: (comparison,),
 }

@@ -15,9 +15,10 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import to_data
 from nccl_doctor.facts.diagnosis import SCHEMA_VERSION
 from nccl_doctor.facts.evidence import NotChecked
-from nccl_doctor.facts.watch import Watch
+from nccl_doctor.facts.watch import Watch, WatchedProcess
 from nccl_doctor.report.delivery import ReportOptions
 from nccl_doctor.sources.machine.scan import scan_machine
+from nccl_doctor.sources.scripts.read import read_scripts
 from nccl_doctor.sources.watch import ras
 from nccl_doctor.sources.watch.environment import DUMP_PREFIX
 from nccl_doctor.sources.watch.nccl_logs import NcclLogs
@@ -30,7 +31,7 @@ from nccl_doctor.words import encodable
 _MIN_SAVE_SECONDS, _TRIM_SECONDS, _MAX_SAVE_SECONDS = 1.0, 2.0, 30.0
 _SCAN_DELAY, _SCAN_TIMEOUT = 30.0, 10.0
 """The scan waits this long, or for a standstill or the end, so that it does not slow the job's start."""
-_PEER_SECONDS = 5.0
+_PEER_SECONDS, _CHECK_TIMEOUT = 5.0, 10.0
 
 
 class Monitor:
@@ -48,6 +49,9 @@ class Monitor:
         self._hung_at = self._saved_at = self._trimmed_at = 0.0
         self._saved: object = None
         self._announced = 0
+        self._checked = Facts()
+        self._before_kill: tuple[WatchedProcess, ...] = ()
+        """How they end after that is the doctor's doing."""
         command, timeout = session.options.on_hang, session.options.on_hang_timeout
         self._hook = Hook(command, timeout, session.users_environment) if command else None
 
@@ -66,13 +70,14 @@ class Monitor:
         session, tracker, now = self._session, self._tracker, time.monotonic()
         self._hung_at += tracker.skip_suspension()
         hang = tracker.standstill if tracker.hung else None
-        if moved := self._agents.poll():
+        # A stalled job that is told to stop may still save or tidy up, which is no recovery.
+        if (moved := self._agents.poll()) and not (tracker.stalled and session.job.stop_signal):
             tracker.progress(moved)
         if tracker.idle >= session.hang_timeout / 4:
             ago = self._peers.refresh()
             if ago is not None and ago < tracker.idle - session.hang_timeout / 4:
                 tracker.progress(ago=ago)
-        tracker.update(self._peers.any_rank_waits)
+        tracker.update(self._peers.any_rank_waits, self._peers.are_still, session.job.stop_signal is not None)
         if hang and not tracker.hung:
             self._recovered()
         if tracker.is_due:
@@ -91,13 +96,14 @@ class Monitor:
     @property
     def _kill_after(self) -> float | None:
         """How long the present hang may last after its report."""
-        return self._session.options.kill_after
+        options = self._session.options
+        return None if self._tracker.stalled and not options.kill_stalled else options.kill_after
 
     def _save_changes(self) -> None:
         """Saves the facts when they change, and often enough for other hosts to see progress before their timeout."""
         quarter, since = self._session.hang_timeout / 4, time.monotonic() - self._saved_at
         standstill = self._tracker.standstill if self._tracker.idle >= quarter else None
-        where = standstill and [(p.pid, p.activity, p.op) for p in standstill.positions]
+        where = standstill and [(p.pid, p.activity, p.op, p.still) for p in standstill.positions]
         state = (self._agents.revision, self._scan, where, self._session.job.stop_signal)
         has_news = state != self._saved or self._step_times.has_news()
         if since >= min(quarter, _MAX_SAVE_SECONDS) or (has_news and since >= _MIN_SAVE_SECONDS):
@@ -123,6 +129,8 @@ class Monitor:
         tracker.declare_hang()
         self._hung_at = time.monotonic()
         self._keep_hang_files(answers)
+        if not tracker.stalled:
+            self._check_script()
         self._peers.refresh()
         diagnosis = self._reporter.hang(self._save(), round(tracker.idle), self._kill_after)
         if self._hook:
@@ -160,10 +168,23 @@ class Monitor:
         say(f"the job still hangs {self._kill_after:g} s after the report, so --kill-after ends it.")
         self._status = KILLED
         self._tracker.mark_killed()
+        self._before_kill = self._agents.processes()
         self._save()
         if self._folder:
             self._folder.close_log()
         self._session.job.kill()
+
+    def _check_script(self) -> None:
+        """Puts the ranks' entry script through `check`, once. Its file system may hang, so there is a deadline."""
+
+        def check(path: str) -> None:
+            with contextlib.suppress(DoctorError):
+                self._checked = Facts(scripts=read_scripts([path]).scripts)
+
+        if not self._checked.scripts and (path := self._agents.entry_script()):
+            checker = threading.Thread(target=check, args=(path,), daemon=True)
+            checker.start()
+            checker.join(_CHECK_TIMEOUT)
 
     def _start_scan(self) -> None:
         if self._scanner.ident is None:
@@ -186,7 +207,7 @@ class Monitor:
             if hung and standstill and not (moved or any(position.waits for position in standstill.positions)):
                 self._tracker.standstill = None
             self._tracker.end("recovered")
-        elif moved and self._status != KILLED:
+        elif moved and self._status != KILLED and not self._tracker.stalled:
             self._tracker.progress(moved)
         if hung and not self._tracker.hung and self._tracker.overcome:
             self._recovered()
@@ -194,6 +215,8 @@ class Monitor:
             self._logs.close()
         self._save()
         self._start_scan()
+        if self._status and not self._session.job.stop_signal:
+            self._check_script()
         self._scanner.join()
         facts = self._save()
         deadline = time.monotonic() + _PEER_SECONDS
@@ -208,7 +231,7 @@ class Monitor:
     def _save(self) -> Facts:
         self._saved_at = time.monotonic()
         watch = self._watch()
-        facts = self._scan + Facts(watches=(watch,), not_checked=tuple(self._not_checked()))
+        facts = self._scan + self._checked + Facts(watches=(watch,), not_checked=tuple(self._not_checked()))
         step_times = self._step_times.poll(watch)
         if self._folder:
             try:
@@ -233,9 +256,11 @@ class Monitor:
             signal=session.job.stop_signal.name if session.job.stop_signal else None,
             progress=self._agents.progress,
             idle_seconds=round(self._tracker.idle, 1),
-            processes=self._agents.processes(),
+            processes=self._before_kill or self._agents.processes(),
             standstill=self._tracker.standstill,
             overcome=tuple(self._tracker.overcome),
+            wants_gpu=self._agents.want_gpu() or bool(self._logs and self._logs.exist()),
+            checked_script=self._checked.scripts[0].file if self._checked.scripts else None,
         )
 
     def _not_checked(self) -> Iterator[NotChecked]:

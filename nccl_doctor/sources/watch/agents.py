@@ -6,18 +6,31 @@ import os
 import signal
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from nccl_doctor.facts.evidence import Frame
+from nccl_doctor.facts.hang import Helper
 from nccl_doctor.facts.watch import Position, WatchedProcess
 from nccl_doctor.sources.machine import procfs
-from nccl_doctor.sources.watch import records, stacks
+from nccl_doctor.sources.watch import records, stacks, threads
+from nccl_doctor.sources.watch.motion import Motion, cpu_seconds, helpers_of
 from nccl_doctor.sources.watch.records import State
 from nccl_doctor.sources.watch.stacks import RawStack
+from nccl_doctor.sources.watch.threads import Thread
 
 MAX_ENDED = 200
 SILENT_SECONDS = 2.5
 _DUMP_SECONDS = 0.3
+_FATAL_ERRORS = {
+    "Aborted": "SIGABRT",
+    "Segmentation fault": "SIGSEGV",
+    "Bus error": "SIGBUS",
+    "Floating": "SIGFPE",
+    "Illegal instruction": "SIGILL",
+}
+_SLACK = 0.7
+"""Of the hang timeout: workers are watched only after its first part."""
 
 
 @dataclass
@@ -28,7 +41,8 @@ class Agent:
     heard: float
     alive: bool = True
     progress: int = 0
-    dumped: RawStack | None = None
+    motion: Motion = field(default_factory=Motion)
+    dumped: list[Thread] | None = None
 
     @property
     def pid(self) -> int:
@@ -37,6 +51,27 @@ class Agent:
     @property
     def task(self) -> procfs.Task | None:
         return procfs.task(self.pid, self.state["birth"])
+
+    @property
+    def is_stopped(self) -> bool:
+        return bool((task := self.task) and task.state in "Tt")
+
+    @property
+    def is_silent(self) -> bool:
+        """Its thread does not get to run, as while native code holds the GIL."""
+        return time.monotonic() - self.heard > SILENT_SECONDS
+
+    @property
+    def sampled(self) -> list[Thread]:
+        return [Thread(*thread) for thread in self.state.get("threads", ())]
+
+    def threads(self, patience: float) -> list[Thread]:
+        """Its threads as they are now, or none. An agent silent for `patience` is asked in a way that needs no GIL."""
+        if self.is_stopped:
+            return []
+        if self.is_silent and self.dumped is None and time.monotonic() - self.heard > patience:
+            self.dumped = _dump_threads(self)
+        return self.dumped or [] if self.is_silent else self.sampled
 
 
 class Agents:
@@ -58,6 +93,7 @@ class Agents:
         for agent in self._known.values():
             if agent.alive and agent.state["birth"] and agent.task is None:
                 agent.alive = False
+                agent.state["fatal_signal"] = _stacks_at_signal(agent)
         self._forget_oldest()
         return moved
 
@@ -67,12 +103,15 @@ class Agents:
         if agent and agent.stamp == stamp:
             return False
         state = marshal.loads(path.read_bytes())  # The folder is this user's alone.
-        if agent is None or agent.state["revision"] != state["revision"]:
+        if (agent.state["revision"] if agent else 0) != state["revision"]:
             self.revision += 1
-        progress = agent.progress if agent else 0
-        agent = self._known[path.name] = Agent(path, state, stamp, time.monotonic(), progress=state.get("progress", 0))
-        self.progress += abs(agent.progress - progress)
-        return agent.progress != progress
+        before, progress = agent.progress if agent else 0, state.get("progress", 0)
+        motion = agent.motion if agent and progress == before else Motion()
+        agent = self._known[path.name] = Agent(path, state, stamp, time.monotonic(), progress=progress, motion=motion)
+        if stack := threads.training_thread(agent.sampled).stack:
+            motion.sample(stack)
+        self.progress += abs(progress - before)
+        return progress != before
 
     def _forget_oldest(self) -> None:
         ended = [name for name, agent in self._known.items() if not agent.alive]
@@ -84,12 +123,17 @@ class Agents:
 
     def _ranks(self) -> dict[int, int]:
         """Maps pids to ranks, leaving out launchers and a rank's helpers, which may have RANK set too."""
-        states = {agent.pid: agent.state for agent in self._known.values()}
+        states = {agent.pid: agent.state for agent in self._known.values() if "loader_worker" not in agent.state}
         stated = {pid: rank for pid, state in states.items() if (rank := records.stated_rank(state)) is not None}
         spawned = {pid: state["spawn_index"] for pid, state in states.items() if "spawn_index" in state}
         # The workers of one `mp.spawn` hold consecutive ranks, so one that has begun to join tells the others'.
         firsts = {states[p]["parent"]: states[p]["rank"] - index for p, index in spawned.items() if "rank" in states[p]}
         stated |= {p: firsts[states[p]["parent"]] + i for p, i in spawned.items() if states[p]["parent"] in firsts}
+        # Lightning's first rank on a host starts the others, and gives them only a local rank.
+        for pid, state in states.items():
+            local = records.whole_number(state["environment"].get("LOCAL_RANK"))
+            if local and pid not in stated and records.starts_other_ranks(states.get(state["parent"])):
+                stated[pid] = states[state["parent"]]["rank"] + local
         launchers = {pid for pid, state in states.items() if state.get("launcher")}
         launchers |= {state["parent"] for state in states.values() if "joining" in state or "spawn_index" in state}
         ranks = {pid: rank for pid, rank in stated.items() if "joining" in states[pid]}
@@ -104,7 +148,11 @@ class Agents:
 
     def processes(self) -> tuple[WatchedProcess, ...]:
         ranks = self._ranks()
-        found = (records.process(a.state, ranks.get(a.pid), self._inherited) for a in self._known.values())
+        with_news = (agent for agent in self._known.values() if agent.state["revision"])
+        found = [records.process(agent.state, ranks.get(agent.pid), self._inherited) for agent in with_news]
+        # A rank that starts the others chose their port only after its own start.
+        meetings = {process.pid: process.meeting for process in found if process.rank is not None}
+        found = [replace(process, meeting=meetings.get(process.parent or 0, process.meeting)) for process in found]
         return tuple(sorted(found, key=lambda process: (process.started, process.pid)))
 
     def have_failed(self, pids: Collection[int]) -> bool:
@@ -116,38 +164,92 @@ class Agents:
         states = [agent.state for agent in self._known.values() if "python" in agent.state]
         return max(states, key=lambda state: "joined" in state)["python"] if states else None
 
+    def want_gpu(self) -> bool:
+        return any(records.wants_gpu(agent.state) for agent in self._known.values())
+
+    def entry_script(self) -> str | None:
+        """Returns the path of the ranks' main module, as their lines name it if the doctor's folder is theirs."""
+        # Under Ray, the process that has the script is no rank.
+        states = sorted((agent.state for agent in self._known.values()), key=lambda state: "joining" not in state)
+        path = next((s["script"] for s in states if s.get("script") and not Frame(s["script"]).is_library), None)
+        with contextlib.suppress(OSError):
+            return path and path.removeprefix(os.getcwd() + os.sep)
+        return path
+
     def setting(self, name: str) -> str | None:
         """Returns a variable as a rank had it when it joined its process group."""
         values = (agent.state.get("environment_at_join", {}).get(name) for agent in self._known.values() if agent.alive)
         return next(filter(None, values), None)
 
-    def positions(self, patience: float) -> tuple[Position, ...]:
-        """Says where the ranks and a waiting launcher are. An agent silent for `patience` is asked for a stack."""
+    def positions(self, hang_timeout: float) -> tuple[Position, ...]:
+        """Says where the ranks and a waiting launcher are."""
         ranks = self._ranks()
+        self._measure([agent for agent in self._known.values() if agent.alive and agent.pid in ranks])
         oldest_first = sorted(self._known.values(), key=lambda agent: agent.state["started"])
         latest = {ranks[agent.pid]: agent for agent in oldest_first if agent.pid in ranks}
         # What ended before any living rank began belongs to an earlier job of the same command.
         first = min((agent.state["started"] for agent in latest.values() if agent.alive), default=float("inf"))
         found = [
-            self._position(agent, rank, patience)
+            self._position(agent, rank, hang_timeout)
             for rank, agent in sorted(latest.items())
             if agent.alive or agent.state.get("ended", agent.stamp[0] / 1e9) > first
         ]
-        launchers = (self._position(a, None, patience) for a in oldest_first if a.alive and a.state.get("launcher"))
+        launchers = (self._position(a, None, hang_timeout) for a in oldest_first if a.alive and a.state.get("launcher"))
         return (*found, *(position for position in launchers if position.waits))
 
-    def _position(self, agent: Agent, rank: int | None, patience: float) -> Position:
-        state, task = agent.state, agent.task
-        silence = time.monotonic() - agent.heard
+    def _measure(self, ranks: list[Agent]) -> None:
+        due = [agent for agent in ranks if agent.motion.wants_measuring]
+        everyone, pids = procfs.tasks() if due else [], {agent.pid for agent in ranks}
+        for agent in due:
+            # A thread that waits for a GPU spins, so its CPU time says nothing.
+            spins = any(active for _, active in agent.state.get("devices", ()))
+            thread = None if spins else threads.training_thread(agent.sampled).id or agent.pid
+            agent.motion.measure(cpu_seconds(agent.pid, thread, helpers_of(agent.pid, pids, everyone)))
+
+    def _position(self, agent: Agent, rank: int | None, hang_timeout: float) -> Position:
+        state = agent.state
         if (ended := "ended" in state) or not agent.alive:
-            last = records.position({**state, "calls": None}, rank, state.get("left_at") or state.get("exit_at"), ended)
+            last = records.position({**state, "calls": None}, rank, records.exit_stack(state), ended)
             return replace(last, activity="exited" if ended else "gone", op=None, stack=())
-        if task and task.state in "Tt":
-            last = records.position(state, rank, state.get("stack"), False)
-            return replace(last, activity="frozen", op=None)
-        if silence > max(patience, SILENT_SECONDS) and agent.dumped is None:
-            agent.dumped = _dump_stack(agent)
-        return records.position(state, rank, agent.dumped or state.get("stack"), silence <= SILENT_SECONDS)
+        if agent.is_stopped:
+            last = records.position({**state, "calls": None}, rank, None, False)
+            return replace(last, activity="frozen", still=agent.motion.still_seconds >= hang_timeout)
+        current = agent.threads(hang_timeout / 4)
+        trainer = threads.training_thread(current)
+        if agent.dumped == []:  # Nothing comes from it, as on a full disk, so what it last said may be long past.
+            state = {**state, "calls": None}
+        position = records.position(state, rank, trainer.stack, not agent.is_silent)
+        if position.activity != "busy":
+            return position
+        helper, motion = self._awaited_helper(agent, current, trainer, hang_timeout / 4)
+        still = bool(trainer.stack) and min(motion.still_seconds, agent.motion.still_seconds) >= hang_timeout * _SLACK
+        working = motion.is_working(hang_timeout) or agent.motion.is_working(hang_timeout)
+        return replace(position, helper=helper, working=working, still=still and not working)
+
+    def _awaited_helper(
+        self, agent: Agent, current: list[Thread], trainer: Thread, patience: float
+    ) -> tuple[Helper | None, Motion]:
+        """Returns the loader worker or the thread that a rank waits for, and the motion that tells whether it works."""
+        folder = agent.state.get("cwd")
+        if threads.waits_for_loader(trainer.stack):
+            workers = [a for a in self._known.values() if a.alive and a.state["parent"] == agent.pid]
+            # A batch is awaited in its turn, so the worker that has been still for longest holds up the others.
+            for worker in sorted(workers, key=lambda worker: -worker.motion.still_seconds):
+                if "loader_worker" in worker.state and (stack := threads.loading_stack(worker.threads(patience))):
+                    return Helper("loader worker", worker.pid, stacks.source_line(stack, folder)), worker.motion
+            stopped = (task.pid for task in procfs.tasks() if task.parent == agent.pid and task.state in "Tt")
+            pid = next(stopped, None)
+            return Helper("loader worker", pid, suspended=pid is not None), agent.motion
+        thread = threads.awaited_thread(current, trainer)
+        return thread and Helper("thread", agent.pid, stacks.source_line(thread.stack, folder)), agent.motion
+
+    def announce_standstill(self, stands_still: bool) -> None:
+        """Tells the loaders' workers whether to report where they are."""
+        with contextlib.suppress(OSError):
+            if stands_still:
+                (self._folder / "standstill").touch()
+            else:
+                (self._folder / "standstill").unlink()
 
     def request_details(self) -> None:
         """Asks every rank for its latest collectives and its Flight Recorder dump."""
@@ -169,16 +271,26 @@ class Agents:
         return {rank: path for rank, path in paths.items() if path.exists()}
 
 
-def _dump_stack(agent: Agent) -> RawStack:
-    """Gets a stack through faulthandler, which needs no GIL. A process that has lost the handler ignores SIGURG."""
+def _dump_threads(agent: Agent) -> list[Thread]:
+    """Gets the stacks through faulthandler. A process that has lost the handler ignores SIGURG."""
     thread, descriptor = agent.state.get("stack_request", (None, None))
     path = agent.path.with_suffix(".stacks")
     if thread is None or procfs.link(agent.pid, f"task/{thread}/fd/{descriptor}") != os.path.realpath(path):
-        return ()
+        return []
     try:
         path.write_bytes(b"")
         os.kill(thread, signal.SIGURG)
         time.sleep(_DUMP_SECONDS)
-        return stacks.read_dump(path.read_text(errors="replace"))
+        return threads.read_dump(path.read_text(errors="replace"))
     except OSError:
-        return ()
+        return []
+
+
+def _stacks_at_signal(agent: Agent) -> tuple[str, RawStack] | None:
+    """Reads the signal that ended a process, and where it was then, if faulthandler wrote that."""
+    for suffix in (".crash", ".terminated"):
+        with contextlib.suppress(OSError):
+            if text := agent.path.with_suffix(suffix).read_text(errors="replace"):
+                name = next((name for words, name in _FATAL_ERRORS.items() if words in text[:80]), "SIGTERM")
+                return name, threads.training_thread(threads.read_dump(text)).stack
+    return None

@@ -46,7 +46,9 @@ def _start(
 ) -> subprocess.Popen[bytes]:
     """Starts the command as a shell would, which runs a script without `#!` itself."""
     # Inherited descriptors stay open: MPI launchers and process substitution rely on them.
-    start = partial(subprocess.Popen, env=environment, stdout=outputs.get(1), stderr=outputs.get(2), close_fds=False)
+    start = partial(
+        subprocess.Popen[bytes], env=environment, stdout=outputs.get(1), stderr=outputs.get(2), close_fds=False
+    )
     try:
         return start(command)
     except OSError as error:

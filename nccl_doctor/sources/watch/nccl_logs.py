@@ -16,6 +16,10 @@ class NcclLogs:
         self._folder, self._limit = folder, limit
         self._copies: dict[Path, tuple[BoundedLog, int]] = {}
 
+    def exist(self) -> bool:
+        """Whether the job has started NCCL, which it may do where no agent sees it."""
+        return any(self._folder.glob("nccl.*.log"))
+
     def trim(self) -> None:
         """Hides each log that outgrows the limit, and moves its lines into a bounded copy that takes its name."""
         with contextlib.suppress(OSError):

@@ -7,6 +7,7 @@ from pathlib import Path
 from nccl_doctor.facts.codec import from_data
 from nccl_doctor.facts.watch import Watch
 from nccl_doctor.sources.watch.folder import RunFolder
+from nccl_doctor.sources.watch.progress import are_stalled
 
 
 class Peers:
@@ -31,6 +32,11 @@ class Peers:
     @property
     def watches(self) -> list[Watch]:
         return [watch for _, watch in self._known.values()]
+
+    @property
+    def are_still(self) -> bool:
+        running = [watch.standstill for watch in self.watches if watch.exit_status is None]
+        return all(standstill and are_stalled(standstill.positions) for standstill in running)
 
     @property
     def any_rank_waits(self) -> bool:

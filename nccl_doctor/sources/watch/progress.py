@@ -16,6 +16,12 @@ def _waiters(positions: Collection[Position]) -> set[int]:
     return {position.pid for position in positions if position.waits}
 
 
+def are_stalled(positions: Collection[Position]) -> bool:
+    """Whether all the ranks that are left have been stuck outside any collective for the hang timeout."""
+    living = [position for position in positions if position.activity not in ("exited", "gone")]
+    return bool(living) and all(position.still for position in living)
+
+
 class ProgressTracker:
     def __init__(self, agents: Agents, hang_timeout: float) -> None:
         self._agents, self._timeout = agents, hang_timeout
@@ -25,6 +31,7 @@ class ProgressTracker:
         self._waiting_since: float | None = None
         self._last_positions: tuple[Position, ...] = ()
         self._resumed_at: float | None = None
+        self._all_still = False
 
     @property
     def idle(self) -> float:
@@ -35,14 +42,19 @@ class ProgressTracker:
         return bool(self.standstill and self.standstill.is_hang)
 
     @property
+    def stalled(self) -> bool:
+        return bool(self.standstill and self.standstill.is_stall)
+
+    @property
     def may_recover(self) -> bool:
         return self._resumed_at is not None
 
     @property
     def is_due(self) -> bool:
-        """Whether to check for a hang: no progress for the hang timeout, and a rank has waited for half of it."""
+        """Whether to check for a hang: the timeout has passed, and a rank waited for half of it or none moves."""
         waited = 0 if self._waiting_since is None else time.monotonic() - self._waiting_since
-        return not (self.hung or self.may_recover) and self.idle >= self._timeout and waited >= self._timeout / 2
+        is_stuck = waited >= self._timeout / 2 or self._all_still
+        return not (self.hung or self.may_recover) and self.idle >= self._timeout and is_stuck
 
     def skip_suspension(self) -> float:
         """Discounts, and returns, the time for which Ctrl-Z or `scontrol suspend` stopped the doctor and the job."""
@@ -61,7 +73,10 @@ class ProgressTracker:
         self._moved = max(self._moved, time.monotonic() - ago)
         positions = self.standstill.positions if self.standstill else ()
         waiters = _waiters(positions)
-        if self._agents.have_failed(waiters):  # What a dying job still issues is no recovery.
+        if self.stalled:
+            is_new = pids and {position.pid for position in positions}.isdisjoint(pids)
+            self.end("restarted" if is_new else "recovered")
+        elif self._agents.have_failed(waiters):  # What a dying job still issues is no recovery.
             if pids and {position.pid for position in positions}.isdisjoint(pids):
                 self.end("restarted")
         elif self.standstill and waiters.issuperset(pids):
@@ -70,7 +85,7 @@ class ProgressTracker:
         else:
             self.end("recovered")
 
-    def update(self, peers_wait: bool) -> None:
+    def update(self, peers_wait: bool, peers_are_still: bool, is_stopping: bool) -> None:
         """Records where the ranks are, once the job has been idle for a while."""
         if self._resumed_at and self.standstill:
             if self._agents.have_failed(_waiters(self.standstill.positions)):
@@ -78,12 +93,21 @@ class ProgressTracker:
             elif time.monotonic() - self._resumed_at >= _PROOF_SECONDS:
                 self.end("recovered")
             return
-        if self.idle < min(_FIRST_LOOK_SECONDS, self._timeout / 4):
+        stands_still = self.idle >= min(_FIRST_LOOK_SECONDS, self._timeout / 4)
+        self._agents.announce_standstill(stands_still)
+        if not stands_still or (is_stopping and self.hung):  # What a job does when told to stop is not where it hung.
             return
-        positions, earlier = self._agents.positions(self._timeout / 4), self._last_positions
+        positions, earlier = self._agents.positions(self._timeout), self._last_positions
         self._last_positions = positions
         old = self.standstill or Standstill(time.time() - self.idle, positions=positions)
         waiters = _waiters(old.positions)
+        self._all_still = are_stalled(positions) and peers_are_still
+        if self.stalled:
+            if any(position.working or position.waits for position in positions):
+                self.end("recovered")
+            else:
+                self.standstill = replace(old, seconds=round(self.idle, 1))
+            return
         if self._agents.have_failed(waiters):
             return
         if waiters and all(p.activity == "busy" for p in (*earlier, *positions) if p.pid in waiters):
@@ -99,11 +123,17 @@ class ProgressTracker:
 
     def declare_hang(self) -> None:
         if self.standstill:
-            positions = self._agents.positions(self._timeout / 4)
+            positions = self._agents.positions(self._timeout)
             if not _waiters(self.standstill.positions) <= _waiters(positions):
                 positions = self.standstill.positions
             self._last_positions = positions
-            self.standstill = replace(self.standstill, is_hang=True, seconds=round(self.idle, 1), positions=positions)
+            self.standstill = replace(
+                self.standstill,
+                is_hang=True,
+                is_stall=self._all_still,
+                seconds=round(self.idle, 1),
+                positions=positions,
+            )
 
     def mark_killed(self) -> None:
         self.standstill = self.standstill and replace(self.standstill, outcome="killed")
@@ -112,4 +142,4 @@ class ProgressTracker:
         if self.standstill and self.hung:
             self.overcome = [*self.overcome, replace(self.standstill, outcome=outcome)][-MAX_HANGS:]
         self.standstill = self._waiting_since = self._resumed_at = None
-        self._last_positions = ()
+        self._last_positions, self._all_still = (), False

@@ -45,8 +45,8 @@ class AgentsOrRas(Agents):
         self._positions = self._positions or positions_of(ras.read((earlier, answer)))
         return False
 
-    def positions(self, patience: float) -> tuple[Position, ...]:
-        seen, blind = super().positions(patience), self._blind()
+    def positions(self, hang_timeout: float) -> tuple[Position, ...]:
+        seen, blind = super().positions(hang_timeout), self._blind()
         if not (seen and blind):
             return seen or self._positions
         # A rank that waits for NCCL blocks on some innocent line, so its stack alone calls it busy.

@@ -1,9 +1,11 @@
 """Turns what an agent wrote into facts."""
 
 import math
+import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from signal import Signals
 from typing import Any
 
 from nccl_doctor.domain.log_lines import names_peers
@@ -11,12 +13,16 @@ from nccl_doctor.domain.mask import Mask, read_mask
 from nccl_doctor.domain.operations import SAME_SIZE_EVERYWHERE, op_name
 from nccl_doctor.domain.variables.values import ENVIRONMENT, Setting
 from nccl_doctor.facts.evidence import RaisedError, SourceLine
+from nccl_doctor.facts.hang import Activity
 from nccl_doctor.facts.machine import Stack
 from nccl_doctor.facts.watch import (
     MASK,
+    DeferredCall,
     DeviceSelection,
     GroupCount,
     IssuedCall,
+    Loader,
+    MadeGroup,
     Position,
     SettingChange,
     WatchedProcess,
@@ -60,6 +66,10 @@ def stated_rank(state: State) -> int | None:
     return state.get("rank", whole_number(_environment(state).get("RANK")))
 
 
+def starts_other_ranks(state: State | None) -> bool:
+    return bool(state and "rank" in state and _environment(state).get("LOCAL_RANK") == "0")
+
+
 def _environment(state: State) -> dict[str, str]:
     return dict(state.get("environment_at_join") or state["environment"])
 
@@ -75,6 +85,7 @@ def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> Wat
     own = [n for n in at_start if at_start[n] != inherited.get(n) and "_" in n and not n.startswith(_LAUNCHER_PREFIXES)]
     start_mask = _mask(at_start.get(MASK))
     local_rank = next(filter(None, map(environment.get, _LOCAL_RANK)), None)
+    last_activity, last_op = _last_activity(state)
     return WatchedProcess(
         pid=state["pid"],
         parent=state["parent"],
@@ -118,9 +129,49 @@ def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> Wat
         calls=_calls(state, state.get("final_calls") or ()),
         left=state.get("left", state.get("ended")),
         exit_code=state.get("exit_code") if "ended" in state else None,
-        exit_at=_line(state, state.get("left_at") or state.get("exit_at")),
+        exit_at=_line(state, exit_stack(state)),
+        exit_op=last_op,
+        ended_in_collective=last_activity in ("collective", "rendezvous"),
+        exit_called=state.get("exit_time") if "ended" in state else None,
+        signal=_signal(state),
+        loaders=tuple(_loader(state, loader) for loader in state.get("loaders", ())),
+        deferred=tuple(DeferredCall(encodable(c["name"]), _line(state, c["stack"])) for c in state.get("deferred", ())),
+        made_groups=tuple(
+            MadeGroup(made["number"], tuple(made["members"]), _line(state, made["stack"]))
+            for made in state.get("made_groups", ())
+        ),
         error=_error(state),
     )
+
+
+def exit_stack(state: State) -> RawStack | None:
+    """Where a process called `exit`, closed its group, or was when a signal ended it; whichever came first."""
+    return state.get("exit_at") or state.get("left_at") or (state.get("fatal_signal") or (None, None))[1]
+
+
+def _last_activity(state: State) -> tuple[Activity, str | None]:
+    """An exception of the rank's own that comes out of `backward`, such as a lack of memory, shows no wait."""
+    if error := _error(state):
+        return (stacks.blocked_activity if error.from_peers else stacks.activity)(state["error"]["stack"])
+    return stacks.blocked_activity(exit_stack(state))
+
+
+def _loader(state: State, loader: State) -> Loader:
+    site = zlib.crc32(ascii([(line, function) for _, line, function, _ in loader["stack"]]).encode())
+    in_use = loader["number"] == state.get("loader_in_use")
+    return Loader(_line(state, loader["stack"]), site, loader["batches"], loader["complete"], in_use)
+
+
+def _signal(state: State) -> str | None:
+    handled = state.get("exit_signal")
+    return Signals(handled).name if handled else (state.get("fatal_signal") or (None,))[0]
+
+
+def wants_gpu(state: State) -> bool:
+    """Whether a process used CUDA, or asked for NCCL. With no backend named, torch takes NCCL if it can."""
+    asked = state.get("asked_backend")
+    used = state.get("first_use") or state.get("selections") or any(active for _, active in state.get("devices", ()))
+    return bool(used or asked == "" or "nccl" in (asked or "").lower())
 
 
 def _host_id(state: State) -> str | None:

@@ -4,8 +4,10 @@ import linecache
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
+from nccl_doctor.domain.frameworks import DEFERRED_LOG, LIGHTNING, RAY_BARRIER, collective_of, framework_of
 from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine
 from nccl_doctor.facts.hang import Activity
 from nccl_doctor.words import encodable
@@ -25,7 +27,12 @@ _DDP_COLLECTIVES = (
     "_distributed_broadcast_coalesced",
 )
 _LAUNCHER_RENDEZVOUS_CALLS = ("next_rendezvous", "_rendezvous", "_create_tcp_store")
-_DUMPED_FRAME = re.compile(r'  File "(.*)", line (\d+) in (.*)')
+_RAY_BARRIERS = ("_sync_checkpoint_dir_name_across_ranks", "broadcast_from_rank_zero", "barrier")
+_WAITS_IN_NATIVE_CODE = re.compile(
+    r"/torch/(distributed/(?!checkpoint|elastic|launcher)|nn/parallel/distributed\.py|autograd/(graph|__init__)\.py)"
+)
+_BACKWARD = ("backward", "_engine_run_backward")
+_INSTALLED = re.compile(r".*-packages/(.+?)(?:/__init__)?\.py")
 
 
 def frames(stack: RawStack | None) -> tuple[Frame, ...]:
@@ -48,7 +55,15 @@ def source_line(stack: RawStack | None, folder: str | None = None, exact: bool =
             module = next((name for *_, name in stack[index + 1 :] if name), None)
             imported_at = Evidence(_path(outer, folder), outer.line, _text(outer, folder) or f"import {module}")
     text = _text(frame, folder)
-    return SourceLine(_path(frame, folder), frame.line, frame.function, text, module, imported_at, exact)
+    callee = _callee(listed[own[-1] + 1 :] if own else ())
+    return SourceLine(_path(frame, folder), frame.line, frame.function, text, module, imported_at, exact, callee)
+
+
+def _callee(inner: Sequence[Frame]) -> str | None:
+    """Names the framework's call that a line makes: the first that is a collective, past any decorators."""
+    calls = [(m[1].replace("/", "."), f.function) for f in inner if (m := _INSTALLED.fullmatch(f.file))]
+    deferred = [call for call in calls if call[1] == DEFERRED_LOG and framework_of(call[0]) is LIGHTNING]
+    return next((".".join(call) for call in (*deferred, *(call for call in calls if collective_of(*call)))), None)
 
 
 def _path(frame: Frame, folder: str | None) -> str:
@@ -58,9 +73,13 @@ def _path(frame: Frame, folder: str | None) -> str:
 
 def _text(frame: Frame, folder: str | None) -> str | None:
     path = os.path.join(folder or "", frame.file)
-    if frame.line is None or not os.path.isfile(path):
+    if frame.line is None or not _is_file(path):
         return None
     return encodable(linecache.getline(path, frame.line).strip()[:MAX_LINE]) or None
+
+
+_is_file = lru_cache(maxsize=1024)(os.path.isfile)
+"""Asked once, early in the job: the file system may be the very thing that hangs later."""
 
 
 def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
@@ -77,10 +96,14 @@ def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
             return "rendezvous", "the launcher's rendezvous"
         elif "torch/" in file and function in _DDP_COLLECTIVES:
             return "collective", "DistributedDataParallel"
+        elif "/ray/train/" in file and function in _RAY_BARRIERS:
+            return "collective", RAY_BARRIER
     return "busy", None
 
 
-def read_dump(text: str) -> RawStack:
-    """Reads the main thread's stack from faulthandler's output, where it comes last."""
-    last_thread = re.split(r"(?m)^(?:Current t|T)hread .*$", text)[-1]
-    return [(file, int(line), function, None) for file, line, function in _DUMPED_FRAME.findall(last_thread)][::-1]
+def blocked_activity(stack: RawStack | None) -> tuple[Activity, str | None]:
+    """Like `activity`, for a blocked thread without a recorder. DDP and FSDP wait in C++, where no frame shows it."""
+    found = activity(stack)
+    if found[0] != "busy" or not stack or not _WAITS_IN_NATIVE_CODE.search(stack[-1][0]):
+        return found
+    return "collective", "backward" if stack[-1][2] in _BACKWARD else None

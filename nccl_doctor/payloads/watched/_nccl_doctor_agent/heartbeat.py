@@ -6,13 +6,16 @@ import os
 import sys
 
 # By name, before gevent or a test's clock can replace them.
-from _thread import allocate_lock, get_ident, get_native_id, start_new_thread
+from _thread import allocate_lock, get_ident, start_new_thread
 from time import monotonic, sleep, time
 
-from . import cuda, groups, record
-from .record import quietly, state
+from . import cuda, groups, record, threads
+from .record import HEARTBEAT_SECONDS, quietly, state
 
-SECONDS = float(os.environ.get("_NCCL_DOCTOR_HEARTBEAT", "1"))
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
 SAMPLE_SECONDS, SAMPLE_FOR = 0.02, 600
 """Until the driver starts. That takes it a tenth of a second or more, so a sample falls on the guilty line."""
 EAGER_SECONDS, EAGER_FOR = 0.1, 3
@@ -28,7 +31,7 @@ class Heartbeat:
         self.sample_until = 0.0
         self.extra_progress = 0
         """What the groups' counts miss: replays of CUDA graphs, and calls to backends that keep no count."""
-        self._beats = self._still = 0
+        self._beats = self._still = self._imported = 0
         self._counted, self._marked, self._reported = 0, -1, -1
         self._queues: dict[str, tuple[int, int]] = {}
         self._asked = self._dumped = ""
@@ -46,7 +49,8 @@ class Heartbeat:
             self.busy.release()
 
     def _run(self) -> None:
-        quietly(self._prepare_signals)
+        quietly(threads.take_only_requests)
+        quietly(threads.answer_requests)
         last_beat = last_sample = 0.0
         while True:
             with self.busy:
@@ -60,19 +64,10 @@ class Heartbeat:
                     last_sample = monotonic()
                 elif eager:
                     quietly(cuda.check_contexts)
-                if now - last_beat >= SECONDS:
+                if now - last_beat >= HEARTBEAT_SECONDS:
                     last_beat = now
                     quietly(self._beat)
-            sleep(SAMPLE_SECONDS if sampling else EAGER_SECONDS if eager else SECONDS)
-
-    def _prepare_signals(self) -> None:
-        """Blocks signals in this thread, except SIGURG, which writes all stacks without needing the GIL."""
-        signals = sys.modules["_signal"]
-        signals.pthread_sigmask(signals.SIG_SETMASK, signals.valid_signals() - {signals.SIGURG})
-        if signals.getsignal(signals.SIGURG) == signals.SIG_DFL:
-            file = os.open(record.path("stacks"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-            __import__("faulthandler").register(signals.SIGURG, file, all_threads=True)
-            state["stack_request"] = (get_native_id(), file)
+            sleep(SAMPLE_SECONDS if sampling else EAGER_SECONDS if eager else HEARTBEAT_SECONDS)
 
     def _sample(self, gap: float) -> None:
         if state.get("in_call"):
@@ -95,7 +90,7 @@ class Heartbeat:
         moved, self._reported = progress != self._reported, progress
         self._still = 0 if moved else self._still + 1
         if moved:
-            state.update(stack=None, calls=[])
+            state.update(threads=[], calls=[])
             self._asked = ""
         else:
             quietly(self._record_position)
@@ -107,20 +102,18 @@ class Heartbeat:
 
     def _progress(self) -> int:
         self._counted = sum(group["count"] + 1 for group in state.get("groups", {}).values())
-        return self._counted + self.extra_progress
+        if "joining" not in state:  # The first rank of Lightning waits for as long as the others take to import.
+            self._imported = len(sys.modules)
+        return self._counted + self._imported + self.extra_progress
 
     def report(self) -> None:
         state["progress"] = self._progress()
         record.publish()
 
     def _record_position(self) -> None:
-        frame = record.frame_of(self.subject)
-        state["stack"] = record.stack(frame) if frame else None
-        call = None
-        while frame is not None:
-            if frame.f_code.co_filename.endswith("distributed_c10d.py"):
-                call = frame
-            frame = frame.f_back
+        frames = threads.frames(self.subject)
+        state["threads"] = threads.stacks(frames)
+        call = next(filter(None, map(_distributed_call, frames.values())), None)
         # A mark on the frame tells a new call from the old one. Keeping the frame would keep its tensors alive.
         if call is not None and call.f_trace_lines:
             call.f_trace_lines = False
@@ -158,3 +151,13 @@ class Heartbeat:
     def _worth_asking(self) -> bool:
         # Old releases have no status to go by, and a job with long steps must not pay in each of them.
         return bool(self._queues) or self._still >= 30
+
+
+def _distributed_call(frame: FrameType | None) -> FrameType | None:
+    """Returns the outermost frame of torch.distributed's own functions."""
+    call = None
+    while frame is not None:
+        if frame.f_code.co_filename.endswith("distributed_c10d.py"):
+            call = frame
+        frame = frame.f_back
+    return call

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     Stack = list[tuple[str, int | None, str, str | None]]
 
 FOLDER = os.environ.get("_NCCL_DOCTOR_WATCH", "")
+HEARTBEAT_SECONDS = float(os.environ.get("_NCCL_DOCTOR_HEARTBEAT", "1"))
 SETTINGS = ("CUDA", "NCCL", "NCLL", "NCC_", "TORCH_NCCL", "TORCH_DIST", "GLOO_")
 LAUNCHER = ("RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT", "TORCHELASTIC_RESTART_COUNT")
 LOCAL_RANK_ALIASES = ("OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID")
@@ -83,17 +84,21 @@ def add_event(kind: str, event: dict[str, Any]) -> None:
     note()
 
 
-def frame_of(thread: int) -> FrameType | None:
+def current_frames() -> dict[int, FrameType]:
     collector = __import__("gc")
     # Python 3.11 can deadlock if it collects garbage inside this call.
     hold = sys.version_info[:2] == (3, 11) and collector.isenabled()
     if hold:
         collector.disable()
     try:
-        return sys._current_frames().get(thread)
+        return sys._current_frames()
     finally:
         if hold:
             collector.enable()
+
+
+def frame_of(thread: int) -> FrameType | None:
+    return current_frames().get(thread)
 
 
 def stack(frame: FrameType | None = None) -> Stack:
@@ -119,6 +124,11 @@ def describe(error: BaseException) -> dict[str, Any]:
         traceback = traceback.tb_next
     first_line = str(error).strip().partition("\n")[0][:MAX_TEXT]
     return {"type": type(error).__name__, "text": first_line, "stack": frames[-MAX_FRAMES:]}
+
+
+def note_error(error: BaseException | None) -> None:
+    if error is not None and not isinstance(error, SystemExit) and "error" not in state:
+        state["error"] = {**describe(error), "time": time.time()}
 
 
 def quietly(action: Callable[..., Any], *arguments: Any) -> Any:

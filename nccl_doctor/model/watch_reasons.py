@@ -1,0 +1,109 @@
+"""Why the ranks of a watched job went different ways: loaders of unequal length, or a call that only some made."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from nccl_doctor.domain.frameworks import DEFERRED_LOG, RAY_BARRIER, TORCH, TRAINING_STEPS, collective_of, framework_of
+from nccl_doctor.facts.evidence import Evidence, SourceLine
+from nccl_doctor.facts.hang import Hang, LoneCall, UnevenLoaders
+from nccl_doctor.facts.script import Script, Snippet, UnevenCollective
+from nccl_doctor.facts.watch import Loader, Position
+from nccl_doctor.model.watch_endings import Processes
+
+Branches = Mapping[str, Snippet | None]
+"""By the place of a collective that `check` finds only some ranks to reach: the line of the condition."""
+
+
+def branches_in(scripts: Sequence[Script]) -> Branches:
+    calls = (call for script in scripts for call in script.uneven_collectives)
+    return {place: call.branch_at for call in calls for place in _places(call)}
+
+
+def _places(call: UnevenCollective) -> set[str]:
+    return {at.place for at in (call.at, call.via_at) if at}
+
+
+def agreeing(script: Script, hang: Hang | None) -> Script:
+    """The script without the suspect collectives in which no rank was seen."""
+    lines = [location.at for location in hang.locations if location.waits] if hang else []
+    lines += [hang.lone_call.at] if hang and hang.lone_call else []
+    seen = {line.place for line in lines if line}
+    return replace(script, uneven_collectives=tuple(call for call in script.uneven_collectives if _places(call) & seen))
+
+
+def at_deferred_line(position: Position, processes: Processes) -> Position:
+    """Moves a reduction that Lightning makes at an epoch's end to the `self.log` that not every rank has called."""
+    own = processes[position.rank].deferred if position.rank in processes else ()
+    names = [{call.name for call in process.deferred} for process in processes.values()]
+    line = next((call.at for call in own if not all(call.name in others for others in names)), None)
+
+    def moved(at: SourceLine | None) -> SourceLine | None:
+        return line if line and at and (at.callee or "").endswith(f".{DEFERRED_LOG}") else at
+
+    return replace(position, at=moved(position.at), calls=tuple(replace(c, at=moved(c.at)) for c in position.calls))
+
+
+def uneven_loaders(processes: Processes) -> UnevenLoaders | None:
+    """A loader that ends sooner on some ranks, while a rank with more batches is still reading it."""
+    by_site: dict[int, dict[int, Loader]] = defaultdict(dict)
+    for process in processes.values():
+        for loader in process.loaders:
+            by_site[loader.site][process.rank or 0] = loader
+    for loaders in by_site.values():
+        fewest = min((loader.batches for loader in loaders.values() if loader.complete), default=None)
+        longer = {rank: loader for rank, loader in loaders.items() if fewest is not None and loader.batches > fewest}
+        if fewest is not None and any(loader.in_use for loader in longer.values()):
+            short = sorted(rank for rank, loader in loaders.items() if loader.complete and loader.batches == fewest)
+            most = max(longer.values(), key=lambda loader: loader.batches)
+            length = most.batches if most.complete else None
+            return UnevenLoaders(tuple(short), fewest, tuple(sorted(longer)), length, most.at)
+    return None
+
+
+def lone_call(hang: Hang, positions: Mapping[int, Position], branches: Branches) -> LoneCall | None:
+    """The line that some ranks ran and the rest never did. `check` or the table of frameworks must know it."""
+    reached: dict[str, set[int]] = defaultdict(set)
+    for rank, position in positions.items():
+        for line in (position.at if position.waits else None, *(call.at for call in position.calls)):
+            if line:
+                reached[line.place].add(rank)
+    calls = [_described(op, at, reached[at.place], branches) for op, at in _suspects(hang, positions, branches)]
+    some = [call for call in calls if 0 < len(call.ranks) < len(positions)]
+    known = [call for call in some if call.branch_at or (call.framework and not _is_routine(call, positions))]
+    # A plain barrier is more often what the other ranks went on to.
+    return min(known, key=lambda c: (not c.branch_at, len(c.ranks), c.op == "barrier", c.ranks), default=None)
+
+
+def _described(op: str | None, at: SourceLine, ranks: set[int], branches: Branches) -> LoneCall:
+    branch = branches.get(at.place)
+    branch_at = Evidence(branch.evidence.file, branch.evidence.line, branch.code) if branch else None
+    call = LoneCall(tuple(sorted(ranks)), op, at, branch_at=branch_at)
+    module, _, function = (at.callee or "").rpartition(".")
+    framework, row = framework_of(module), collective_of(module, function)
+    if framework is None or row is None or framework is TORCH or function in TRAINING_STEPS:
+        return call
+    # Lightning puts a barrier before its all_reduce, which would mean nothing to the user.
+    op = row.op if op in (None, "barrier", RAY_BARRIER) else op
+    return replace(call, op=op, framework=framework.title, advice=row.advice, is_first=framework.is_first)
+
+
+def _suspects(
+    hang: Hang, positions: Mapping[int, Position], branches: Branches
+) -> Iterator[tuple[str | None, SourceLine]]:
+    """The calls at which the ranks part. An earlier one may have been paired with the others' next, unnoticed."""
+    yield from ((call.op, call.at) for call in (hang.mismatch.calls if hang.mismatch else ()) if call.at)
+    for position in positions.values():
+        if position.waits and position.at:
+            yield position.op, position.at
+        yield from ((call.op, call.at) for call in position.calls if call.at and call.at.place in branches)
+
+
+def _is_routine(lone: LoneCall, positions: Mapping[int, Position]) -> bool:
+    """Whether a rank has come back to this line, so that the others must have joined it before."""
+    for position in positions.values():
+        places = [call.at.place for call in position.calls if call.at]
+        if lone.at and sum(place == lone.at.place for place, _ in groupby(places)) > 1:
+            return True
+    return False
