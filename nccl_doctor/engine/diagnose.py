@@ -33,6 +33,7 @@ def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosi
     drafts = draft_findings((match for match in matches if not rules.ignores(match.rule.id, match.case.part)), facts)
     drafts += [Draft(finding) for finding in facts.saved_findings if not rules.ignores(finding.id, finding.part)]
     current = _settle_attempts([draft for draft in drafts if not draft.earlier_run], facts)
+    current = [draft for draft in current if not _is_beside_the_point(draft, facts)]
     earlier = [draft for run in _settle_each(d for d in drafts if d.earlier_run).values() for draft in run]
     for draft in earlier:
         draft.lower("This was in an earlier run in the same file, not in the last one.")
@@ -56,6 +57,15 @@ def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosi
         suspect_hosts=_suspect_hosts(jobs),
         facts=facts,
     )
+
+
+def _is_beside_the_point(draft: Draft, facts: Facts) -> bool:
+    """`run` scans the machine and checks the script unasked. What the job does not bear out may not concern it."""
+    if not draft.is_prediction:
+        return False
+    if draft.finding.source == "script":
+        return any(watch.checked_script for watch in facts.watches)
+    return bool(facts.watches) and all(watch.wants_gpu is False for watch in facts.watches)
 
 
 def _settle_attempts(drafts: Iterable[Draft], facts: Facts) -> list[Draft]:

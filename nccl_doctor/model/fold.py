@@ -18,6 +18,10 @@ def fold(facts: Facts) -> Facts:
     job = _with_live_sources(logged, facts)
     if job != Job() or len(jobs) < len(facts.jobs):
         jobs.append(job)
+    if facts.scripts and any(watch.checked_script for watch in facts.watches):
+        from nccl_doctor.model.watch_reasons import agreeing
+
+        facts = replace(facts, scripts=tuple(agreeing(script, job.hang) for script in facts.scripts))
     return replace(facts, jobs=tuple(jobs))
 
 
@@ -36,10 +40,12 @@ def _with_live_sources(job: Job, facts: Facts) -> Job:
     if facts.watches:
         from nccl_doctor.model.watched import watched_hangs, watched_processes
 
-        watched = watched_hangs(facts.watches)
+        watched = watched_hangs(facts.watches, facts.scripts)
         pauses = tuple(hang for hang in watched if hang.outcome in ("recovered", "restarted"))
         timed_out = any(view.timeout_seconds for view in views)
-        views += [replace(hang, timed_out=hang.timed_out or timed_out) for hang in watched if hang not in pauses]
+        # Ranks that other sources show waiting, as on a host that nobody watches, make a hang of a stall.
+        current = (hang for hang in watched if hang not in pauses and not (views and hang.kind == "stall"))
+        views += [replace(hang, timed_out=hang.timed_out or timed_out) for hang in current]
         sizes = (process.world_size for watch in facts.watches for process in watch.ranks)
         job = replace(
             job,
