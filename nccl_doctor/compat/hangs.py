@@ -51,7 +51,7 @@ class WatchedHang:
 
 
 def hangs(facts: Facts) -> tuple[WatchedHang, ...]:
-    return tuple(_watched_hang(hang) for job in facts.jobs for hang in job.watched)
+    return tuple(_watched_hang(hang) for job in facts.jobs for hang in job.watched if hang.kind != "stall")
 
 
 def _watched_hang(hang: Hang) -> WatchedHang:
@@ -60,7 +60,7 @@ def _watched_hang(hang: Hang) -> WatchedHang:
     clauses = [f"{crowd.who} {crowd.doing}" for crowd in crowds.values() if crowd in shown]
     mismatch = hang.mismatch
     return WatchedHang(
-        kind="snapshot" if hang.snapshot else hang.kind,
+        kind="snapshot" if hang.snapshot else "hang" if hang.kind == "stall" else hang.kind,
         outcome=hang.outcome,
         seconds=hang.seconds or 0,
         crowds=tuple(crowds.values()),

@@ -11,6 +11,16 @@ Outcome = Literal["open", "recovered", "restarted", "killed"]
 
 
 @dataclass(frozen=True, slots=True)
+class Helper:
+    """What a rank waits for inside itself."""
+
+    kind: Literal["loader worker", "thread"] = "loader worker"
+    pid: int | None = None
+    at: SourceLine | None = None
+    suspended: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Location:
     """Ranks that were seen in one place."""
 
@@ -20,6 +30,11 @@ class Location:
     at: SourceLine | None = None
     stage: str | None = None
     """For the probe's ranks, which have no line of the user's."""
+    helper: Helper | None = None
+    working: bool = False
+    """They are visibly at work: their stacks move, or they compute."""
+    exit_code: int | None = None
+    """They left by calling `exit` with it."""
     processes: int = 0
     """How many pasted stacks show this place. Their ranks may be unknown."""
     pids: tuple[int, ...] = ()
@@ -49,8 +64,9 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
-    differs_in: Literal["operation", "size", "type", "count", "group"] = "operation"
-    """`count`: the ranks wait at different positions in the sequence. `group`: they wait in different groups."""
+    differs_in: Literal["operation", "size", "type", "count", "group", "members"] = "operation"
+    """`count`: the ranks wait at different positions in the sequence. `group`: they wait in different groups.
+    `members`: they do not all make the same `new_group` call."""
     proven: bool = False
     """The calls are known to belong to one group."""
     seq: int | None = None
@@ -60,6 +76,34 @@ class Mismatch:
     odd: tuple[int, ...] = ()
     """The ranks that differ from a clear majority."""
     evidence: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class LoneCall:
+    """A line that issues a collective, and that only some ranks reached."""
+
+    ranks: tuple[int, ...] = ()
+    op: str | None = None
+    at: SourceLine | None = None
+    framework: str | None = None
+    """Such as `Lightning`, if the line calls one."""
+    advice: str | None = None
+    is_first: str | None = None
+    """The framework's test for rank 0, as code."""
+    branch_at: Evidence | None = None
+    """The condition that `check` finds it under."""
+
+
+@dataclass(frozen=True, slots=True)
+class UnevenLoaders:
+    """A DataLoader that has fewer batches on some ranks."""
+
+    short: tuple[int, ...] = ()
+    fewest: int = 0
+    long: tuple[int, ...] = ()
+    most: int | None = None
+    """None if no rank has come to the end of a longer one."""
+    at: SourceLine | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +136,8 @@ class Hang:
     """Where an absent rank issued its last collective."""
     absent_hosts: tuple[str, ...] = ()
     absent_pid: int | None = None
+    absent_work: bool = False
+    """The absent ranks are visibly at work, so they may yet come."""
 
     all_others_wait: bool = False
     """Every other member of the group is seen waiting."""
@@ -103,13 +149,17 @@ class Hang:
     """Which ranks wait in which group, if the circle runs through several."""
     mismatch: Mismatch | None = None
     """The first call in which the ranks of a group differ."""
+    lone_call: LoneCall | None = None
+    uneven: UnevenLoaders | None = None
+    """With `lone_call`: why the ranks went different ways, where a watch shows that."""
     may_wait_elsewhere: bool = False
     """The job has other groups, and the input cannot show whether the absent ranks wait in one."""
 
     source: Literal["log", "watch", "probe"] = "log"
     """`log` includes dumps and RAS."""
-    kind: Literal["hang", "pause", "ending"] = "hang"
-    """A `pause` was shorter than the hang timeout when the job ended. `ending`: how the ranks stood at their exits."""
+    kind: Literal["hang", "pause", "ending", "stall"] = "hang"
+    """A `pause` was shorter than the hang timeout when the job ended. `ending`: how the ranks stood at their exits.
+    In a `stall` no rank waits: all are stuck outside any collective."""
     outcome: Outcome = "open"
     snapshot: bool = False
     """Seen at one moment only, with no timeout: a busy job can look the same."""

@@ -55,7 +55,7 @@ cases:
     cases:
       - when: >-
           hang.peer_lost or hang.snapshot or hang.circular or hang.mismatch or not hang.fatal
-          or (hang.locations and (hang.absent or hang.in_rendezvous or hang.kind == 'ending'))
+          or (hang.locations and (hang.absent or hang.in_rendezvous or hang.kind in ['ending', 'stall']))
         role: silent
       - when: hang.everyone_waits
         message:

@@ -105,7 +105,7 @@ class Agents:
         state = marshal.loads(path.read_bytes())  # The folder is this user's alone.
         if (agent.state["revision"] if agent else 0) != state["revision"]:
             self.revision += 1
-        before, progress = agent.progress if agent else 0, state.get("progress", 0)
+        before, progress = agent.progress if agent else 0, int(state.get("progress", 0))
         motion = agent.motion if agent and progress == before else Motion()
         agent = self._known[path.name] = Agent(path, state, stamp, time.monotonic(), progress=progress, motion=motion)
         if stack := threads.training_thread(agent.sampled).stack:

@@ -10,7 +10,6 @@ import subprocess
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.watch.environment import MARKER
@@ -45,10 +44,11 @@ def _start(
     command: Sequence[str], environment: Mapping[str, str], outputs: Mapping[int, int]
 ) -> subprocess.Popen[bytes]:
     """Starts the command as a shell would, which runs a script without `#!` itself."""
-    # Inherited descriptors stay open: MPI launchers and process substitution rely on them.
-    start = partial(
-        subprocess.Popen[bytes], env=environment, stdout=outputs.get(1), stderr=outputs.get(2), close_fds=False
-    )
+
+    def start(words: Sequence[str]) -> subprocess.Popen[bytes]:
+        # Inherited descriptors stay open: MPI launchers and process substitution rely on them.
+        return subprocess.Popen(words, env=environment, stdout=outputs.get(1), stderr=outputs.get(2), close_fds=False)
+
     try:
         return start(command)
     except OSError as error:
