@@ -146,14 +146,18 @@ def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> Wat
 
 def exit_stack(state: State) -> RawStack | None:
     """Where a process called `exit`, closed its group, or was when a signal ended it; whichever came first."""
-    return state.get("exit_at") or state.get("left_at") or (state.get("fatal_signal") or (None, None))[1]
+    _, at_signal = state.get("fatal_signal") or (None, None)
+    return state.get("exit_at") or state.get("left_at") or (None if "error" in state else at_signal)
 
 
 def _last_activity(state: State) -> tuple[Activity, str | None]:
     """An exception of the rank's own that comes out of `backward`, such as a lack of memory, shows no wait."""
     if error := _error(state):
         return (stacks.blocked_activity if error.from_peers else stacks.activity)(state["error"]["stack"])
-    return stacks.blocked_activity(exit_stack(state))
+    activity, op = stacks.blocked_activity(exit_stack(state))
+    # gloo aborts in a thread of its own, while the rank may be anywhere in the framework's call.
+    line = _line(state, exit_stack(state)) if _signal(state) == "SIGABRT" else None
+    return ("collective", None) if activity == "busy" and line and line.callee else (activity, op)
 
 
 def _loader(state: State, loader: State) -> Loader:

@@ -31,6 +31,7 @@ _RAY_BARRIERS = ("_sync_checkpoint_dir_name_across_ranks", "broadcast_from_rank_
 _WAITS_IN_NATIVE_CODE = re.compile(
     r"/torch/(distributed/(?!checkpoint|elastic|launcher)|nn/parallel/distributed\.py|autograd/(graph|__init__)\.py)"
 )
+_DISPATCHER = re.compile(r"/torch/(_ops\.py|_compile\.py|_dynamo/|_library/|utils/_)")
 _BACKWARD = ("backward", "_engine_run_backward")
 _INSTALLED = re.compile(r".*-packages/(.+?)(?:/__init__)?\.py")
 
@@ -104,6 +105,7 @@ def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
 def blocked_activity(stack: RawStack | None) -> tuple[Activity, str | None]:
     """Like `activity`, for a blocked thread without a recorder. DDP and FSDP wait in C++, where no frame shows it."""
     found = activity(stack)
-    if found[0] != "busy" or not stack or not _WAITS_IN_NATIVE_CODE.search(stack[-1][0]):
+    innermost = next((frame for frame in reversed(stack or ()) if not _DISPATCHER.search(frame[0])), None)
+    if found[0] != "busy" or innermost is None or not _WAITS_IN_NATIVE_CODE.search(innermost[0]):
         return found
-    return "collective", "backward" if stack[-1][2] in _BACKWARD else None
+    return "collective", "backward" if innermost[2] in _BACKWARD else None
