@@ -6,7 +6,7 @@ A name in a row is the last part of a function, method or attribute: Accelerate'
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, TypeVar
 
 Meaning = Literal["rank", "local_rank", "node_rank", "world_size", "nproc", "is_first", "is_local_first", "is_last"]
@@ -34,7 +34,7 @@ class Collective:
     """How to use it rightly, where "call it on every rank" is not the whole answer."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Framework:
     name: str
     title: str
@@ -58,8 +58,8 @@ class Framework:
     """With `selects_device`: calls whose first argument is a GPU's index."""
     shards_data: tuple[str, ...] = ()
     """Calls that give each rank its own share of a loader."""
-    runs_on_ranks: tuple[str, ...] = ()
-    """Calls whose first argument is a function that every rank runs."""
+    counts: Mapping[str, str] = field(default_factory=dict)
+    """Keywords of a set-up call that must equal Slurm's numbers: `nproc` and `nnodes`."""
     hooks: Mapping[str, str] = field(default_factory=dict)
     """A call that registers a function, and the call that runs it."""
     collectives: Mapping[str, Collective] = field(default_factory=dict)
@@ -71,6 +71,15 @@ class Framework:
         "Give every rank the same number of batches: one data set with a DistributedSampler, or shards of one length. "
         "Under DDP, `with model.join():` around the loop allows uneven ones."
     )
+
+    @cached_property
+    def members(self) -> frozenset[str]:
+        devices = (*self.selects_device, *self.names_device)
+        return frozenset((*self.values, *self.goes_first, *self.hooks, *self.collectives, *self.shards_data, *devices))
+
+    @property
+    def has_own_terms(self) -> bool:
+        return self.is_first != Framework.is_first
 
 
 def _each(names: str, cell: Cell) -> dict[str, Cell]:
@@ -204,6 +213,7 @@ _LIGHTNING_RANKS: dict[str, Meaning] = {
     "world_size": "world_size",
     "is_global_zero": "is_first",
 }
+_LIGHTNING_COUNTS = {"devices": "nproc", "gpus": "nproc", "num_nodes": "nnodes"}
 _LIGHTNING_CALLS = {"barrier": _BARRIER, "broadcast": _BROADCAST, "all_gather": _ALL_GATHER, "all_reduce": _ALL_REDUCE}
 LIGHTNING = Framework(
     "lightning",
@@ -215,6 +225,7 @@ LIGHTNING = Framework(
     values=_LIGHTNING_RANKS,
     decorators={"rank_zero_only": "is_first"},
     sets_up=("Trainer",),
+    counts=_LIGHTNING_COUNTS,
     shards_data=("fit", "validate", "test", "predict"),
     collectives={
         **_LIGHTNING_CALLS,
@@ -250,6 +261,7 @@ FABRIC = Framework(
     decorators={"rank_zero_only": "is_first"},
     goes_first={"rank_zero_first": "is_first"},
     sets_up=("Fabric",),
+    counts=_LIGHTNING_COUNTS,
     shards_data=("setup_dataloaders",),
     collectives={
         **_LIGHTNING_CALLS,
@@ -302,7 +314,6 @@ RAY = Framework(
     },
     sets_up=("prepare_model", "get_device"),
     shards_data=("prepare_data_loader",),
-    runs_on_ranks=("TorchTrainer",),
     collectives={
         "report": Collective("barrier", advice="Report on every worker. All but one may pass checkpoint=None."),
         "barrier": _BARRIER,
@@ -354,13 +365,6 @@ FRAMEWORKS = {
         *(DEEPSPEED, RAY, MEGATRON, HOROVOD, TORCHMETRICS),
     )
 }
-
-STRATEGY_MARKS: dict[Strategy, str] = {
-    "DeepSpeed": r"(?i)deepspeed|zero.?stage",
-    "ZeRO-3": r"(?i)zero.?3|stage\W{0,3}3|stage_3",
-    "FSDP": r"(?i)fsdp|fully.?shard",
-}
-"""What shows a strategy in the call that sets a framework up, in a launch command, or in a test."""
 
 TRAINING_STEPS = ("fit", "train", "backward", "manual_backward")
 """The calls in which a rank is when it merely goes on training."""

@@ -72,6 +72,12 @@ def find_launcher(environ: Mapping[str, str]) -> str | None:
     return "manual" if "WORLD_SIZE" in environ else None
 
 
+def is_manifest(text: str) -> bool:
+    """Whether YAML text is a Kubernetes workload or a Compose file that has to do with GPUs."""
+    is_workload = re.search(r"(?m)^(?:kind: *\W?(?:Pod|\w*Job|Deployment|StatefulSet)\b|services:)", text)
+    return bool(is_workload and re.search(r"nvidia|gpu|NCCL_|CUDA_|torchrun|PyTorchJob|TrainJob", text))
+
+
 def variables_of(launcher: str | None) -> dict[str, Quantity]:
     return {"mpirun": MPIRUN, "srun": SRUN, "sbatch": SBATCH}.get(launcher or "", TORCHRUN | DEEPSPEED | KUBEFLOW)
 

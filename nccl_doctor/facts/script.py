@@ -8,9 +8,10 @@ from nccl_doctor.domain.mask import Mask
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.facts.evidence import Evidence, Frame
 
-Language = Literal["python", "notebook", "shell"]
+Language = Literal["python", "notebook", "shell", "manifest"]
 Loss = Literal["not-exported", "subshell", "other-command", "spaced", "python-variable", "unused-copy", "not-forwarded"]
-IndexKind = Literal["default", "constant", "local-rank", "global-rank", "other"]
+IndexKind = Literal["default", "constant", "local-rank", "global-rank", "mask-entry", "other"]
+Condition = Literal["strategy", "option", "name", "caller", "data", "clock", "file", "share"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +125,10 @@ class DeviceChoice:
     """Where the global rank was read."""
     local_index: str | None = None
     """Code that gives the local rank here."""
+    is_proven: bool = True
+    """The global rank reaches a GPU however the options stand, and not only by the name of a variable."""
+    one_node_by_design: bool = False
+    """The script itself keeps its ranks on one machine."""
     highest: int | None = None
     visible: int | None = None
     """How many GPUs the mask or the scheduler leaves to each process."""
@@ -254,6 +259,8 @@ class ScriptFork:
     child_at: Snippet | None = None
     by_default: bool = False
     """No start method is named. Python forks on Linux before 3.14."""
+    assumed: bool = False
+    """With the default options, nothing forks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -276,6 +283,28 @@ class UnevenCollective:
     other_name: str | None = None
     """What the other ranks issue in its place."""
     other_at: Snippet | None = None
+    leader_first: bool = False
+    """It is in a block that one rank runs first, while the others wait in a barrier."""
+    condition: Condition | None = None
+    """What the hang depends on. None: it is proven."""
+    strategies: tuple[str, ...] = ()
+    advice: str | None = None
+    is_first: str = "dist.get_rank() == 0"
+    any_rank: str = "dist.all_reduce(flag, op=dist.ReduceOp.MAX)"
+    """With `is_first`: code in the terms of the script's framework."""
+
+    @property
+    def corrected(self) -> str | None:
+        """The branch with only the collective taken out of it. None if that takes more than moving one call."""
+        at, test = self.at, self.branch_at.code if self.branch_at else ""
+        if self.via_at or self.early_exit or at.marked.count("(") != at.marked.count(")"):
+            return None
+        branch = test if test.startswith("if ") and test.endswith(":") else f"if {self.is_first}:"
+        if re.fullmatch(r"[\w., ]+=\s*", at.before):
+            return f"{at.code}\n{branch}\n    ..."
+        if at.before and not at.before.startswith(("with ", "if ")):
+            return f"result = {at.marked}\n{branch}\n    {at.before}result{at.after}"
+        return None if at.before else f"{branch}\n    ...\n{at.code}"
 
     @property
     def sets_apart_rank_0(self) -> bool:
@@ -306,6 +335,61 @@ class RankArgument:
 
 
 @dataclass(frozen=True, slots=True)
+class UnboundGroup:
+    """An NCCL group whose ranks never select a GPU."""
+
+    at: Snippet = field(default_factory=Snippet)
+    used_at: Snippet | None = None
+    local_index: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaskCount:
+    """A framework counts on another number of processes on each machine, or of machines, than Slurm starts."""
+
+    of_nodes: bool = False
+    expected: int = 0
+    started: int = 0
+    at: Snippet = field(default_factory=Snippet)
+    started_at: Snippet | None = None
+    assumed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class WholeLoader:
+    """A DataLoader of a data-parallel job that gives every rank the whole data set."""
+
+    at: Snippet = field(default_factory=Snippet)
+    via_at: Snippet | None = None
+    wrap_at: Snippet | None = None
+    is_for_evaluation: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CpuTensor:
+    """A tensor on the CPU that is given to a collective."""
+
+    name: str = ""
+    at: Snippet = field(default_factory=Snippet)
+    made_at: Snippet | None = None
+    is_proven: bool = False
+    """The group is known to have NCCL as its only backend."""
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptContainer:
+    """A container with GPUs, in a Kubernetes manifest or a Compose file."""
+
+    name: str = ""
+    platform: Literal["kubernetes", "compose"] = "kubernetes"
+    at: Snippet = field(default_factory=Snippet)
+    gpus: int | None = None
+    """None: all that the machine has."""
+    has_shm: bool = False
+    """Something replaces the 64 MiB of /dev/shm that a container gets by default."""
+
+
+@dataclass(frozen=True, slots=True)
 class Script:
     file: str = ""
     language: Language = "python"
@@ -316,4 +400,9 @@ class Script:
     forks: tuple[ScriptFork, ...] = ()
     uneven_collectives: tuple[UnevenCollective, ...] = ()
     rank_arguments: tuple[RankArgument, ...] = ()
+    unbound_groups: tuple[UnboundGroup, ...] = ()
+    task_counts: tuple[TaskCount, ...] = ()
+    whole_loaders: tuple[WholeLoader, ...] = ()
+    cpu_tensors: tuple[CpuTensor, ...] = ()
+    containers: tuple[ScriptContainer, ...] = ()
     ignores: tuple[Ignore, ...] = ()

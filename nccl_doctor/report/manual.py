@@ -26,6 +26,7 @@ from nccl_doctor.report.delivery import write_text
 from nccl_doctor.report.limits import EVERYTHING, shorten
 from nccl_doctor.words import visible
 
+_FROM_A_SCRIPT = re.compile(r"\.(?:code|before|marked|after|with_\w+|written_value|is_first|any_rank|local_index)\b")
 COMMANDS = {"log": "parse", "machine": "scan", "script": "check", "probe": "probe", "watch": "run"}
 
 
@@ -72,7 +73,10 @@ def entry_of(rule: Rule, part: Part | None = None) -> Entry:
         title=owner.title,
         commands=[command for source, command in COMMANDS.items() if source in sources],
         why=_general(why, scope),
-        fixes=[Fix(*(_general(text or "", scope) for text in (f.text, f.command, f.cost, f.code))) for f in fixes],
+        fixes=[
+            Fix(*(_general(text or "", scope) for text in (fix.text, fix.command, fix.cost)), _code(fix.code, scope))
+            for fix in fixes
+        ],
         refs=rule.refs_for(name),
     )
 
@@ -81,12 +85,22 @@ def area_of(rule: Rule) -> str:
     return Path(rule.files[0]).parent.name
 
 
+def _code(code: Text | None, scope: Scope) -> str:
+    """Code that is built from the user's own lines cannot be shown without a script."""
+    unknown = (
+        found[1] for found in PLACEHOLDER.finditer(choose(code or "", scope)) if UNKNOWN in fill(found[0], scope)
+    )
+    return "" if any(map(_FROM_A_SCRIPT.search, unknown)) else _general(code or "", scope)
+
+
 def _general(text: Text, scope: Scope) -> str:
     """Fills a text without a job: each value is its default, or a word in capitals."""
 
     def word(found: re.Match[str]) -> str:
         default = fill(found[0], scope)
-        return stand_in(found[1]) if UNKNOWN in default else default
+        if UNKNOWN not in default:
+            return default
+        return "that line" if found[1].strip().endswith(".place") else stand_in(found[1])
 
     return " ".join(PLACEHOLDER.sub(word, choose(text, scope)).split())
 

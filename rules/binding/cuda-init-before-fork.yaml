@@ -34,9 +34,15 @@ cases:
     let:
       forks: {when: fork.by_default, text: forks (the default on Linux before Python 3.14), else: forks}
     effect: ends-process
-    message: >-
-      {{ fork.how }} {{ forks }} after CUDA was initialised at {{ fork.parent_at.place }}, and the child uses CUDA at
-      {{ fork.child_at.place }}. It will fail with "Cannot re-initialize CUDA in forked subprocess".
+    cases:
+      - when: fork.assumed
+        role: risk
+        message: >-
+          If an option makes {{ fork.how }} fork, its child uses CUDA at {{ fork.child_at.place }} and fails, because CUDA
+          was initialised at {{ fork.parent_at.place }}. With the default options it does not.
+      - message: >-
+          {{ fork.how }} {{ forks }} after CUDA was initialised at {{ fork.parent_at.place }}, and the child uses CUDA at
+          {{ fork.child_at.place }}. It will fail with "Cannot re-initialize CUDA in forked subprocess".
     evidence: [fork.at, fork.parent_at, fork.child_at]
     fix:
       - when: fork.how == 'DataLoader'
@@ -85,6 +91,13 @@ examples:
         multiprocessing.Process(target=work).start()
     expect: cause
     line: 5
+  - files:
+      train.py: |
+        import os, torch
+        assert torch.cuda.is_available()
+        workers = int(os.environ.get("WORKERS", 0))
+        list(torch.utils.data.DataLoader(rows, num_workers=workers, collate_fn=lambda rows: torch.stack(rows).cuda()))
+    expect: risk
   - files:
       train.py: |
         import multiprocessing, torch

@@ -35,10 +35,14 @@ cases:
     evidence: [choice.at, choice.shared_at]
 why: >-
   Every process starts with GPU 0 as its current device, and "cuda" or .cuda() without a number means the current
-  device. Neither torchrun nor init_process_group changes it. NCCL refuses two ranks on one GPU.
+  device. torchrun does not change it. NCCL refuses two ranks on one GPU. From torch 2.15 the group binds itself to
+  the GPU of LOCAL_RANK, and refuses tensors on any other.
 fix:
   - text: Select the GPU at the start of each process, before any other CUDA work.
-    code: torch.cuda.set_device({{ choice.local_index or 'int(os.environ["LOCAL_RANK"])' }})
+    code: |
+      device = torch.device("cuda", {{ choice.local_index or 'int(os.environ["LOCAL_RANK"])' }})
+      torch.cuda.set_device(device)
+      dist.init_process_group("nccl", device_id=device)
 examples:
   - files:
       train.py: |

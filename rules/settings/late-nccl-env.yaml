@@ -39,7 +39,7 @@ cases:
       - text: Set {{ change.setting.name }} in the shell that starts the job, or above {{ group_start }}.
 why: >-
   NCCL reads its variables when it makes a communicator: at the first collective, when a model is wrapped in DDP, or in
-  init_process_group if that is given a device_id. torch reads the TORCH_NCCL_ variables in init_process_group. Most are
+  init_process_group if that is given a device_id, and from torch 2.15 always there. torch reads the TORCH_NCCL_ variables in init_process_group. Most are
   read only once in a process.
 fix:
   - text: Set the variable before init_process_group, or in the shell that starts the job.

@@ -68,7 +68,9 @@ def test_exit_status_follows_the_verdict():
     assert doctor("check", SCRIPTS / "rank_as_device_nodes_unknown.py", "--strict").returncode == 1
 
 
-@pytest.mark.parametrize(("launch", "roles"), [("--nnodes 2 --rdzv-endpoint head:1", ["cause"]), ("--standalone", [])])
+@pytest.mark.parametrize(
+    ("launch", "roles"), [("--nnodes 2 --rdzv-endpoint head:1", ["cause"]), ("--standalone", ["risk"])]
+)
 def test_a_launch_script_informs_the_verdict_on_its_program(launch, roles, tmp_path):
     write(tmp_path, {"jobs/go.sh": f"torchrun {launch} --nproc-per-node 4 src/train.py\n", "src/train.py": GLOBAL_RANK})
     for paths in (["."], ["jobs/go.sh"], ["src/train.py", "jobs/go.sh"]):

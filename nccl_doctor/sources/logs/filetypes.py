@@ -5,6 +5,7 @@ import os
 import re
 from typing import Literal
 
+from nccl_doctor.domain.launchers import is_manifest
 from nccl_doctor.sources.logs.lazy import lazy
 
 Kind = Literal["text", "binary", "pickle", "json", "notebook"]
@@ -35,6 +36,8 @@ _NOTEBOOK_KEYS = lazy(rb'"(?:cell_type|nbformat)"\s*:')
 
 
 def is_script(name: str, head: bytes) -> bool:
+    if name.lower().endswith((".yaml", ".yml")):
+        return is_manifest(head.decode(errors="replace"))
     return name.lower().endswith(SCRIPT_SUFFIXES) or (head.startswith(b"#!/") and not os.path.splitext(name)[1])
 
 

@@ -19,7 +19,7 @@ _SKIPPED = frozenset(
     | {"node_modules", "site-packages", "dist-packages", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".pixi"}
 )
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_SHEBANG_SUFFIXES = ("", ".job", ".sub", ".batch", ".sl", ".slrm", ".run", ".srun", ".zsh")
+_OTHER_SUFFIXES = ("", ".yaml", ".yml", ".job", ".sub", ".batch", ".sl", ".slrm", ".run", ".srun", ".zsh")
 
 
 def find_scripts(folder: str, gaps: list[NotChecked]) -> Iterator[tuple[str, Language]]:
@@ -52,7 +52,7 @@ def find_scripts(folder: str, gaps: list[NotChecked]) -> Iterator[tuple[str, Lan
 
 def _language(path: str) -> Language | None:
     by_suffix = path.lower().endswith((".py", ".ipynb", ".sh", ".bash", ".sbatch", ".slurm", ".pbs"))
-    return language_of(path) if by_suffix or os.path.splitext(path)[1] in _SHEBANG_SUFFIXES else None
+    return language_of(path) if by_suffix or os.path.splitext(path)[1] in _OTHER_SUFFIXES else None
 
 
 def _inherited(folder: Path) -> _Patterns:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.script import Language, Script
+from nccl_doctor.sources.scripts.python.examples import documented_starts
 from nccl_doctor.sources.scripts.python.modules import Library, can_matter, find_module
 from nccl_doctor.sources.scripts.python.notebook import read_notebook
-from nccl_doctor.sources.scripts.python.program import documented_starts, follow_program
+from nccl_doctor.sources.scripts.python.program import follow_program
 from nccl_doctor.sources.scripts.shell import follow_script
 from nccl_doctor.sources.scripts.source import Refusal, Source, read_source
-from nccl_doctor.sources.scripts.summary import collectives, groups, variables
+from nccl_doctor.sources.scripts.summary import collectives, data, groups, variables
 from nccl_doctor.sources.scripts.summary.devices import Devices
 from nccl_doctor.sources.scripts.summary.worlds import Layout
 from nccl_doctor.sources.scripts.terms import is_constant
@@ -23,6 +25,8 @@ from nccl_doctor.sources.scripts.trace import MASK, Start, Trace
 MAX_STARTS_OF_ONE_PROGRAM = 8
 ALWAYS_PARSED = 8 << 10
 """A larger file that was only found in a folder, and that cannot matter, is not worth parsing."""
+_TEST = re.compile(r"(?:^|/)(?:tests?/|test_|conftest)|_test\.py")
+"""Tests do wrong things on purpose, and run on one machine."""
 _Found = dict[str, list[Any]]
 """Facts by the field of `Script` that they belong in."""
 
@@ -38,7 +42,9 @@ class Project:
     def check(self, path: str, language: Language, is_named: bool) -> Script:
         found: _Found = defaultdict(list)
         source = self.library.source(path) if language == "python" else read_source(path, language)
-        if language == "shell":
+        if not source.text.strip() and is_named and not path.endswith("__init__.py"):
+            raise Refusal("It is empty.")
+        if language in ("shell", "manifest"):
             follow_script(trace := Trace(source))
             self._collect(trace, found)
         elif language == "notebook":
@@ -52,8 +58,8 @@ class Project:
             if is_named or len(source.text) <= ALWAYS_PARSED:
                 self.library.check_syntax(source)
         elif source not in self._launched:
-            for number, start in enumerate(documented_starts(source, self.library)):
-                self._follow(source, start, found, leftovers=number == 0)
+            for number, start in enumerate(documented_starts(source, self.library, is_named)):
+                self._follow(source, start, found, leftovers=number == 0 and (is_named or not _TEST.search(path)))
         self.library.release(source)
         found["ignores"] += source.ignores()
         return Script(path, language, **{name: tuple(dict.fromkeys(facts)) for name, facts in found.items()})
@@ -65,12 +71,13 @@ class Project:
 
     def _collect(self, trace: Trace, found: _Found, depth: int = 0) -> None:
         self.gaps += [NotChecked(trace.source.path, gap) for gap in trace.gaps]
+        found["containers"] += trace.containers
         for start in trace.starts:
             self._start(start, trace, found, depth)
         found["assignments"] += filter(None, (variables.assignment(write, trace) for write in trace.shell_writes))
         apart = []
         for process in trace.processes:
-            if not process.events:
+            if not (process.events or process.expected):
                 continue
             layout = Layout(process)
             devices = Devices(layout)
@@ -78,6 +85,11 @@ class Project:
             found["groups"] += groups.groups(layout)
             found["forks"] += filter(None, [variables.fork(layout)])
             found["device_choices"] += devices.choices()
+            if not any(choice.gpus_shared for choice in found["device_choices"]):
+                found["unbound_groups"] += filter(None, [groups.unbound(layout, trace)])
+            found["task_counts"] += groups.task_counts(layout)
+            found["whole_loaders"] += data.whole_loaders(layout)
+            found["cpu_tensors"] += data.cpu_tensors(layout)
             uneven = collectives.uneven_collectives(layout)
             if process.whole:
                 found["uneven_collectives"] += [item.fact for item in uneven]
@@ -141,6 +153,10 @@ class Project:
         own = os.path.dirname(trace.source.path)
         folders = [os.path.join(base, start.folder) for base in (own, os.path.join(own, os.pardir), "")]
         folders += [own, os.path.join(own, os.pardir, os.pardir)]
+        if (
+            trace.source.language == "manifest" and not start.is_module
+        ):  # The image has the project at a path of its own.
+            folders, name = [own, os.path.join(own, os.pardir), ""], re.sub(r"^/[^/]+/", "", name).lstrip("/")
         paths = (find_module(name, f, False) if start.is_module else os.path.join(f, name) for f in folders)
         path = next((os.path.normpath(path) for path in paths if path and os.path.isfile(path)), None)
         try:

@@ -16,7 +16,9 @@ from nccl_doctor.sources.scripts.project import Project
 from nccl_doctor.sources.scripts.source import TOO_DEEP, Refusal, language_of
 
 _STACK_FRAMES = 6_000
-_NO_SCRIPT = "It is no Python file, notebook or shell script. For a log, use `nccl-doctor parse`."
+_NO_SCRIPT = (
+    "It is no Python file, notebook, shell script or manifest of a GPU job. For a log, use `nccl-doctor parse`."
+)
 
 
 def read_scripts(paths: Sequence[str | os.PathLike[str]]) -> Facts:

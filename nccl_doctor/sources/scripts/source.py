@@ -9,6 +9,7 @@ import stat
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from nccl_doctor.domain.launchers import is_manifest
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.script import Ignore, Language, Snippet
 from nccl_doctor.sources.encoding import decode
@@ -104,10 +105,13 @@ def snippet(site: Site | None, note: str | None = None) -> Snippet | None:
 
 
 def language_of(path: str) -> Language | None:
-    """By the suffix, or else by the first line."""
+    """By the suffix, or else by the first line. Of YAML files, only those that start a job with GPUs count."""
     if language := _SUFFIXES.get(os.path.splitext(path)[1].lower()):
         return language
     try:
+        if path.lower().endswith((".yaml", ".yml")):
+            text, _ = decode(_read(path, MAX_SCRIPT_BYTES))
+            return "manifest" if is_manifest(text) else None
         match = _SHEBANG.match(_read(path, 128).removeprefix(codecs.BOM_UTF8))
     except Refusal:
         return None

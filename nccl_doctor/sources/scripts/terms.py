@@ -9,7 +9,11 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
+from enum import IntEnum
+from itertools import islice, product
 from typing import Any
+
+from nccl_doctor.domain.frameworks import Framework
 
 Value = Any
 Point = Mapping[Value, Value]
@@ -20,13 +24,33 @@ MAX_LENGTH = 4096
 DEFAULT_DEVICE, NOT_CUDA = "default", "not-cuda"
 
 
+class Taint(IntEnum):
+    """What an unknown value was computed from. Of two, the later in this list wins."""
+
+    NONE = 0
+    AGREED = 1
+    """The result of a collective, which is the same on every rank."""
+    RANK = 2
+    FILE = 3
+    """Whether a file exists."""
+    CLOCK = 4
+    MASK = 5
+    """The text of CUDA_VISIBLE_DEVICES."""
+    STRIDE = 6
+    """A rank's share of a list, as in `rows[rank::world]`."""
+    DATA = 7
+    """The rank's own batch."""
+
+
 class Unknown:
     """Anything at all. It is equal only to itself, which is enough to see that one value is used twice."""
 
-    __slots__ = ("attributes", "kind", "name", "placement")
+    __slots__ = ("attributes", "framework", "kind", "name", "placement", "taint")
 
-    def __init__(self, name: str = "", kind: str | None = None, placement: Any = None) -> None:
-        self.name = name
+    def __init__(self, name: str = "", kind: str | None = None, placement: Any = None, taint: Taint = Taint.NONE):
+        self.name, self.taint = name, taint
+        self.framework: Framework | None = None
+        """Whose object it is."""
         self.kind = kind
         """What a library call made it, such as `fsdp`."""
         self.placement = placement
@@ -42,7 +66,7 @@ class ListConstant(tuple[Any, ...]):
 
 
 class Term:
-    __slots__ = ("_hash", "args", "atoms", "op", "origin", "size")
+    __slots__ = ("_hash", "args", "atoms", "op", "origin", "size", "taint")
 
     def __init__(self, op: str, args: tuple[Value, ...] = (), origin: Any = None) -> None:
         self.op, self.args = op, args
@@ -53,7 +77,10 @@ class Term:
             if type(argument) is Term:
                 atoms |= argument.atoms
                 size += argument.size
-        self.atoms: frozenset[str] = atoms | {op} if op == "option" else atoms
+        self.atoms: frozenset[str] = atoms | {op} if op in ("option", "guess") else atoms
+        self.taint: Taint = taint_of(*args[op == "if" :])
+        if self.taint is Taint.MASK and op in ("len", "count"):
+            self.taint = Taint.NONE
         self.size: int = size
         self._hash = hash((op, args))
 
@@ -67,6 +94,14 @@ class Term:
         return f"{self.op}{self.args or ''}"
 
 
+def taint_of(*values: Value) -> Taint:
+    found = Taint.NONE
+    for value in values:
+        if (taint := getattr(value, "taint", found)) > found:
+            found = taint
+    return found
+
+
 RANK, LOCAL, NODE = Term("rank"), Term("local"), Term("node")
 WORLD, PER_NODE, NODES, GPUS = Term("world"), Term("per_node"), Term("nodes"), Term("gpus")
 WORKER = Term("worker")
@@ -75,7 +110,7 @@ UNSET = Unknown("unset")
 """The value of an environment variable that is not there."""
 UNDECIDED = Unknown("undecided")
 _VARYING = frozenset({"rank", "local", "node", "worker"})
-_NUMBERS = _VARYING | {"world", "per_node", "nodes", "gpus", "int", "len", "count"}
+_NUMBERS = _VARYING | {"world", "per_node", "nodes", "gpus", "int", "len", "count", "guess"}
 CONSTANT_TYPES = frozenset({str, int, bool, float, type(None), tuple, ListConstant, bytes})
 
 
@@ -168,6 +203,7 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "list": lambda *items: ListConstant(items),
     "device": lambda device: device,
     "some": lambda device: device,
+    "guess": lambda value: value,  # Only its name says that it is a rank.
     "batch": lambda name, value: value,
     "index": _device_index,
     "or_current": lambda index, current: current if index == DEFAULT_DEVICE else index,
@@ -279,6 +315,22 @@ def evaluate(value: Value, point: Point, defaults: bool = True) -> Value:
     if value not in results:
         results[value] = _evaluate(value, point, defaults)
     return results[value]
+
+
+def outcomes(value: Value, point: Point) -> set[Value]:
+    """The constants that a value can have, taking each open choice both ways."""
+    if (result := evaluate(value, point, defaults=False)) is not UNDECIDED:
+        return {result}
+    if type(value) is not Term or value.op in ("and", "not") or not value.args:
+        return set()
+    if value.op == "option":
+        return outcomes(value.args[1], point)
+    if value.op == "if":
+        decided = evaluate(value.args[0], point, defaults=False)
+        arms = value.args[1:] if decided is UNDECIDED else [value.args[1 if decided else 2]]
+        return {result for arm in arms for result in outcomes(arm, point)}
+    choices = islice(product(*(outcomes(argument, point) for argument in value.args)), 16)
+    return {_evaluate(Term(value.op, choice), point, False) for choice in choices} - {UNDECIDED}
 
 
 def _evaluate(value: Term, point: Point, defaults: bool) -> Value:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from nccl_doctor.facts.script import DeviceChoice, Loss, RankArgument, ScriptLaunch
+from nccl_doctor.domain.frameworks import TORCH, Framework, Strategy
+from nccl_doctor.facts.script import DeviceChoice, Loss, RankArgument, ScriptContainer, ScriptLaunch
 from nccl_doctor.sources.scripts.conditions import Path
 from nccl_doctor.sources.scripts.source import Site, Source
 from nccl_doctor.sources.scripts.terms import DEFAULT_DEVICE, UNSET, Value
@@ -37,6 +38,9 @@ class Start:
     gpus_per_task: bool = False
     binds_gpus: bool = False
     """The scheduler may show each task other GPUs."""
+    strategies: set[Strategy] = field(default_factory=set)
+    one_node_only: bool = False
+    """The program says that it is for one machine."""
     rank_option: str | None = None
     """The option through which the launcher passes the local rank."""
     launch: ScriptLaunch | None = None
@@ -87,6 +91,8 @@ class DeviceUse(Event):
     """It makes the device the current one."""
     is_trial: bool = False
     """The script expects that the device may not exist."""
+    is_mention: bool = False
+    """The line only names the device, or passes it to code that is not followed."""
     call_site: Site | None = None
     communicates_at: Site | None = None
     """Where something that it placed is given to a collective or to DDP."""
@@ -110,13 +116,22 @@ class GroupInit(Event):
 class Collective(Event):
     name: str = ""
     """Empty for a call that cannot be followed, and so may be any collective."""
+    op: str = ""
     members: Value = None
     """None for the whole world."""
+    framework: Framework = TORCH
+    advice: str | None = None
+    strategies: tuple[str, ...] = ()
+    """It communicates only under one of these, and the script does not show that one is used."""
+    is_guess: bool = False
+    """Only its name says that it is a collective."""
+    cpu_tensor: Site | None = None
+    """Where a tensor that it is given was made on the CPU."""
     hidden: bool = False
     connects: bool = True
     in_loop: bool = False
     rounds: tuple[Value, Site] | None = None
-    """The length of a loop around it, if that depends on the rank."""
+    """The length of a loop around it, if that may depend on the rank."""
     callers: tuple[tuple[Site, Path], ...] = ()
     branches: dict[Value, tuple[Site, bool]] = field(default_factory=dict)
     """For a condition on the rank: its test, and whether it holds because the other ranks left."""
@@ -124,7 +139,17 @@ class Collective(Event):
 
 @dataclass(eq=False)
 class Milestone(Event):
-    kind: Literal["child", "new-group", "destroy"] = "child"
+    kind: Literal["child", "new-group", "destroy", "file-write", "data-parallel", "current-device"] = "child"
+
+
+@dataclass(eq=False)
+class LoaderMade(Event):
+    gives_all: bool = False
+    """Neither its sampler nor its data set knows of ranks."""
+    is_distributed: bool = False
+    shuffles: bool = False
+    via: Site | None = None
+    used: list[Path] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -162,6 +187,13 @@ class Process:
     assumptions: list[Value] = field(default_factory=list)
     hidden_setup: bool = False
     """Code that cannot be followed may have picked a device."""
+    surely_set_up: bool = False
+    """A framework has picked one, or code that cannot be followed was asked to."""
+    framework: Framework = TORCH
+    strategies: set[Strategy] = field(default_factory=set)
+    expected: dict[str, tuple[Value, Site]] = field(default_factory=dict)
+    """The numbers of processes and machines that a framework is told to count on."""
+    seeded_by_rank: bool = False
     cut_short: bool = False
     scheduler_ranks: bool = False
     """It reads its rank from Slurm or MPI, which can give each task a GPU of its own."""
@@ -176,6 +208,7 @@ class Trace:
     shell_writes: list[Write] = field(default_factory=list)
     names_read: set[str] = field(default_factory=set)
     starts: list[Start] = field(default_factory=list)
+    containers: list[ScriptContainer] = field(default_factory=list)
     sources: dict[str, Source] = field(default_factory=dict)
     """The other files that were followed."""
     written_files: dict[str, Source] = field(default_factory=dict)

@@ -6,7 +6,7 @@ cases:
   - for_each: checked in scripts, launch in checked.launches if launch.per_launcher > launch.gpus > 0
     let:
       may_be_any_program: launch.launcher in ['python', 'srun', 'mpirun'] and launch.uses_nccl is None
-      limit: {when: launch.gpus_from == 'mask', text: CUDA_VISIBLE_DEVICES lists, else: the job asks Slurm for}
+      limit: {when: launch.gpus_from == 'mask', text: CUDA_VISIBLE_DEVICES lists, else: the job asks for}
       can_rewrite: known(launch.per_launcher_at) and launch.launcher != 'accelerate'
     cases:
       - when: launch.uses_nccl == False or may_be_any_program

@@ -5,13 +5,13 @@ for_each: checked in scripts, choice in checked.device_choices if choice.kind ==
 let:
   only_first_machine_failed: job.exits and all([end.rank == end.local_rank for end in job.exits])
 cases:
-  - when: choice.multi_node == False and (job.multi_node is None or not job.multi_node)
+  - when: choice.one_node_by_design and (job.multi_node is None or not job.multi_node)
     role: silent
   - when: job.multi_node == False or (only_first_machine_failed and (choice.multi_node is None or not choice.multi_node))
     role: risk
     message: The GPU is chosen by the global rank. That works on the first machine, as here, and fails on a second.
     evidence: [choice.at, choice.index_at]
-  - when: choice.multi_node or job.multi_node
+  - when: (choice.multi_node and choice.is_proven) or job.multi_node
     let:
       several: choice.nodes if choice.nodes > 1 else 'several'
       count_on: {when: known(choice.per_node), text: "start at {{ choice.per_node }}", else: count on}
@@ -25,8 +25,8 @@ cases:
   - role: risk
     effect: picks-missing-gpu
     message: >-
-      The GPU is chosen by the global rank. That works on one machine; on a second, the ranks count on while its GPUs
-      start at 0 again.
+      The GPU {{ 'is' if choice.is_proven else 'can be' }} chosen by the global rank. That works on one machine; on a
+      second, the ranks count on while its GPUs start at 0 again.
     evidence: [choice.at, choice.index_at, choice.also_at]
 fix:
   - text: Use the local rank, which starts at 0 on every machine.
@@ -52,6 +52,12 @@ examples:
       train.py: |
         import torch, torch.distributed as dist
         dist.init_process_group("nccl")
+        torch.cuda.set_device(dist.get_rank())
+    expect: risk
+  - files:
+      train.py: |
+        import torch, torch.distributed as dist
+        dist.init_process_group("nccl", init_method="tcp://localhost:29500")
         torch.cuda.set_device(dist.get_rank())
     expect: silent
   - facts:

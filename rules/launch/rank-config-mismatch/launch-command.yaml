@@ -25,6 +25,15 @@ cases:
     fix:
       - text: Run one launcher on each machine. It starts the workers.
         code: {when: under_srun, text: "#SBATCH --ntasks-per-node=1", else: mpirun --npernode 1 ...}
+  - when: launch.started_by in ['PyTorchJob', 'TrainJob']
+    cases:
+      - when: launch.started_nodes < launch.nodes or launch.started_nodes > launch.most_nodes
+        stage: launch
+        title: The launcher expects another number of machines
+        message: "{{ launcher }} expects {{ plural(launch.nodes, 'machine') }}, but the {{ launch.started_by }} has {{ plural(launch.started_nodes, 'pod') }}."
+        evidence: [launch.nodes_at or launch.at, launch.started_at]
+        fix:
+          - text: Leave out --nnodes and --node-rank. The operator gives them to torchrun, as PET_NNODES and PET_NODE_RANK.
   - let:
       too_few: launch.started_by != 'mpirun' and launch.started_nodes < launch.nodes
       too_many: under_srun and launch.started_nodes > launch.most_nodes
@@ -86,6 +95,13 @@ cases:
       - text: The world size counts the processes on all machines together.
         code: {when: launcher == 'srun', text: export WORLD_SIZE=$SLURM_NTASKS, else: "export WORLD_SIZE={{ launch.processes }}"}
 examples:
+  - files:
+      job.yaml: |
+        kind: TrainJob
+        spec:
+          trainer: {numNodes: 4, command: [torchrun, --nnodes=2, train.py]}
+    expect: cause
+    says: the TrainJob has 4 pods
   - files:
       job.sbatch: |
         #SBATCH --nodes=1 --ntasks-per-node=4

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from nccl_doctor.sources.scripts.conditions import extend, narrow
-from nccl_doctor.sources.scripts.python import containers, imports
-from nccl_doctor.sources.scripts.python.libraries import devices, groups
+from nccl_doctor.sources.scripts.python import containers, imports, taints
+from nccl_doctor.sources.scripts.python.libraries import collectives, devices, frameworks, groups
 from nccl_doctor.sources.scripts.python.modules import has_collective
 from nccl_doctor.sources.scripts.python.objects import (
     Call,
@@ -32,6 +32,7 @@ from nccl_doctor.sources.scripts.python.objects import (
 from nccl_doctor.sources.scripts.python.state import HANDLERS, METHODS, Frame, State
 from nccl_doctor.sources.scripts.terms import (
     UNDECIDED,
+    Taint,
     Term,
     Unknown,
     Value,
@@ -49,6 +50,14 @@ MAX_CALLS_OF_ONE_FUNCTION = 40
 _BYSTANDERS = sys.stdlib_module_names | {"torch", "torchvision", "torchaudio", "numpy", "tqdm", "wandb", "matplotlib"}
 _BYSTANDERS |= {"pandas", "PIL", "cv2", "sklearn", "scipy", "yaml", "loguru", "einops", "safetensors", "tensorboardX"}
 _MAY_SET_UP = re.compile(r"(?i)device|dist|ddp|setup|set_up|init|gpu|bind|cuda|launch|trainer|fabric|parallel|prepare")
+_SETS_UP = re.compile(
+    r"(?i)device|gpu|bind|cuda|(?:init|setup).*(?:dist|ddp|parallel|env)|(?:dist|ddp).*(?:init|setup)"
+)
+_MAY_SHARD = re.compile(r"(?i)prepare|setup|wrap|shard|dist|parallel|boost")
+_WORTH_RESOLVING = re.compile(r"(?i)rank|world|device|dist|barrier|sync|gather|reduce|broadcast|loader|main|master")
+_ONLY_PRINTS = re.compile(r"(?i)print|logg|^log$|warn|info|verbosity")
+_A_GROUP = re.compile(r"(?i)group|pg|comm|mesh|^$")
+_SHAPE = ("shape", "ndim", "dtype", "device")
 _RESPELLINGS = (
     ("torch.distributed.distributed_c10d.", "torch.distributed."),
     ("torch.multiprocessing.spawn.", "multiprocessing."),
@@ -62,16 +71,19 @@ def attribute(state: State, owner: Value, name: str) -> Value:
         if name == "index" and owner.op == "device":
             return devices.index_of(state, owner)
         owner = state.pick(owner)
+    if name.endswith("RANK") and (isinstance(owner, External) or (type(owner) is Scope and name not in owner.names)):
+        return frameworks.guessed(state, name) or Unknown(name)
     if isinstance(owner, External):
-        return groups.CONSTANTS.get(dotted := f"{owner.name}.{name}") or External(dotted)
+        return groups.CONSTANTS.get((member := owner.member(name)).name, member)
     if isinstance(owner, Unknown):
         if name in owner.attributes:
             return narrow(owner.attributes[name], state.path)
         if isinstance(owner, Instance) and owner.of and (found := owner.of.find(name)) is not None:
             return _bound(state, found, owner, owner.of)
-        if (known := devices.attribute(owner, name) or groups.attribute(owner, name)) is not None:
+        if (known := frameworks.attribute(state, owner, name)) is not None:
             return known
-        return owner.attributes.setdefault(name, Unknown(name))
+        placement, taint = owner.placement if name == "module" else None, Taint.NONE if name in _SHAPE else owner.taint
+        return owner.attributes.setdefault(name, Unknown(name, None, placement, taint))
     if isinstance(owner, Scope):
         return narrow(owner.names[name], state.path) if name in owner.names else imports.submodule(state, owner, name)
     if isinstance(owner, Class) and (found := owner.find(name)) is not None:
@@ -111,7 +123,9 @@ def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
     if not isinstance(owner, Unknown | Term) or _defines(owner, name):
         return call_value(state, attribute(state, owner, name), call)
     thing = owner if isinstance(owner, Unknown) else Unknown()
-    if (result := groups.method(state, thing, name, call)) is not UNDECIDED:
+    for hook in thing.attributes.get(f"before {name}", ()):
+        call_value(state, hook, replace(call, args=[], kwargs={}, has_more=True))
+    if (result := frameworks.method(state, thing, name, call)) is not UNDECIDED:
         return result
     if (result := devices.method(state, thing, name, call)) is not UNDECIDED:
         return result
@@ -119,7 +133,10 @@ def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
         return result
     if isinstance(thing, Instance) or _MAY_SET_UP.search(name):
         return _unfollowed(state, name, call)
-    for argument in (*call.args, *call.kwargs.values()):
+    if not _A_GROUP.search(thing.name) and (result := frameworks.by_custom(state, name, call)) is not UNDECIDED:
+        return result
+    devices.hand_over(state, call, mentions_only=True)
+    for argument in call.arguments:
         forget(argument)
     return Unknown(name, placement=thing.placement)
 
@@ -127,7 +144,7 @@ def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
 def call_value(state: State, target: Value, call: Call) -> Value:
     target = state.pick(target) if type(target) is Term else target
     if isinstance(target, External):
-        return _library(state, target.name, call)
+        return _library(state, target, call)
     if isinstance(target, Partial):
         merged = replace(call, args=[*target.args, *call.args], kwargs={**target.kwargs, **call.kwargs})
         return call_value(state, target.target, merged)
@@ -142,7 +159,7 @@ def call_value(state: State, target: Value, call: Call) -> Value:
         return instantiate(state, target, call)
     if not isinstance(target, Unknown):
         return _unfollowed(state, "", call) if is_op(target, "if") else Unknown()
-    groups.forward(state, target, call)
+    collectives.forward(state, target, call)
     if isinstance(target, Instance) and target.of:
         for name in ("__call__", "forward"):
             if isinstance(method := target.of.find(name), Function):
@@ -153,34 +170,45 @@ def call_value(state: State, target: Value, call: Call) -> Value:
     return devices.run(state, target, call)
 
 
-def _library(state: State, name: str, call: Call) -> Value:
+def _library(state: State, target: External, call: Call) -> Value:
+    name = target.name
     for written, meant in _RESPELLINGS:
         if name.startswith(written):
             name = meant + name.removeprefix(written)
     call.name = name
     if handler := HANDLERS.get(name):
         return handler(state, call)
-    root = name.partition(".")[0]
+    if (result := frameworks.function(state, call)) is not UNDECIDED:
+        return result
+    root, last = name.partition(".")[0], name.rpartition(".")[2]
     if root not in _BYSTANDERS:
-        return devices.third_party(state, call) or groups.third_party(call) or _unfollowed(state, name, call)
-    for argument in (*call.args, *call.kwargs.values()):
+        is_wanted = _WORTH_RESOLVING.search(last) or (state.path_varies() and not _ONLY_PRINTS.search(last))
+        if is_wanted and (found := imports.resolve(state, target)) is not target:
+            return call_value(state, found, call)
+        return devices.third_party(state, call) or _unfollowed(state, name, call)
+    for argument in call.arguments:
         forget(argument)
     return devices.torch_call(state, call) if root == "torch" else Unknown(name.rpartition(".")[2])
 
 
 def _unfollowed(state: State, name: str, call: Call) -> Value:
     """The callee could do anything: assume the least that keeps the verdicts safe."""
-    arguments = (*call.args, *call.kwargs.values())
+    process, last = state.process, name.rpartition(".")[2]
+    if (result := frameworks.by_custom(state, last, call)) is not UNDECIDED:
+        return result
     devices.hand_over(state, call)
-    if _MAY_SET_UP.search(name) or any(mentions(argument, "local", "worker") for argument in arguments):
-        state.process.hidden_setup = True
-    for argument in arguments:
+    gets_rank = any(mentions(argument, "local", "worker") for argument in call.arguments)
+    process.hidden_setup |= gets_rank or bool(_MAY_SET_UP.search(name))
+    process.surely_set_up |= bool(_SETS_UP.search(last) or (gets_rank and _MAY_SET_UP.search(last)))
+    for argument in call.arguments:
         forget(argument)
+        if isinstance(argument, Model) and _MAY_SHARD.search(last):
+            argument.shard()
         if isinstance(argument, Instance) and argument.of is None and _MAY_SET_UP.search(name):
             argument.attributes = {key: value for key, value in argument.attributes.items() if varies(value)}
-    if state.path_varies():
+    if state.path_varies() and not _ONLY_PRINTS.search(name):
         state.note_collective(Collective(call.site, connects=False))
-    return Unknown(name.rpartition(".")[2])
+    return Unknown(last)
 
 
 def instantiate(state: State, of: Class, call: Call) -> Instance:
@@ -219,7 +247,7 @@ def follow(
     state.path = extend(before, function.only_on)
     if function.only_on is not True:
         state.branches[function.only_on] = (site_of(function.scope.source, node.decorator_list[0]), False)  # type: ignore[union-attr]
-    names = _parameters(function, args, kwargs, vague=call is None or call.has_more)
+    names = _parameters(state, function, args, kwargs, vague=call is None or call.has_more)
     scope = Scope(function.scope.source, names, function.scope, state.path)
     frame = state.frame = Frame(scope, function, args[0] if args else None, on_yield=on_yield)
     state.active.append(node)
@@ -264,15 +292,21 @@ def _defines(owner: Value, name: str) -> bool:
     return isinstance(owner, Unknown) and type(owner.attributes.get(name, owner)) is not type(owner)
 
 
-def _parameters(function: Function, args: Sequence[Value], kwargs: dict[str, Value], vague: bool) -> dict[str, Value]:
+def _parameters(
+    state: State, function: Function, args: Sequence[Value], kwargs: dict[str, Value], vague: bool
+) -> dict[str, Value]:
     spec = function.node.args
     positional = [parameter.arg for parameter in (*spec.posonlyargs, *spec.args)]
     names, rest = dict(zip(positional, args, strict=False)), dict(kwargs)
     for name in (*positional[len(args) :], *(parameter.arg for parameter in spec.kwonlyargs)):
         if name in rest:
             names[name] = rest.pop(name)
+        elif vague or name not in function.defaults:
+            names[name] = frameworks.guessed(state, name) or Unknown(
+                name, taint=taints.PARAMETERS.get(name, Taint.NONE)
+            )
         else:
-            names[name] = Unknown(name) if vague or name not in function.defaults else function.defaults[name]
+            names[name] = function.defaults[name]
     if spec.vararg:
         names[spec.vararg.arg] = Items(list(args[len(positional) :]), not vague, is_list=False)
     if spec.kwarg:

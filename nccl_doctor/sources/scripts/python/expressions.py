@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from nccl_doctor.sources.scripts.conditions import extend, guarded, holds
-from nccl_doctor.sources.scripts.python import calls, containers, operators
-from nccl_doctor.sources.scripts.python.libraries import devices, environment
+from nccl_doctor.sources.scripts.python import calls, containers, operators, taints
+from nccl_doctor.sources.scripts.python.libraries import devices, environment, frameworks
 from nccl_doctor.sources.scripts.python.libraries.environment import ENVIRON
 from nccl_doctor.sources.scripts.python.objects import (
     MAX_ITEMS,
@@ -32,6 +32,7 @@ from nccl_doctor.sources.scripts.python.state import HANDLERS, MAX_STEPS, State,
 from nccl_doctor.sources.scripts.terms import (
     UNDECIDED,
     WORKER,
+    Taint,
     Term,
     Unknown,
     Value,
@@ -43,6 +44,8 @@ from nccl_doctor.sources.scripts.terms import (
     is_constant,
     is_op,
     negate,
+    taint_of,
+    varies,
 )
 
 STARTS_CHILD = re.compile(r"\b(?:Process|Popen|fork)\(")
@@ -72,8 +75,8 @@ def _name(state: State, node: ast.Name) -> Value:
     if (found := state.lookup(name)) is not UNDECIDED:
         return found
     for module in state.frame.scope.top.stars:
-        if f"{module}.{name}" in HANDLERS or (module, name) == ("os", "environ"):
-            return External(f"{module}.{name}")
+        if (member := module.member(name)).name in HANDLERS or member == ENVIRON:
+            return member
     return External(f"builtins.{name}" if hasattr(builtins, name) else _CUSTOMARY.get(name, f"unbound.{name}"))
 
 
@@ -208,7 +211,8 @@ def _subscript(state: State, node: ast.Subscript) -> Value:
     if isinstance(node.slice, ast.Slice):
         bounds = [state.value(end) if end else None for end in (node.slice.lower, node.slice.upper, node.slice.step)]
         if isinstance(owner, Unknown):
-            return Unknown(placement=owner.placement)
+            share = Taint.NONE if not varies(bounds[0]) else Taint.STRIDE if bounds[2] else Taint.RANK
+            return Unknown(placement=owner.placement, taint=max(owner.taint, share))
         return apply("slice", frozen(owner), *bounds)
     key = state.value(node.slice)
     if state.process.how == "DataLoader" and isinstance(owner, Unknown):
@@ -244,11 +248,9 @@ def _call(state: State, node: ast.Call) -> Value:
             call.has_more = call.has_more or not value.exact
         else:
             call.has_more = True
-    return (
-        calls.call_method(state, owner, callee.attr, call)
-        if isinstance(callee, ast.Attribute)
-        else calls.call_value(state, owner, call)
-    )
+    if isinstance(callee, ast.Attribute):
+        return taints.after_call(state, call, callee.attr, owner, calls.call_method(state, owner, callee.attr, call))
+    return taints.after_call(state, call, getattr(callee, "id", ""), owner, calls.call_value(state, owner, call))
 
 
 def rounds(state: State, iterable: Value, code: str, unroll: bool) -> tuple[list[Value], bool, Value]:
@@ -265,7 +267,8 @@ def rounds(state: State, iterable: Value, code: str, unroll: bool) -> tuple[list
     if items and (len(items) == 1 or (unroll and len(items) <= MAX_UNROLLED and state.steps < MAX_STEPS // 4)):
         return items, True, None
     examples = iterable.items if isinstance(iterable, Items) else []
-    return [item for item in examples if getattr(item, "kind", None) == "child"] or [Unknown()], False, None
+    children = [item for item in examples if getattr(item, "kind", None) == "child"]
+    return children or [taints.item_of(iterable)], False, None
 
 
 @evaluates(ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
@@ -305,6 +308,8 @@ def _comprehend(state: State, node: Any, level: int, results: Items) -> None:
 
 
 def assign(state: State, target: ast.AST, value: Value, source: ast.AST | None = None) -> None:
+    if type(value) is Unknown and (name := getattr(target, "id", None) or getattr(target, "attr", None)):
+        value = frameworks.named(state, value, name)
     if isinstance(target, ast.Name):
         state.bind(target.id, value)
     elif isinstance(target, ast.Tuple | ast.List):
@@ -314,7 +319,11 @@ def assign(state: State, target: ast.AST, value: Value, source: ast.AST | None =
             if plain and items and len(items) == len(target.elts):
                 assign(state, part, items[index])
             else:
-                assign(state, part, apply("item", value, index) if plain and type(value) is Term else Unknown())
+                assign(
+                    state,
+                    part,
+                    apply("item", value, index) if plain and type(value) is Term else Unknown(taint=taint_of(value)),
+                )
     elif isinstance(target, ast.Starred):
         assign(state, target.value, Unknown())
     elif isinstance(target, ast.Attribute):

@@ -13,6 +13,7 @@ from nccl_doctor.sources.scripts.python.libraries import devices
 from nccl_doctor.sources.scripts.python.objects import Instance, Items, Model, Pending, frozen
 from nccl_doctor.sources.scripts.python.state import State, runs
 from nccl_doctor.sources.scripts.terms import (
+    Taint,
     Unknown,
     Value,
     all_of,
@@ -21,12 +22,14 @@ from nccl_doctor.sources.scripts.terms import (
     is_constant,
     mentions,
     negate,
+    taint_of,
     varies,
 )
 from nccl_doctor.sources.scripts.trace import Collective, DeviceUse
 
 _WORTH_UNROLLING = re.compile(r"environ|putenv|subprocess|new_group|system\(|\.start\(|env\[")
 _AS_DEVICE = re.compile(r"""(?:\.cuda\(|cuda:\{|set_device\(|\.to\(|device=|cuda["'], ?)(\w+)[)},]""")
+_EVENS_OUT = re.compile(r"(?://|%) ?[\w.]*(?:world|num_proc)|pad|ceil\(|\.join\(\)|Join\(|join_uneven")
 _STORED = re.compile(r"\b([A-Za-z_]\w{0,60}) ?[-+*/|]?=(?!=)")
 
 
@@ -129,10 +132,12 @@ def _for(state: State, node: ast.For | ast.AsyncFor) -> str | None:
     known, path = len(state.process.events), state.path + state.process.remaining
     ending = _loop(state, node, items, exact, code)
     state.fan_out = before
-    if isinstance(iterable, Items) and varies(iterable.length):
+    length = iterable.length if isinstance(iterable, Items) else None
+    is_share = taint_of(iterable) is Taint.STRIDE and not _EVENS_OUT.search(state.frame.scope.source.text)
+    if varies(length) or is_share:
         for event in state.process.events[known:]:
-            if isinstance(event, Collective) and event.path == path and not event.hidden:
-                event.rounds = iterable.length, state.site(node.iter)
+            if isinstance(event, Collective) and event.path == path and (not event.hidden or event.name == "backward"):
+                event.rounds = length, state.site(node.iter)
     return ending
 
 
@@ -156,8 +161,10 @@ def _loop(
     for item in items:
         state.path = before
         if not isinstance(node, ast.While):
-            names.pop(getattr(node.target, "id", ""), None)
-            expressions.assign(state, node.target, item)
+            if isinstance(node.target, ast.Name):
+                names[node.target.id] = item
+            else:
+                expressions.assign(state, node.target, item)
         ending = state.block(node.body)
         if exact and ending == "return" and state.path == before and not frame.breaks:
             frame.breaks = breaks
@@ -176,7 +183,7 @@ def _loop(
 
 def _next_round(state: State, leaves: Path, first_event: int) -> None:
     """If only some ranks can break out, the others meet the loop's first collective without them."""
-    by_rank = [condition for condition in leaves if varies(condition)]
+    by_rank = [condition for condition in leaves if varies(condition) or taint_of(condition) >= Taint.CLOCK]
     events = [event for event in state.process.events[first_event:] if isinstance(event, Collective) and event.name]
     if len(by_rank) == 1 and by_rank[0] in state.branches and events and not any(map(varies, events[0].path)):
         stays = negate(by_rank[0])

@@ -10,7 +10,7 @@ from typing import Any
 
 from nccl_doctor.sources.scripts.conditions import Path
 from nccl_doctor.sources.scripts.source import Site, Source
-from nccl_doctor.sources.scripts.terms import Term, Unknown, Value, apply, is_constant
+from nccl_doctor.sources.scripts.terms import Taint, Term, Unknown, Value, apply, is_constant, taint_of
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 MAX_ITEMS = 64
@@ -36,7 +36,7 @@ class Scope:
     born: Path = ()
     shared: dict[str, Scope] | None = None
     """Names declared `global` or `nonlocal`."""
-    stars: tuple[str, ...] = ()
+    stars: tuple[External, ...] = ()
     """Modules that were imported with `*`."""
 
     @property
@@ -49,6 +49,11 @@ class External:
     """Something imported whose source is not followed, by its dotted name."""
 
     name: str
+    folder: str | None = field(default=None, compare=False)
+    """Where a relative import starts."""
+
+    def member(self, name: str) -> External:
+        return External(f"{self.name}.{name}", self.folder)
 
 
 @dataclass(eq=False)
@@ -103,9 +108,9 @@ class Class:
         inherited = [older for base in self.bases if isinstance(base, Class) for older in base.lineage]
         self.lineage = list(dict.fromkeys([self, *inherited]))
 
-    def derives_from(self, suffix: str) -> bool:
-        bases = (base for older in self.lineage for base in older.bases)
-        return any(isinstance(base, External) and base.name.endswith(suffix) for base in bases)
+    @property
+    def library_bases(self) -> list[str]:
+        return [base.name for older in self.lineage for base in older.bases if isinstance(base, External)]
 
     def find(self, name: str, after: Class | None = None) -> Value:
         start = self.lineage.index(after) + 1 if after in self.lineage else 0
@@ -140,6 +145,10 @@ class Items:
     counts: bool = False
     """It is `range(length)`."""
 
+    @property
+    def taint(self) -> Taint:
+        return taint_of(*(item for item in self.items if not isinstance(item, Items)))
+
 
 @dataclass(eq=False, slots=True)
 class Table:
@@ -170,6 +179,10 @@ class Call:
     def site(self) -> Site:
         return site_of(self.source, self.node)
 
+    @property
+    def arguments(self) -> tuple[Value, ...]:
+        return (*self.args, *self.kwargs.values())
+
     def get(self, position: int | None, *names: str, default: Value = None) -> Value:
         if position is not None and position < len(self.args):
             return self.args[position]
@@ -194,6 +207,9 @@ class Model(Unknown):
 
     def escape(self) -> None:
         """Code that is not followed gets hold of it."""
+
+    def shard(self) -> None:
+        """Something may give each rank its own share of it."""
 
 
 class Generator(Model):

@@ -6,7 +6,7 @@ import ast
 
 from nccl_doctor.sources.scripts.conditions import extend, holds, narrow
 from nccl_doctor.sources.scripts.python import containers
-from nccl_doctor.sources.scripts.python.libraries import environment
+from nccl_doctor.sources.scripts.python.libraries import environment, frameworks
 from nccl_doctor.sources.scripts.python.libraries.environment import ENVIRON
 from nccl_doctor.sources.scripts.python.objects import (
     MAX_ITEMS,
@@ -34,6 +34,7 @@ from nccl_doctor.sources.scripts.terms import (
     is_constant,
     is_op,
     negate,
+    taint_of,
 )
 
 _ARITHMETIC = {
@@ -93,10 +94,13 @@ def arithmetic(state: State, operator: ast.operator, left: Value, right: Value) 
         return Items(left.items + (more or []), more is not None, left.is_list)
     if op and (Term in (type(left), type(right)) or (is_constant(left) and is_constant(right))):
         return apply(op, frozen(left), frozen(right))
-    return Unknown(placement=getattr(left, "placement", None) or getattr(right, "placement", None))
+    placement = getattr(left, "placement", None) or getattr(right, "placement", None)
+    return Unknown(placement=placement, taint=taint_of(left, right))
 
 
 def compare(state: State, operator: ast.cmpop, left: Value, right: Value) -> Value:
+    if type(right) is int or isinstance(right, Items):
+        left = frameworks.compared_rank(state, left)
     if isinstance(operator, ast.In | ast.NotIn):
         if right == ENVIRON:
             return environment.is_set(state, left)
@@ -125,6 +129,8 @@ def item_of(state: State, owner: Value, key: Value) -> Value:
         return state.unknown(f"{owner.name}[{key}]") if is_constant(key) else Unknown()
     if isinstance(owner, Unknown) and type(key) is not Term:
         if isinstance(key, str | int):
-            return owner.attributes.setdefault(f"[{key!r}]", Unknown(str(key), placement=owner.placement))
-        return Unknown(placement=owner.placement)
+            return owner.attributes.setdefault(f"[{key!r}]", Unknown(str(key), None, owner.placement, owner.taint))
+        return Unknown(placement=owner.placement, taint=taint_of(owner, key))
+    if isinstance(owner, Items) and not owner.exact:
+        return Unknown(taint=owner.taint)
     return apply("item", frozen(owner), frozen(key))

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from nccl_doctor.sources.scripts.conditions import Path, extend, guarded, holds, narrow
 from nccl_doctor.sources.scripts.python.modules import Library
-from nccl_doctor.sources.scripts.python.objects import Call, Function, Scope, Table, site_of
+from nccl_doctor.sources.scripts.python.objects import Call, Function, Instance, Scope, Table, site_of
 from nccl_doctor.sources.scripts.source import MAX_DEPTH, TOO_DEEP, Refusal, Site
 from nccl_doctor.sources.scripts.terms import CONSTANT_TYPES, UNDECIDED, Term, Unknown, Value, evaluate, is_op, varies
 from nccl_doctor.sources.scripts.trace import Collective, Event, Process, Trace
@@ -170,6 +170,8 @@ class State:
             condition, then, otherwise = value.args
             if then is None or otherwise is None:
                 value = otherwise if then is None else then
+            elif {type(then), type(otherwise)} == {Instance, Unknown}:  # As in a getter that makes its object once.
+                value = then if type(then) is Instance else otherwise
             elif (decided := evaluate(condition, {})) is not UNDECIDED:
                 value = then if decided else otherwise
             else:
@@ -191,7 +193,7 @@ class State:
 
     def remember_branch(self, conditions: Path, test: ast.AST, others_left: bool = False) -> None:
         for condition in conditions:
-            if type(condition) is Term:
+            if type(condition) is Term or getattr(condition, "taint", None):
                 self.branches[condition] = (self.site(test), others_left)
 
     def path_varies(self) -> bool:

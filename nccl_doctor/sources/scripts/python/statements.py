@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 
+from nccl_doctor.domain.customs import DEVICE_VARIABLES, RANK_DECORATORS
 from nccl_doctor.sources.scripts.python import calls, expressions, imports, operators
-from nccl_doctor.sources.scripts.python.libraries import devices
+from nccl_doctor.sources.scripts.python.libraries import devices, frameworks
 from nccl_doctor.sources.scripts.python.libraries.environment import ENVIRON
 from nccl_doctor.sources.scripts.python.objects import Class, External, Function, Scope
 from nccl_doctor.sources.scripts.python.state import State, runs
-from nccl_doctor.sources.scripts.terms import RANK, UNSET, Unknown, Value, apply, varies
+from nccl_doctor.sources.scripts.terms import UNSET, Unknown, Value, option, taint_of, varies
 
 
 @runs(ast.Expr)
@@ -26,6 +27,8 @@ def _assign(state: State, node: ast.Assign) -> None:
     value = state.under(Unknown(), lambda: state.value(node.value)) if is_lazy else state.value(node.value)
     devices.remember_name(state, value, node.value)
     for target in node.targets:
+        if getattr(target, "id", getattr(target, "attr", "")) in DEVICE_VARIABLES:
+            devices.mention(state, value, state.site(node.value))
         expressions.assign(state, target, value, node.value)
 
 
@@ -43,7 +46,9 @@ def _aug_assign(state: State, node: ast.AugAssign) -> None:
     else:
         is_counter = state.vague_loops and not varies(old) and not isinstance(old, Unknown)
         expressions.assign(
-            state, node.target, Unknown() if is_counter else operators.arithmetic(state, node.op, old, change)
+            state,
+            node.target,
+            Unknown(taint=taint_of(change)) if is_counter else operators.arithmetic(state, node.op, old, change),
         )
 
 
@@ -103,7 +108,7 @@ def _import_from(state: State, node: ast.ImportFrom) -> None:
         elif isinstance(module, Scope):
             scope.names.update((name, value) for name, value in module.names.items() if not name.startswith("_"))
         else:
-            scope.stars += (module.name,)
+            scope.stars += (module,)
 
 
 @runs(ast.FunctionDef, ast.AsyncFunctionDef)
@@ -122,8 +127,8 @@ def _function_def(state: State, node: ast.FunctionDef | ast.AsyncFunctionDef) ->
             if last in ("staticmethod", "classmethod", "property", "cached_property"):
                 result.binding = last.removeprefix("cached_")
             result.is_context |= last in ("contextmanager", "asynccontextmanager")
-            if last == "rank_zero_only":
-                result.only_on = apply("eq", RANK, 0)
+            if last in RANK_DECORATORS:
+                result.only_on = frameworks.meant(state, RANK_DECORATORS[last])
     state.defined.append(function)
     state.bind(node.name, result)
 
@@ -142,4 +147,7 @@ def _class_def(state: State, node: ast.ClassDef) -> None:
     marks = [ast.dump(mark) for mark in (*node.decorator_list, *node.bases)]
     if any("dataclass" in mark or "NamedTuple" in mark for mark in marks):
         made.fields = [getattr(line.target, "id", "") for line in node.body if isinstance(line, ast.AnnAssign)]
+        for name in made.fields:
+            if type(default := scope.names.get(name)) is bool:  # A switch in a configuration can be set.
+                scope.names[name] = option(name, default)
     state.bind(node.name, made)

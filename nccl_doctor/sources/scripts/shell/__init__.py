@@ -14,9 +14,12 @@ _NO_PARSER = "Shell scripts and commands need the installed nccl-doctor."
 def follow_script(trace: Trace) -> None:
     if not find_spec("tree_sitter"):
         raise Refusal(_NO_PARSER)
-    from nccl_doctor.sources.scripts.shell import program
+    from nccl_doctor.sources.scripts.shell import manifests, program
 
-    program.follow_script(trace)
+    if trace.source.language == "manifest":
+        manifests.Manifest(trace).follow()
+    else:
+        program.follow_script(trace)
 
 
 def run_fragment(

@@ -217,9 +217,10 @@ class Commands(ABC):
         run.trace.starts.append(start)
         if "RANK" in env and start.launcher == "python" and (self.in_background or run.by_hand):
             run.by_hand.append(start)
+        is_aside = start.code is not None and "dist" not in start.code.text  # Such as `python -c "print(...)"`.
         for promise in run.promises:
             write = promise.write
-            has_own = write.name in _READ_BY_RANKS and start.launcher not in ("python", "srun", "mpirun")
+            has_own = write.name in _READ_BY_RANKS and (start.launcher not in ("python", "srun", "mpirun") or is_aside)
             if not promise.kept and not has_own and write.job_site is None:
                 write.job_site = start.site
 

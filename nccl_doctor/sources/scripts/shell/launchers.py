@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from nccl_doctor.domain.customs import strategies_in
+from nccl_doctor.domain.frameworks import RANK_OPTIONS
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, RankArgument, ScriptLaunch, Snippet
 from nccl_doctor.sources.scripts.ranks import TORCHRUN_VARIABLES, is_loopback
@@ -62,7 +64,7 @@ class Command:
         return Start(
             launcher,
             atlas.place(self.words[0]),
-            program=rest[0].chars if rest and rest[0].is_plain else None,
+            program=_program_name(rest[0]) if rest else None,
             is_module=is_module,
             folder=self.folder,
             arguments=tuple(map(atlas.value, rest[1:])),
@@ -98,6 +100,14 @@ class Command:
         if is_op(bare(value), "hostname"):
             kind = "own-name"
         return {"master": kind, "master_address": name if kind == "loopback" else None, "master_at": self.at(host)}
+
+
+def _program_name(word: Text) -> str | None:
+    """A folder that is not known, as in `$(dirname "$0")/train.py`, is taken to be the script's own."""
+    if word.is_plain:
+        return word.chars
+    rest = word[word.chars.find("/") + 1 :]
+    return rest.chars if rest.is_plain and rest.chars.endswith(".py") else None
 
 
 def with_launcher(command: Command, launcher: str, words: list[Text]) -> Start:
@@ -141,10 +151,9 @@ def with_launcher(command: Command, launcher: str, words: list[Text]) -> Start:
     start.env.update(MASTER_ADDR=Unknown(), MASTER_PORT=Unknown())
     if options.get("virtual-local-rank"):
         start.env.update({"LOCAL_RANK": "0", MASK: Unknown()})
-    if launcher == "torch.distributed.launch" and not options.get("use-env"):
-        start.rank_option = "--local-rank"
-    elif launcher == "deepspeed" and not options.get("no-local-rank"):
-        start.rank_option = "--local_rank"
+    if launcher in RANK_OPTIONS and not options.get(RANK_OPTIONS[launcher][1]):
+        start.rank_option = RANK_OPTIONS[launcher][0]
+    start.strategies = strategies_in(" ".join(word.chars for word in command.words if ".py" not in word.chars))
     if not options.complete and launcher != "torchrun":
         start.launcher, start.rank_option = None, None
     if options.get("no-python"):

@@ -103,6 +103,8 @@ def slurm_tasks(atlas: Atlas, header: Options | None, step: Options | None) -> T
     per_node_names = ("ntasks-per-node", "tasks-per-node")
     if given.get(*per_node_names) or (asked.get(*per_node_names) and not given.get("ntasks")):
         per_node = _count(atlas, asked.get(*per_node_names))
+        if per_node and (share := _share(total, nodes)) and share.number < per_node.number:
+            per_node = share  # Beside --ntasks, the other is only a limit.
     elif asked.get("ntasks"):
         per_node = total if total and total.number == 1 else _share(total, nodes)
     else:

@@ -23,6 +23,8 @@ _BREAK, _KEEP = "\x1f", "\x1e"
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
 _PARAMETER = re.compile(r"([#!]?)(\w+|[@*])(?:\[([^\]]*)\])?(:?[-=+?]|//?|##?|%%?|:)?", re.DOTALL)
 _HARD_TO_PARSE = re.compile(rb"\$\{\w+(?::(?![-=])|[/%#^,])[^{}\n]{0,200}\}|\$\(\([^()\n]{0,200}#[^()\n]{0,200}\)\)")
+_BARE_DOCUMENT = re.compile(rb"(?ms)^[ \t]*<<-? ?['\"\\]?(\w+)['\"]?[ \t]*\n.{0,20000}?^\t*\1$")
+"""A here-document without a command, which people use as a comment."""
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "floordiv", ast.Mod: "mod"}
 
 
@@ -38,6 +40,7 @@ class Code:
         self.tree = _parser().parse(data)
         if self.tree.root_node.has_error:  # The grammar trips over these, and their values are not needed.
             plainer = _HARD_TO_PARSE.sub(lambda match: b"${" + b"_" * (len(match[0]) - 3) + b"}", data)
+            plainer = _BARE_DOCUMENT.sub(lambda match: re.sub(rb"[^\n]", b" ", match[0]), plainer)
             self.tree = _parser().parse(plainer.rstrip(b"\\\n \t") + b"\n")
         self._offsets: dict[int, int] | None = None
         if len(data) != len(text.chars):

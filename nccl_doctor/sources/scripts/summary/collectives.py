@@ -5,19 +5,34 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice, product
 
-from nccl_doctor.facts.script import UnevenCollective
+from nccl_doctor.facts.script import Condition, UnevenCollective
 from nccl_doctor.sources.scripts.conditions import may_run
 from nccl_doctor.sources.scripts.source import snippet
+from nccl_doctor.sources.scripts.summary.own_data import by_own_data, describe_call
 from nccl_doctor.sources.scripts.summary.worlds import Layout, World
-from nccl_doctor.sources.scripts.terms import UNDECIDED, Value, evaluate, is_op, mentions, parts, varies
+from nccl_doctor.sources.scripts.terms import (
+    UNDECIDED,
+    Sample,
+    Term,
+    Value,
+    all_of,
+    evaluate,
+    is_op,
+    mentions,
+    parts,
+    varies,
+)
 from nccl_doctor.sources.scripts.trace import Collective
 
 _MAY_TELL_RANKS_APART = re.compile(
     r"(?i)rank|main|master|zero|leader|primary|chief|root|first|last|src|coordinator|index"
 )
-_SAME = {"monitored_barrier": "barrier", "all_gather_into_tensor": "all_gather", "_all_gather_base": "all_gather"}
-_SAME |= {"reduce_scatter_tensor": "reduce_scatter", "all_to_all_single": "all_to_all"}
+_ABOUT_STRATEGY = re.compile(r"(?i)deepspeed|fsdp|distributed_type|zero_?[123s]|shard|stage|\bds_|strategy")
+_MAY_WAIT = re.compile(r"(?i)sync|wait|barrier|broadcast|recv|receive|gather|reduce|worker|serve|loop")
+MAX_SWITCHES = 3
+MAX_ASSUMPTIONS = 16
 
 
 @dataclass(frozen=True)
@@ -26,9 +41,13 @@ class Uneven:
     event: Collective
     callers: frozenset[int]
     others: frozenset[int]
+    is_nested: bool = False
+    """Inside the branch, further tests stand before it."""
+    is_off: bool = False
+    """It is in a helper, behind an option that is off by default."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Issued:
     event: Collective
     may: frozenset[int]
@@ -37,8 +56,12 @@ class _Issued:
     """Those that the rank does not decide."""
 
     @property
-    def name(self) -> str:
-        return _SAME.get(self.event.name, self.event.name)
+    def op(self) -> str:
+        return self.event.op
+
+    @property
+    def missing(self) -> frozenset[int]:
+        return (self.members or frozenset()) - self.may
 
     @property
     def is_partial(self) -> bool:
@@ -47,9 +70,12 @@ class _Issued:
     @property
     def is_doubtful(self) -> bool:
         """A condition that cannot be decided may tell the ranks apart."""
-        unknowns = (part for condition in self.open_conditions for part in parts(condition))
-        names = (part.args[0] if is_op(part, "option") else getattr(part, "name", "") for part in unknowns)
-        return any(map(varies, self.open_conditions)) or any(map(_MAY_TELL_RANKS_APART.search, names))
+        return any(varies(c) or _is_named(c, _MAY_TELL_RANKS_APART) for c in self.open_conditions)
+
+
+def _is_named(condition: Value, pattern: re.Pattern[str]) -> bool:
+    names = (part.args[0] if is_op(part, "option") else getattr(part, "name", "") for part in parts(condition))
+    return any(map(pattern.search, names))
 
 
 def _issued(layout: Layout, event: Collective, world: World) -> _Issued:
@@ -81,102 +107,189 @@ def uneven_collectives(layout: Layout) -> list[Uneven]:
     looped = [event for event in events if event.name and event.rounds and event.members is None]
     if len({event.rounds for event in looped}) == 1 and all(_rounds_differ(looped[0], world) for world in worlds):
         return [_describe_loop(looped[0])]
-    issued = [[_issued(layout, event, world) for event in events if event.path] for world in (worlds[0], worlds[-1])]
-    # `if rank == 0 ... elif rank == 1` is right for a job of two.
-    smallest = {uneven.event for uneven in _compare(issued[0], worlds[0], layout)}
-    excused = {item.event for item in issued[0] if item.is_partial and item.event not in smallest}
-    found = [uneven for uneven in _compare(issued[1], worlds[-1], layout) if uneven.event not in excused]
-    found = [uneven for uneven in found if not _may_be_switched_off(uneven, worlds[-1], layout)]
+    found = _by_rank(layout, events, worlds)
+    for assumption in islice(_assumptions(events, worlds[-1]), MAX_ASSUMPTIONS):
+        assumed = [replace(w, points=tuple(Sample({**point, **assumption}) for point in w.points)) for w in worlds]
+        found += [
+            replace(uneven, fact=replace(uneven.fact, condition="option"))
+            for uneven in _by_rank(layout, events, assumed)
+            if not (uneven.fact.condition == "option" or uneven.event.hidden or uneven.is_nested)
+        ]
+    found += (
+        Uneven(fact, event, frozenset(), frozenset()) for event, fact in by_own_data(layout.process, worlds[0].points)
+    )
     # One finding for each branch: its first collective is where the job hangs.
     return list({uneven.fact.branch_at: uneven for uneven in reversed(found)}.values())[::-1]
 
 
+def _by_rank(layout: Layout, events: list[Collective], worlds: list[World]) -> list[Uneven]:
+    if not any(varies(condition) or layout.groups for event in events for condition in event.path):
+        return []
+    small, large = ([_issued(layout, event, world) for event in events] for world in (worlds[0], worlds[-1]))
+    # `if rank == 0 ... elif rank == 1` is right for a job of two.
+    smallest = {uneven.event for uneven in _compare(small, worlds[0], layout)}
+    excused = {item.event for item in small if item.is_partial and item.event not in smallest}
+    return [
+        uneven for uneven in _compare(large, worlds[-1], layout) if uneven.event not in excused and not uneven.is_off
+    ]
+
+
+def _assumptions(events: list[Collective], world: World) -> Iterator[dict[Value, bool]]:
+    """The ways in which options can stand, in the tests that mix them with the rank."""
+    for condition in dict.fromkeys(c for event in events if event.name for c in event.path if varies(c)):
+        if any(evaluate(condition, point, False) is UNDECIDED for point in world.points):
+            switches = [
+                s for s in dict.fromkeys(_switches(condition)) if evaluate(s, world.points[0], False) is UNDECIDED
+            ]
+            if 0 < len(switches) <= MAX_SWITCHES and not any(_is_named(s, _MAY_TELL_RANKS_APART) for s in switches):
+                for values in product((False, True), repeat=len(switches)):
+                    yield dict(zip(switches, values, strict=True))
+
+
+def _switches(formula: Term) -> Iterator[Value]:
+    for position, part in enumerate(formula.args):
+        if varies(part):
+            yield from _switches(part)
+        elif formula.op == "and" or (formula.op == "if" and position == 0):
+            yield part.args[0] if is_op(part, "not") else part
+
+
 def _rounds_differ(event: Collective, world: World) -> bool:
-    counts = {evaluate(event.rounds[0], point) for point in world.points} if event.rounds else set()
-    return len(counts) > 1 and UNDECIDED not in counts and all(may_run(event.path, point) for point in world.points)
+    length = event.rounds[0] if event.rounds else 0
+    counts = {evaluate(length, point) for point in world.points}
+    differ = length is None or (len(counts) > 1 and UNDECIDED not in counts)
+    return differ and all(may_run(event.path, point) for point in world.points)
 
 
 def _describe_loop(event: Collective) -> Uneven:
-    loop = snippet(event.rounds[1] if event.rounds else None, "its length depends on the rank")
-    fact = UnevenCollective(event.name, event.site.snippet(), loop, callers="some ranks", uneven_rounds=True)
-    return Uneven(fact, event, frozenset(), frozenset())
-
-
-def _may_be_switched_off(uneven: Uneven, world: World, layout: Layout) -> bool:
-    """A helper that one rank calls often holds a collective for other callers, behind an option of its own."""
-    event = uneven.event
-    entered = next((path for _, path in event.callers if any(c in event.branches and varies(c) for c in path)), None)
-    if entered is None:
-        return False
-    given = (*entered, *layout.process.born, *(part for group in layout.groups for part in group.path))
-    point = next(point for point in world.points if layout.rank(point) in uneven.callers)
-    results = ((condition, evaluate(condition, point)) for condition in event.path if condition not in given)
-    return any(not result or (result is UNDECIDED and not is_op(condition, "not")) for condition, result in results)
+    length, site = event.rounds or (None, None)
+    fact = replace(describe_call(event), branch_at=snippet(site, "its length depends on the rank"), uneven_rounds=True)
+    return Uneven(replace(fact, condition="share" if length is None else None), event, frozenset(), frozenset())
 
 
 def _compare(issued: list[_Issued], world: World, layout: Layout) -> Iterator[Uneven]:
-    partial = [item for item in issued if item.is_partial]
-    unmatched = [item for item in partial if item.name and not _is_matched(item, issued)]
+    partial = [item for item in issued if item.is_partial and not _minds_strategy(item)]
+    pairs = _pairs(partial)
+    paired = {item for pair in pairs for item in pair}
+    free = [item for item in issued if item not in paired]
+    unmatched = [item for item in partial if item.op and item not in paired and not _is_matched(item, free)]
     for item in unmatched:
-        missing = (item.members or frozenset()) - item.may
-        rival = next((other for other in unmatched if other.may & missing and _is_other_arm(item, other)), None)
+        rival = next((other for other in unmatched if other.may & item.missing and _is_other_arm(item, other)), None)
         if rival is None or unmatched.index(item) < unmatched.index(rival):
             yield _describe(item, rival, world, layout)
+    for first, second in pairs:
+        for item in issued[issued.index(first) + 1 : issued.index(second)] if first.op == "barrier" else ():
+            # The ranks that wait in the first barrier cannot meet the leader in this call.
+            is_for_all = item.members == item.may and not item.is_doubtful and not _minds_strategy(item)
+            if is_for_all and item.op not in ("", "new_group") and (item.op != "barrier" or item.event.hidden):
+                yield _describe_leader_first(item, first, layout)
     if unmatched or len({(item.open_conditions, item.members) for item in partial}) != 1:
         return
-    if any(
-        not item.name or item.event.hidden or item.is_doubtful
-        for item in partial + [i for i in issued if i.is_doubtful]
-    ):
+    if any(not item.op or item.event.hidden for item in partial) or any(item.is_doubtful for item in issued):
         return
     # Each collective has its like on every rank. They must also come in one order, and as often.
     sequences = [[item for item in partial if rank in item.may] for rank in sorted(partial[0].members or ())]
     for sequence in sequences[1:]:
         for position in range(max(len(sequence), len(sequences[0]))):
             pair = sequences[0][position : position + 1] + sequence[position : position + 1]
-            if (len(pair) == 1 and not any(item.event.in_loop for item in partial)) or pair[0].name != pair[-1].name:
+            if (len(pair) == 1 and not any(item.event.in_loop for item in partial)) or pair[0].op != pair[-1].op:
                 yield _describe(pair[0], pair[1] if pair[1:] else None, world, layout)
                 return
 
 
+def _minds_strategy(item: _Issued) -> bool:
+    """The call communicates only under some strategies, and the script asks which one is in use."""
+    return bool(item.event.strategies) and any(_is_named(c, _ABOUT_STRATEGY) for c in item.event.path)
+
+
+def _pairs(partial: list[_Issued]) -> list[tuple[_Issued, _Issued]]:
+    """Collectives that are exactly each other's other half, and so are no partner for a third."""
+    pairs, waiting = [], list[_Issued]()
+    for item in (item for item in partial if item.op):
+        halves = (
+            other
+            for other in waiting
+            if (other.op, other.may, other.open_conditions) == (item.op, item.missing, item.open_conditions)
+            and other.event.in_loop == item.event.in_loop
+        )
+        if half := next(halves, None):
+            waiting.remove(half)
+            pairs.append((half, item))
+        else:
+            waiting.append(item)
+    # Loops on the two sides may make up for what is left over.
+    return [pair for pair in pairs if not (pair[0].event.in_loop and any(item.op == pair[0].op for item in waiting))]
+
+
 def _is_other_arm(item: _Issued, other: _Issued) -> bool:
-    return bool(
-        {site for site, _ in item.event.branches.values()} & {site for site, _ in other.event.branches.values()}
-    )
+    tests = {site for site, _ in item.event.branches.values()}
+    return any(site in tests for site, _ in other.event.branches.values())
 
 
 def _is_matched(item: _Issued, issued: list[_Issued]) -> bool:
-    missing = set((item.members or frozenset()) - item.may)
+    missing = set(item.missing)
     for other in issued:
-        if other is item or not (other.is_partial or (other.is_doubtful and other.name)):
+        if other is item or not (other.is_partial or (other.is_doubtful and other.op)):
             continue
         if other.is_doubtful and not other.is_partial and other.open_conditions <= item.open_conditions:
             continue
-        is_alike = other.name == item.name or (other.event.hidden and item.event.hidden)
-        if is_alike or (not other.name and not other.may & item.may):
+        if other.op:
+            is_partner = other.op == item.op or (other.event.hidden and item.event.hidden)
+        else:  # A call that cannot be followed may be any collective.
+            is_near = _is_other_arm(item, other) or _MAY_WAIT.search(other.event.site.text)
+            is_partner = bool(is_near) and not other.may & item.may
+        if is_partner:
             missing -= other.may
     return not missing
 
 
 def _describe(item: _Issued, rival: _Issued | None, world: World, layout: Layout) -> Uneven:
     event = item.event
-    missing = (item.members or frozenset()) - item.may
-    absent = [point for point in world.points if layout.rank(point) in missing]
+    absent = [point for point in world.points if layout.rank(point) in item.missing]
     deciding = next((c for c in event.path if any(not evaluate(c, point, False) for point in absent)), None)
-    site, early_exit = event.branches.get(deciding, (None, False))
-    via = next((call for call, path in event.callers if deciding in path), None)
-    fact = UnevenCollective(
-        name=event.name,
-        at=event.site.snippet(),
-        branch_at=site.snippet("the other ranks leave here" if early_exit else "the ranks part here") if site else None,
-        via_at=via.snippet("it is reached through this call") if via else None,
-        callers=_callers(item.may, missing, deciding),
-        hidden=event.hidden,
-        early_exit=early_exit,
+    fact = describe_call(event, deciding)
+    point = next(point for point in world.points if layout.rank(point) in item.may)
+    given = (*layout.process.born, *(part for group in layout.groups for part in group.path))
+    # A helper that one rank calls often holds a collective for other callers, behind an option of its own.
+    entered = next((path for _, path in event.callers if deciding in path), event.path)
+    inside = [(c, evaluate(c, point)) for c in event.path if c not in (*entered, *given)]
+    is_off = any(not result for _, result in inside)
+    may_be_off = any(result is UNDECIDED and not is_op(condition, "not") for condition, result in inside)
+    is_optional = is_off or may_be_off or any(not evaluate(c, point) for c in event.path if c not in given)
+    fact = replace(
+        fact,
+        callers=_callers(item.may, item.missing, deciding),
+        condition=_condition(event, layout, deciding, is_optional),
+        other_name=rival.event.name if rival else None,
+        other_at=rival.event.site.snippet("what the others issue") if rival else None,
     )
-    if rival:
-        fact = replace(fact, other_name=rival.event.name, other_at=rival.event.site.snippet("what the others issue"))
-    return Uneven(fact, event, item.may, missing)
+    is_nested = any(c in item.open_conditions for c in event.path[event.path.index(deciding) :] if deciding)
+    return Uneven(fact, event, item.may, item.missing, is_nested, is_off)
+
+
+def _describe_leader_first(item: _Issued, barrier: _Issued, layout: Layout) -> Uneven:
+    event, outer = item.event, len(barrier.event.callers)
+    is_optional = bool(item.open_conditions - barrier.open_conditions)
+    fact = replace(
+        describe_call(event),
+        branch_at=barrier.event.site.snippet("the other ranks wait here"),
+        via_at=snippet(next((site for site, _ in event.callers[outer:]), None), "it is reached through this call"),
+        callers=_callers(barrier.missing, barrier.may, None),
+        leader_first=True,
+        condition=_condition(event, layout, all_of(*barrier.event.path), is_optional),
+    )
+    return Uneven(fact, event, frozenset(), frozenset())
+
+
+def _condition(event: Collective, layout: Layout, deciding: Value, is_optional: bool) -> Condition | None:
+    """What has to be true for the job to hang, where the script does not prove it."""
+    if event.strategies:
+        return "strategy"
+    if is_optional:
+        return "option"
+    if event.is_guess or mentions(deciding, "guess"):
+        return "name"
+    return None if layout.process.whole else "caller"
 
 
 def _callers(callers: frozenset[int], missing: frozenset[int], deciding: Value) -> str:
@@ -191,6 +304,6 @@ def without_counterparts(found: list[Uneven]) -> list[UnevenCollective]:
     return [
         uneven.fact
         for uneven in found
-        if not any(other.event.name == uneven.event.name and other.callers & uneven.others for other in found)
+        if not any(other.event.op == uneven.event.op and other.callers & uneven.others for other in found)
         or uneven.fact.other_name
     ]

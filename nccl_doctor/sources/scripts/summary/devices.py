@@ -9,6 +9,7 @@ from dataclasses import replace
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
 from nccl_doctor.sources.scripts.conditions import Path, may_run, must_run, narrow
+from nccl_doctor.sources.scripts.python.libraries.frameworks import GROUP_RANK
 from nccl_doctor.sources.scripts.python.libraries.options import RANK_OPTION
 from nccl_doctor.sources.scripts.source import Site, Source, snippet
 from nccl_doctor.sources.scripts.summary.variables import uses_nccl
@@ -21,6 +22,7 @@ from nccl_doctor.sources.scripts.terms import (
     UNSET,
     WORKER,
     Point,
+    Taint,
     Unknown,
     Value,
     bare,
@@ -28,7 +30,9 @@ from nccl_doctor.sources.scripts.terms import (
     is_constant,
     is_op,
     mentions,
+    outcomes,
     parts,
+    taint_of,
     varies,
 )
 from nccl_doctor.sources.scripts.trace import MASK, Collective, CudaCall, DeviceUse, Process
@@ -49,7 +53,9 @@ class Devices:
         self.points = self.worlds[-1].points if self.worlds else ()
         events = self.process.events
         uses = [event for event in events if isinstance(event, DeviceUse)][:MAX_USES]
-        self.uses = [use for use in uses if any(may_run(use.path, point) for point in self.points)]
+        uses = [use for use in uses if any(may_run(use.path, point) for point in self.points)]
+        self.uses = [use for use in uses if not use.is_mention]
+        self.mentions = [use for use in uses if use.is_mention]
         calls = {(event.path, event.mask): event for event in reversed(events) if isinstance(event, CudaCall)}
         self.calls = sorted(calls.values(), key=events.index)[:MAX_CHOICES]
         self.one_mask = len({call.mask for call in self.calls}) == 1
@@ -57,7 +63,7 @@ class Devices:
 
     def choices(self) -> Iterator[DeviceChoice]:
         alike: dict[Value, list[DeviceUse]] = {}
-        for use in self.uses:
+        for use in (*self.uses, *(use for use in self.mentions if self._kind(use) in ("global-rank", "mask-entry"))):
             alike.setdefault((_written(use.index), use.syntax == "mask"), []).append(use)
         shared, beyond = self._shared(), set()
         for uses in list(alike.values())[:MAX_CHOICES]:
@@ -80,7 +86,7 @@ class Devices:
     def _describe(self, use: DeviceUse, alike: list[DeviceUse]) -> DeviceChoice:
         layout, kind = self.layout, self._kind(use)
         lines = {site.line: site for other in alike if other.is_named for site in (other.site, other.call_site) if site}
-        others = [site for line, site in lines.items() if line != use.site.line][:2] if kind != "default" else []
+        others = [site for line, site in lines.items() if line != use.site.line][:5] if kind != "default" else []
         origins = (part.origin for part in parts(use.index) if is_op(part, "rank") and part.origin)
         origin: Site | None = next(origins, None)
         choice = DeviceChoice(
@@ -92,16 +98,20 @@ class Devices:
             if origin and origin.line != use.site.line
             else None,
             local_index=self._local_index(use),
+            is_proven=kind == "global-rank" and any(map(self._is_surely_global, alike)),
+            one_node_by_design=layout.one_node_by_design,
             nodes=layout.nodes,
             multi_node=layout.multi_node,
             per_node=layout.per_node,
             launch_at=layout.launch_at,
-            assumed=mentions(use.index, "option") and kind != "global-rank",
+            assumed=mentions(use.index, "option", "guess") and kind != "global-rank",
         )
-        return choice if use.syntax == "mask" else self._with_mask(choice, use)
+        return choice if use.syntax == "mask" or use.is_mention else self._with_mask(choice, use)
 
     def _kind(self, use: DeviceUse) -> IndexKind:
         index = use.index
+        if taint_of(index) is Taint.MASK and use.syntax != "mask" and MASK not in self.process.env:
+            return "mask-entry"
         if not varies(index) and not any(_written(index) in point for point in self.points):
             value = evaluate(index, {})
             return "default" if value == DEFAULT_DEVICE else "constant" if type(value) is int else "other"
@@ -109,17 +119,30 @@ class Devices:
         last = spread[-1].points[-1] if spread else None
         if last is None or not may_run(use.path, last):
             return "other"
-        value = evaluate(index, last)
-        # Without a group of its own, a script may be a helper for one machine, or use RANK for something else.
-        is_job = bool(self.layout.groups) or self.layout.multi_node or (self.process.whole and self.process.rank)
-        if value == self.layout.rank(last) and is_job and (self.process.whole or self.layout.groups):
+        # A helper without a group may use the variable RANK for something else.
+        is_job = self.process.whole or self.layout.groups or not _reads_only_variable(index) or use.selects
+        # Where the other choice is a local rank, the global one is only the fallback for a run on one machine.
+        is_fallback = mentions(index, "local") or any(getattr(part, "name", "") == GROUP_RANK for part in parts(index))
+        if is_job and self.layout.rank(last) in {
+            evaluate(index, last),
+            *(() if is_fallback else outcomes(index, last)),
+        }:
             return "global-rank"
-        return "local-rank" if value == last[WORKER if self.layout.is_child else LOCAL] else "other"
+        return "local-rank" if evaluate(index, last) == last[WORKER if self.layout.is_child else LOCAL] else "other"
+
+    def _is_surely_global(self, use: DeviceUse) -> bool:
+        last = self.layout.worlds(MANY_NODES)[-1].points[-1]
+        is_certain = not use.is_mention and not mentions(use.index, "guess") and must_run(use.path, last, self.given)
+        return is_certain and evaluate(use.index, last) == self.layout.rank(last)
 
     def _local_index(self, use: DeviceUse) -> str | None:
         process = self.process
         if self.layout.is_child:
             return process.index_name
+        if process.framework.has_own_terms:
+            written = use.site.text[use.site.start : use.site.end]
+            own = re.search(r"([\w.()]+\.)(?:process_index|global_rank)", written)
+            return own[1] + process.framework.local_rank.partition(".")[2] if own else process.framework.local_rank
         if process.start.launcher == "mpirun":
             return 'int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"])'
         by_slurm = process.start.launcher == "srun" or (process.scheduler_ranks and "SLURM" in use.site.source.text)
@@ -218,7 +241,9 @@ class Devices:
         if layout.start.gpus_per_task or (layout.start.launcher in ("srun", "mpirun") and layout.start.binds_gpus):
             return None
         uses = [use for use in self.uses if use.syntax != "mask" and evaluate(use.index, self.points[0]) != NOT_CUDA]
-        if any(_is_rank_option(use.index) for use in uses):  # rank_argument tells that story.
+        if any(
+            _is_rank_option(use.index) or mentions(use.index, "guess") for use in uses
+        ):  # rank_argument tells that story.
             return None
         counts = {use: [self._gpus_used(use, world) for world in self.worlds] for use in uses}
         colliding = [use for use, found in counts.items() if all(found) and (is_launched or not self._is_soft(use))]
@@ -280,6 +305,11 @@ def _written(index: Value) -> Value:
     while is_op(index := bare(index), "or_current", "index", "some"):
         index = index.args[0]
     return index
+
+
+def _reads_only_variable(index: Value) -> bool:
+    origins = [part.origin for part in parts(index) if is_op(part, "rank")]
+    return all(origin and "RANK" in origin.text for origin in origins)
 
 
 def _is_rank_option(index: Value) -> bool:

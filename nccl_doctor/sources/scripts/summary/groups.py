@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from nccl_doctor.facts.script import ScriptGroup
-from nccl_doctor.sources.scripts.conditions import may_run, must_run
+from nccl_doctor.facts.script import ScriptGroup, TaskCount, UnboundGroup
+from nccl_doctor.sources.scripts.conditions import holds, may_run, must_run
 from nccl_doctor.sources.scripts.ranks import is_loopback
 from nccl_doctor.sources.scripts.source import snippet
+from nccl_doctor.sources.scripts.summary.variables import uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import Layout, World
 from nccl_doctor.sources.scripts.terms import (
+    DEFAULT_DEVICE,
     LOCAL,
     UNDECIDED,
     WORKER,
@@ -21,7 +23,7 @@ from nccl_doctor.sources.scripts.terms import (
     mentions,
     varies,
 )
-from nccl_doctor.sources.scripts.trace import GroupInit
+from nccl_doctor.sources.scripts.trace import MASK, DeviceUse, GroupInit, Milestone, Trace
 
 
 def groups(layout: Layout) -> Iterator[ScriptGroup]:
@@ -117,3 +119,37 @@ def _numbers(fact: ScriptGroup, layout: Layout, group: GroupInit, world: World) 
 
 def _is_local(group: GroupInit) -> bool:
     return is_loopback(evaluate(group.address, {})) or bare(group.rank) == WORKER
+
+
+def unbound(layout: Layout, trace: Trace) -> UnboundGroup | None:
+    """An NCCL group whose ranks never select a GPU, though something works on the current one."""
+    process, group = layout.process, layout.groups[0] if layout.groups else None
+    if group is None or not uses_nccl(group) or process.surely_set_up or process.cut_short or layout.per_node == 1:
+        return None
+    texts = [source.text for source in (trace.source, *trace.sources.values())]
+    if any("set_device" in text or MASK in text or "cuda.device(" in text for text in texts) or MASK in process.env:
+        return None
+    uses = [event for event in process.events if isinstance(event, DeviceUse)]
+    if not process.reads_local_rank and not any(varies(use.index) for use in uses) and "% torch.cuda" not in texts[0]:
+        return None  # Each process may be shown one GPU.
+    for event in process.events:
+        if (
+            (isinstance(event, DeviceUse) and event.index == DEFAULT_DEVICE)
+            or (isinstance(event, Milestone) and event.kind == "current-device")
+        ) and all(holds(condition, group.path) is not False for condition in event.path):
+            local = process.index_name or 'int(os.environ["LOCAL_RANK"])'
+            return UnboundGroup(group.site.snippet(), event.site.snippet("this uses the current GPU"), local)
+    return None
+
+
+def task_counts(layout: Layout) -> Iterator[TaskCount]:
+    """Under srun, Lightning starts no processes of its own, and counts on one task for each device."""
+    start, launch = layout.start, layout.start.launch
+    if start.launcher != "srun" or launch is None or "SLURM_JOB_NAME" in start.env:
+        return
+    slurm = {"nproc": (start.per_node, launch.per_launcher_at), "nnodes": (start.nodes, launch.started_at)}
+    for quantity, (value, site) in layout.process.expected.items():
+        expected, (started, asked_at) = evaluate(value, {}), slurm[quantity]
+        if type(expected) is int and started and 0 < expected != started and "SLURM" not in site.source.text:
+            at = site.snippet("the number that the program counts on")
+            yield TaskCount(quantity == "nnodes", expected, started, at, asked_at or launch.at, not is_constant(value))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.domain.variables.catalogue import describe
+from nccl_doctor.domain.versions import release
 from nccl_doctor.facts.script import Assignment, ScriptFork
 from nccl_doctor.sources.scripts.conditions import may_run, must_run
 from nccl_doctor.sources.scripts.source import Site, snippet
@@ -135,13 +137,28 @@ def _already_read(
         return "group", group.site
     after = earlier[earlier.index(group) :]
     first_use = next((e for e in after if isinstance(e, Collective) and e.connects and happened(e)), None)
-    connected = group if group.eager else first_use if first_use and first_use.members is None else None
+    connected = (
+        group if group.eager or binds_itself(group) else first_use if first_use and first_use.members is None else None
+    )
     return ("communicator", connected.site) if connected else None
 
 
 def uses_nccl(group: GroupInit) -> bool | None:
     backend = evaluate(group.backend, {})
     return None if backend is UNDECIDED else backend is None or "nccl" in str(backend).lower()
+
+
+def binds_itself(group: GroupInit) -> bool:
+    """From torch 2.15 an NCCL group picks its GPU by LOCAL_RANK, and connects, inside init_process_group."""
+    return "legacy" not in str(evaluate(group.backend, {})) and release(installed_torch() or "") >= (2, 15)
+
+
+@cache
+def installed_torch() -> str | None:
+    """The version beside the doctor, read without importing it."""
+    from importlib import metadata
+
+    return next((found.version for found in metadata.distributions(name="torch")), None)
 
 
 def _then(write: Write, later: list[Event], process: Process) -> Then | None:
@@ -178,4 +195,5 @@ def fork(layout: Layout) -> ScriptFork | None:
         before.site.snippet("CUDA was initialised here, in the parent"),
         after.site.snippet("the child uses CUDA here"),
         child.by_default,
+        assumed=any(not evaluate(condition, {}) for condition in child.born[-1:]),
     )

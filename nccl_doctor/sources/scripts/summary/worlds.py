@@ -110,6 +110,14 @@ class Layout:
         return None
 
     @property
+    def one_node_by_design(self) -> bool:
+        """The script itself is for one machine. A launch command for one machine is only one way to run it."""
+        if self.multi_node is not False:
+            return False
+        is_local = any(is_loopback(evaluate(group.address, {}, defaults=False)) for group in self.groups)
+        return self.is_child or is_local or self.start.one_node_only or self.start.launcher == "notebook"
+
+    @property
     def nodes(self) -> int | None:
         return 1 if self.multi_node is False else self.start.nodes
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nccl_doctor.sources.scripts.conditions import guarded
-from nccl_doctor.sources.scripts.python import calls, containers
+from nccl_doctor.sources.scripts.python import calls, containers, taints
 from nccl_doctor.sources.scripts.python.libraries import environment
 from nccl_doctor.sources.scripts.python.objects import (
     MAX_ITEMS,
@@ -21,7 +21,7 @@ from nccl_doctor.sources.scripts.python.objects import (
     length_of,
 )
 from nccl_doctor.sources.scripts.python.state import State, models
-from nccl_doctor.sources.scripts.terms import Term, Unknown, Value, apply, varies
+from nccl_doctor.sources.scripts.terms import Term, Unknown, Value, apply, taint_of, varies
 
 
 @models(*(f"builtins.{name}" for name in ("int", "str", "bool", "float", "abs", "repr", "min", "max")))
@@ -74,7 +74,9 @@ def _sequence(state: State, call: Call) -> Value:
         return Items(items, True, call.name != "builtins.tuple", len(items), counts)
     if isinstance(source, Items):
         return Items(list(source.items), False, True, source.length, source.counts)
-    return source if type(source) is Term and source.op in ("method", "option") else Unknown()
+    if type(source) is Term and source.op in ("method", "option"):
+        return source
+    return Unknown(getattr(source, "name", ""))
 
 
 @models("builtins.enumerate", "builtins.zip")
@@ -88,7 +90,11 @@ def _pairs(state: State, call: Call) -> Value:
         columns = [list(range(start, start + MAX_ITEMS)) if type(start) is int else None, elements(call.get(0))]
     known = [column for column in columns if column is not None]
     if len(known) < len(columns):
-        return Unknown()
+        items = [taints.item_of(source) for source in call.args]
+        row = [Unknown(), *items[:1]] if call.name == "builtins.enumerate" else items
+        rows = Unknown(taint=taint_of(*call.args))
+        rows.attributes["[item]"] = Items(row, is_list=False)
+        return rows
     return Items([Items(list(row), is_list=False) for row in zip(*known, strict=False)])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
 from nccl_doctor.sources.scripts.python import calls
-from nccl_doctor.sources.scripts.python.libraries import devices, environment
+from nccl_doctor.sources.scripts.python.libraries import environment
 from nccl_doctor.sources.scripts.python.objects import (
     Call,
     External,
@@ -14,7 +14,6 @@ from nccl_doctor.sources.scripts.python.objects import (
     Instance,
     Items,
     Model,
-    Partial,
     Table,
     elements,
     frozen,
@@ -29,7 +28,7 @@ _DEFAULT = "default"
 _MAP_METHODS = ("map", "imap", "imap_unordered", "map_async", "starmap", "starmap_async")
 
 
-class _Birth:
+class Birth:
     """The state of a parent at the moment when its children begin."""
 
     def __init__(self, state: State, site: Site, how: str, method: Value, count: Value) -> None:
@@ -113,7 +112,7 @@ class _Child(Model):
             made = self.call
             args, kwargs = elements(made.get(3, "args", default=())), made.get(4, "kwargs", default=Table({}))
             named = kwargs.entries if isinstance(kwargs, Table) else {}
-            birth = _Birth(self.state, made.site, "Process", self.start_method, self.count)
+            birth = Birth(self.state, made.site, "Process", self.start_method, self.count)
             birth.run(made.get(1, "target"), args or [], named, made, args is not None and isinstance(kwargs, Table))
         return Unknown()
 
@@ -124,14 +123,14 @@ class _Pool(Model):
     def __init__(self, state: State, call: Call, how: str, start_method: Value) -> None:
         super().__init__()
         self.state, self.call, self.how, self.start_method = state, call, how, start_method
-        self.birth: _Birth | None = None
+        self.birth: Birth | None = None
         if how == "Pool":  # An executor waits for its first task.
             self._workers()
 
-    def _workers(self) -> _Birth:
+    def _workers(self) -> Birth:
         if self.birth is None:
             call = self.call
-            self.birth = _Birth(self.state, call.site, self.how, self.start_method, None)
+            self.birth = Birth(self.state, call.site, self.how, self.start_method, None)
             if (prepare := call.get(1 if self.how == "Pool" else 2, "initializer")) is not None:
                 self.birth.run(prepare, elements(call.get(None, "initargs")) or [], {}, call, exact=False)
         return self.birth
@@ -144,47 +143,11 @@ class _Pool(Model):
         return Unknown()
 
 
-class _Loader(Model):
-    __slots__ = ("call", "started", "state")
-
-    def __init__(self, state: State, call: Call) -> None:
-        super().__init__()
-        self.state, self.call, self.started = state, call, 0
-
-    def iterate(self) -> None:
-        state, call = self.state, self.call
-        self.started += 1
-        dataset, context = state.pick(call.get(0, "dataset")), call.get(None, "multiprocessing_context")
-        work = [call.get(None, "worker_init_fn"), call.get(None, "collate_fn")]
-        if isinstance(dataset, Instance) and dataset.of:
-            work += [
-                calls.attribute(state, dataset, name) for name in ("__getitem__", "__iter__") if dataset.of.find(name)
-            ]
-        work = [task for task in work if isinstance(task, Function | Partial)]
-        holds_tensors = type(dataset) is Unknown and dataset.placement is not None
-        if not (work or holds_tensors) or self.started > 2:
-            return
-
-        def start() -> None:
-            site = call.site_of(5, "num_workers") or call.site
-            birth = _Birth(state, site, "DataLoader", getattr(context, "start_method", context), None)
-            state.process.events.pop()  # Nobody sets a variable for the sake of loader workers.
-            if holds_tensors:
-                parent, state.process = state.process, birth.process
-                devices.work_on(state, dataset, call.site_of(0, "dataset") or site)
-                state.trace.processes.append(birth.process)
-                state.process = parent
-            for task in work:
-                birth.run(task, [], {}, call, exact=False)
-
-        state.under(apply("lt", 0, call.get(5, "num_workers", default=0)), start)
-
-
 @models("multiprocessing.spawn", "multiprocessing.start_processes")
 def _spawn(state: State, call: Call) -> Value:
     args = elements(call.get(1, "args", default=()))
     method, count = call.get(5, "start_method", default="spawn"), call.get(2, "nprocs", default=1)
-    birth = _Birth(state, call.site_of(2, "nprocs") or call.site, "spawn", method, count)
+    birth = Birth(state, call.site_of(2, "nprocs") or call.site, "spawn", method, count)
     birth.run(call.get(0, "fn"), [WORKER, *(args or [])], {}, call, exact=args is not None)
     return Unknown()
 
@@ -193,7 +156,7 @@ def _spawn(state: State, call: Call) -> Value:
 def _notebook_launcher(state: State, call: Call) -> Value:
     count, args = call.get(2, "num_processes"), elements(call.get(1, "args", default=()))
     if count not in (None, 1):
-        birth = _Birth(state, call.site, "notebook_launcher", "fork", count)
+        birth = Birth(state, call.site, "notebook_launcher", "fork", count)
         birth.process.env.update(dict.fromkeys(("RANK", "LOCAL_RANK"), apply("str", WORKER)))
         birth.process.env["WORLD_SIZE"] = apply("str", count)
         birth.run(call.get(0, "function"), args or [], {}, call, exact=args is not None)
@@ -218,9 +181,9 @@ def _process(state: State, call: Call) -> Value:
 
 @models_method("start")
 def _start_subclass(state: State, owner: Unknown, call: Call) -> Value:
-    if not (isinstance(owner, Instance) and owner.of and owner.of.derives_from("multiprocessing.Process")):
+    if not (isinstance(owner, Instance) and owner.of and "multiprocessing.Process" in " ".join(owner.of.library_bases)):
         return UNDECIDED
-    _Birth(state, call.site, "Process", None, None).run(calls.attribute(state, owner, "run"), [], {}, call)
+    Birth(state, call.site, "Process", None, None).run(calls.attribute(state, owner, "run"), [], {}, call)
     return None
 
 
@@ -236,16 +199,11 @@ def _executor(state: State, call: Call) -> Value:
     return _Pool(state, call, "ProcessPoolExecutor", method)
 
 
-@models("torch.utils.data.DataLoader", "torch.utils.data.dataloader.DataLoader")
-def _loader(state: State, call: Call) -> Value:
-    return _Loader(state, call)
-
-
 @models("os.fork")
 def _fork(state: State, call: Call) -> Value:
     """Both processes go on from here, so the child is the arm of a branch that the result decides."""
     pid = Unknown("pid")
-    birth = _Birth(state, call.site, "os.fork", "fork", None)
+    birth = Birth(state, call.site, "os.fork", "fork", None)
     state.forks.append((birth.process, (apply("eq", pid, 0), negate(pid))))
     return pid
 
@@ -265,7 +223,7 @@ def _map_dataset(state: State, owner: Unknown, call: Call) -> Value:
     """`map` of a Hugging Face dataset forks when it is given `num_proc`."""
     workers = evaluate(call.kwargs.get("num_proc"), {})
     if type(workers) is int and workers > 1 and "set_start_method" not in call.source.text:
-        birth = _Birth(state, call.site_of(None, "num_proc") or call.site, "Dataset.map", None, None)
+        birth = Birth(state, call.site_of(None, "num_proc") or call.site, "Dataset.map", None, None)
         birth.run(call.get(0, "function"), [], {}, call, exact=False)
     return UNDECIDED
 

@@ -6,6 +6,7 @@ import ast
 import re
 from typing import Literal
 
+from nccl_doctor.domain.customs import DEVICE_KEYWORDS
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
 from nccl_doctor.sources.scripts.python.objects import Call, External, Items, Table, elements, forget
 from nccl_doctor.sources.scripts.python.state import State, models
@@ -16,10 +17,12 @@ from nccl_doctor.sources.scripts.terms import (
     NOT_CUDA,
     UNDECIDED,
     UNSET,
+    Taint,
     Term,
     Unknown,
     Value,
     apply,
+    choose,
     concat,
     device_index,
     evaluate,
@@ -27,8 +30,10 @@ from nccl_doctor.sources.scripts.terms import (
     is_op,
     negate,
     parts,
+    taint_of,
+    varies,
 )
-from nccl_doctor.sources.scripts.trace import MASK, CudaCall, DeviceUse
+from nccl_doctor.sources.scripts.trace import MASK, CudaCall, DeviceUse, Milestone
 
 _NEED_CONTEXT = (
     *("init", "current_device", "current_device_index", "get_device_name", "get_device_properties", "synchronize"),
@@ -42,6 +47,7 @@ _LEAVE_GPU = frozenset({"cpu", "item", "numpy", "tolist", "size", "state_dict", 
 _TAKE_DEVICE = ("transformers.", "sentence_transformers.", "diffusers.", "whisper.", "clip.", "open_clip.")
 _TENSOR_MAKERS = frozenset({"new_zeros", "new_ones", "new_empty", "new_full", "new_tensor", "to_empty"})
 
+_CPU_TENSORS = re.compile(r"torch\.(?:zeros|ones|empty|full|tensor|from_numpy|(?:Float|Long|Int|Double|Byte)?Tensor)")
 _FACTORIES = re.compile(
     r"torch\.(?:zeros|ones|empty|full|tensor|arange|linspace|eye|rand|randn|randint|randperm"
     r"|nn\.(?:Linear|Conv\dd|Embedding|LSTM|GRU|LayerNorm))"
@@ -79,13 +85,7 @@ def use(
     index = index_of(state, device)
     if index == NOT_CUDA:
         return None
-    syntax: Literal["index", "text", "call"] = "call" if site is None else "index"
-    if is_op(device, "device") and device.origin:
-        site, syntax = device.origin
-    elif isinstance(device, str) or is_op(device, "concat"):
-        syntax = "text" if site else "call"
-        if site and "cuda" not in site.text[site.start : site.end]:
-            site = state.device_names.get(device, site)
+    site, syntax = _spelling(state, device, site)
     named = device_index(device)
     is_cuda = not is_op(named, "index") or negate(apply("eq", named, NOT_CUDA))
     touch(state, call.site, when=(selects or is_cuda) if surely else Unknown())
@@ -97,6 +97,31 @@ def use(
     return event
 
 
+def _spelling(state: State, device: Value, site: Site | None) -> tuple[Site | None, Literal["index", "text", "call"]]:
+    """Where the device is written, and how."""
+    if is_op(device, "device") and device.origin:
+        return device.origin  # type: ignore[no-any-return]
+    if site is None:
+        return None, "call"
+    if not (isinstance(device, str) or is_op(device, "concat")):
+        return site, "index"
+    return (site if "cuda" in site.text[site.start : site.end] else state.device_names.get(device, site)), "text"
+
+
+def mention(state: State, device: Value, site: Site | None) -> None:
+    """Notes a device that is made from a rank or from the mask, though no use of it is seen."""
+    if site and (varies(device) or taint_of(device) is Taint.MASK) and not isinstance(device, Items):
+        written, syntax = _spelling(state, device, site)
+        index = index_of(state, device if type(device) is Term else Term("some", (device,)))
+        state.note(DeviceUse(written or site, index=index, syntax=syntax, is_mention=True, call_site=site))
+
+
+def use_current(state: State, call: Call) -> None:
+    """The call works on the current GPU without saying so."""
+    if narrow(state.process.current_device, state.path) == DEFAULT_DEVICE:
+        state.note(Milestone(call.site, kind="current-device"))
+
+
 def remember_name(state: State, value: Value, node: ast.expr) -> None:
     """The line to correct is the one that spells a device's name, not those that use the variable."""
     start = value.args[0] if is_op(value, "concat") else value
@@ -104,6 +129,7 @@ def remember_name(state: State, value: Value, node: ast.expr) -> None:
         site = state.site(node)
         if "cuda:" in site.text[site.start : site.end] and not isinstance(node, ast.IfExp):
             state.device_names[value] = site
+            mention(state, value, site)
 
 
 def _place(state: State, call: Call, position: int | None, *names: str) -> DeviceUse | None:
@@ -117,9 +143,13 @@ def _device(state: State, call: Call) -> Value:
     if is_op(kind, "device"):
         return kind
     if index is not None:
-        return Term("device", (concat(kind, ":", index),), (call.site_of(1, "index") or call.site, "index"))
-    is_text = isinstance(kind, str) or is_op(kind, "concat", "if")
-    return Term("device", (kind,), (call.site_of(0, "type") or call.site, "text" if is_text else "index"))
+        kind = "cuda" if isinstance(kind, Unknown) else kind  # A CPU has no index.
+        device = Term("device", (concat(kind, ":", index),), (call.site_of(1, "index") or call.site, "index"))
+    else:
+        is_text = isinstance(kind, str) or is_op(kind, "concat", "if")
+        device = Term("device", (kind,), (call.site_of(0, "type") or call.site, "text" if is_text else "index"))
+    mention(state, device, call.site)
+    return device
 
 
 @models("torch.cuda.is_available", "torch.cuda.amp.GradScaler", "torch.backends.cudnn.version")
@@ -137,8 +167,13 @@ def _other_accelerator(state: State, call: Call) -> Value:
 
 @models("torch.cuda.device_count")
 def _device_count(state: State, call: Call) -> Value:
-    mask = mask_of(state)
-    return GPUS if mask is UNSET or is_op(mask, "if") or isinstance(mask, Unknown) else apply("count", mask)
+    return _count(mask_of(state))
+
+
+def _count(mask: Value) -> Value:
+    if is_op(mask, "if"):
+        return choose(mask.args[0], *map(_count, mask.args[1:]))
+    return GPUS if isinstance(mask, Unknown) else apply("count", mask)
 
 
 @models(*(f"torch.cuda.{name}" for name in _NEED_CONTEXT))
@@ -146,10 +181,20 @@ def _query(state: State, call: Call) -> Value:
     if call.name.endswith("Tensor"):
         return Unknown(placement=use(state, "cuda", call, None))
     touch(state, call.site)
+    if call.name.endswith(("synchronize", "mem_get_info", "Stream", "stream")) and not call.arguments:
+        use_current(state, call)
+    elif call.args:
+        mention(state, call.args[0], call.site_of(0))
     if "current_device" not in call.name:
         return Unknown()
     current = narrow(state.process.current_device, state.path)
     return "cuda" if current == DEFAULT_DEVICE else Unknown() if is_op(current, "if") else current
+
+
+@models(*(f"torch.{kind}.set_device" for kind in ("npu", "xpu", "mlu", "musa")))
+def _set_other_device(state: State, call: Call) -> Value:
+    mention(state, call.get(0), call.site_of(0))
+    return None
 
 
 @models("torch.cuda.set_device", "torch.cuda.set_device_index", "torch.cuda.set_device_idx", "torch.cuda.device")
@@ -207,19 +252,31 @@ def torch_call(state: State, call: Call) -> Value:
     if "device" in call.kwargs and call.name != "torch.Generator":
         return Unknown(placement=_place(state, call, None, "device"))
     default = narrow(state.process.default_device, state.path)
+    if _CPU_TENSORS.fullmatch(call.name) and not (call.has_more or default or _moves_defaults(call.source.text)):
+        is_copy = call.name == "torch.tensor" and isinstance(call.get(0), Unknown)  # A tensor's copy stays on its GPU.
+        if not is_copy or call.args[0].name in ("item", "len", "time"):
+            return on_cpu(call)
     if default is not None and _FACTORIES.fullmatch(call.name) and not call.has_more:
         touch(state, call.site, when=negate(apply("eq", device_index(default), NOT_CUDA)))
-    return Unknown(placement=next(filter(None, (getattr(value, "placement", None) for value in call.args)), None))
+    placement = next(filter(None, (getattr(value, "placement", None) for value in call.args)), None)
+    return Unknown(call.name.rpartition(".")[2], placement=placement)
+
+
+def _moves_defaults(script: str) -> bool:
+    return "set_default_" in script or "with torch.device" in script
+
+
+def on_cpu(call: Call) -> Unknown:
+    tensor = Unknown()
+    tensor.attributes["made on the CPU"] = call.site
+    return tensor
 
 
 def third_party(state: State, call: Call) -> Value:
     """None unless it is a well-known loader that is told where to put its model."""
     if not call.name.startswith(_TAKE_DEVICE):
         return None
-    if call.name.endswith("TrainingArguments"):
-        touch(state, call.site, needs_context=False)
-        state.process.hidden_setup = True
-    elif call.kwargs.get("device_map") in ("auto", "balanced", "sequential"):
+    if call.kwargs.get("device_map") in ("auto", "balanced", "sequential"):
         touch(state, call.site)
     elif isinstance(table := call.kwargs.get("device_map"), Table) and "" in table.entries:
         site = table.sites.get("", (None, None))[1] or call.site_of(None, "device_map")
@@ -238,7 +295,7 @@ def method(state: State, owner: Unknown, name: str, call: Call) -> Value:
     if name in _KEEP_MODULE and not call.kwargs:
         return owner
     if name in _LEAVE_GPU:
-        return Unknown()
+        return on_cpu(call) if name == "cpu" else Unknown(name)
     if name == "pin_memory":
         touch(state, call.site, needs_context=False)
         return Unknown()
@@ -259,7 +316,8 @@ def method(state: State, owner: Unknown, name: str, call: Call) -> Value:
         placement = _place(state, call, 0, "device")
         if name == "cuda":
             touch(state, call.site)
-    if type(owner) is not Unknown or owner.kind or _is_statement(call):  # A module moves in place.
+    is_module = type(owner) is not Unknown or owner.kind or _is_statement(call)
+    if is_module and "made on the CPU" not in owner.attributes:  # A module moves in place, and a tensor does not.
         owner.placement = placement
         return owner
     return Unknown(placement=placement)
@@ -280,23 +338,17 @@ def work_on(state: State, thing: Unknown, site: Site) -> None:
         touch(state, site, when=negate(apply("eq", thing.placement.index, NOT_CUDA)))
 
 
-def hand_over(state: State, call: Call) -> None:
+def hand_over(state: State, call: Call, mentions_only: bool = False) -> None:
     """Code that is not followed is given a device, and presumably uses it."""
-    for name, device in (*enumerate(call.args), *call.kwargs.items()):
+    for name, given in call.kwargs.items():
+        if name in DEVICE_KEYWORDS:
+            for device in given.entries.values() if isinstance(given, Table) else getattr(given, "items", [given]):
+                mention(state, device, call.site_of(None, name) or call.site)
+    for key, device in () if mentions_only else (*enumerate(call.args), *call.kwargs.items()):
         if is_op(device, "device") and device.origin and type(evaluate(device_index(device), {})) is int:
             use(state, device, call, None, surely=False)
-        elif name == "device" and isinstance(device, str) and device.startswith("cuda:"):
+        elif key == "device" and isinstance(device, str) and device.startswith("cuda:"):
             use(state, device, call, call.site_of(None, "device"), surely=False)
-
-
-@models(*(f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")))
-@models("lightning.Fabric", "lightning.fabric.Fabric")
-def _lightning(state: State, call: Call) -> Value:
-    state.process.hidden_setup = True
-    given = call.get(None, "devices", "gpus")
-    for device in (elements(given) or ()) if isinstance(given, Items) else ():
-        use(state, device, call, call.site_of(None, "devices", "gpus"), surely=False)
-    return Unknown(kind="accelerator")
 
 
 def run(state: State, module: Unknown, call: Call) -> Value:
@@ -306,9 +358,3 @@ def run(state: State, module: Unknown, call: Call) -> Value:
         if isinstance(argument, Items):
             forget(argument)
     return Unknown(placement=placement)
-
-
-def attribute(owner: Unknown, name: str) -> Value:
-    if name == "module" and owner.placement:
-        return Unknown(placement=owner.placement)
-    return None

@@ -14,6 +14,7 @@ from nccl_doctor.sources.scripts.terms import (
     LOCAL,
     UNDECIDED,
     UNSET,
+    Taint,
     Term,
     Unknown,
     Value,
@@ -59,7 +60,9 @@ def get(state: State, name: Value, site: Site | None, default: Value = UNDECIDED
     if value is _INHERITED and name == "SLURM_GPUS_ON_NODE":
         return apply("str", GPUS)
     if value is _INHERITED:
-        return state.unknown(name) if default is UNDECIDED else option(name, default)
+        inherited = state.unknown(name) if default is UNDECIDED else option(name, default)
+        inherited.taint = Taint.MASK if name == MASK else Taint.NONE
+        return inherited
     if is_op(value, "str") and type(atom := bare(value)) is Term and not atom.args and not atom.origin:
         return apply("str", Term(atom.op, (), site))
     return choose(_is_set(value), value, state.unknown(name) if default is UNDECIDED else default)

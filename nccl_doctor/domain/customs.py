@@ -1,0 +1,49 @@
+"""Names that no framework defines, but that nearly every project uses alike.
+
+`check` falls back on them where it cannot see a definition. What rests on one of them is a risk, never a cause.
+"""
+
+import re
+
+from nccl_doctor.domain.frameworks import FRAMEWORKS, Collective, Framework, Strategy
+
+_FIRST = "main_process main master master_process primary chief leader rank_zero rank_0 rank0 main_rank master_proc"
+
+CUSTOM = Framework(
+    "custom",
+    "the project's own helpers",
+    packages=(),
+    values={
+        **dict.fromkeys(("global_rank", "world_rank", "get_rank", "get_global_rank", "get_world_rank"), "rank"),
+        **dict.fromkeys(("local_rank", "get_local_rank", "LOCAL_RANK"), "local_rank"),
+        **dict.fromkeys(("RANK", "GLOBAL_RANK"), "rank"),
+        **dict.fromkeys((f"is_{word}" for word in _FIRST.split()), "is_first"),
+        **dict.fromkeys(("master_process", "main_process", "is_global_master", "is_global_primary"), "is_first"),
+    },
+    decorators=dict.fromkeys(("master_only", "main_process_only", "rank0_only", "only_on_main_process"), "is_first"),
+    goes_first={"torch_distributed_zero_first": "is_local_first"},
+    selects_device=("set_device",),
+    collectives={
+        **dict.fromkeys(("barrier", "dist_barrier"), Collective("barrier", group_at=0)),
+        **dict.fromkeys(("reduce_dict", "reduce_tensor", "all_reduce_mean", "all_reduce"), Collective("all_reduce")),
+        **dict.fromkeys(("all_gather", "all_gather_object", "concat_all_gather"), Collective("all_gather")),
+        "synchronize_between_processes": Collective("all_reduce"),
+        "broadcast_object_list": Collective("broadcast"),
+    },
+)
+RANK_DECORATORS = {name: test for owner in (*FRAMEWORKS.values(), CUSTOM) for name, test in owner.decorators.items()}
+DEVICE_VARIABLES = ("device", "_device", "device_id", "gpu", "gpu_id")
+DEVICE_KEYWORDS = ("device", "device_id", "device_ids", "device_map", "map_location", "output_device")
+VAGUE_VARIABLES = ("trainer", "strategy")
+"""Projects have classes of their own by these names, so they are a framework's only in a file that imports it."""
+
+_STRATEGY_MARKS: dict[Strategy, str] = {
+    "DeepSpeed": r"deepspeed",
+    "ZeRO-3": r"zero.?3|stage\W{0,3}3|stage_3",
+    "FSDP": r"fsdp",
+}
+
+
+def strategies_in(text: str) -> set[Strategy]:
+    """The strategies that a set-up call or a launch command names."""
+    return {strategy for strategy, mark in _STRATEGY_MARKS.items() if re.search(mark, text, re.IGNORECASE)}

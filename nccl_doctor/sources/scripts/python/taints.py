@@ -1,0 +1,56 @@
+"""Follows what unknown values are made from, to see which tests can come out differently on different ranks."""
+
+from __future__ import annotations
+
+import re
+
+from nccl_doctor.sources.scripts.python.objects import Call, Class, External, Function
+from nccl_doctor.sources.scripts.python.state import State
+from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value, taint_of, varies
+from nccl_doctor.sources.scripts.trace import Milestone
+
+PARAMETERS = {"batch": Taint.DATA, "loss": Taint.DATA}
+_SOURCES = {
+    **dict.fromkeys(("time", "monotonic", "perf_counter"), Taint.CLOCK),
+    **dict.fromkeys(("exists", "isfile", "isdir", "is_file", "is_dir"), Taint.FILE),
+}
+_RANDOM = ("rand", "randn", "randint", "random")
+_SHAPES = ("size", "dim", "keys", "isinstance", "hasattr", "range", "parameters")
+_AGREES = re.compile(r"(?i)reduce|gather|broadcast|sync|average|avg|dist_|all_")
+_WRITES = re.compile(r"mkdir|makedirs|save|dump|write|download|extract|touch|to_(?:csv|json|parquet)|copy")
+_LOADER = re.compile(r"(?i)loader|^(?:train|data)_?iter|_dl$")
+
+
+def item_of(iterable: Value) -> Value:
+    """What a loop over something unknown yields."""
+    if isinstance(iterable, Unknown) and "[item]" in iterable.attributes:
+        return iterable.attributes["[item]"]
+    taint = taint_of(iterable)
+    is_batch = taint is Taint.STRIDE or _LOADER.search(getattr(iterable, "name", ""))
+    return Unknown("batch", taint=Taint.DATA) if is_batch else Unknown(taint=taint)
+
+
+def after_call(state: State, call: Call, name: str, owner: Value, result: Value) -> Value:
+    """Gives a call's result the taint of what went into it."""
+    if taint_of(*state.path) >= Taint.FILE and _WRITES.search(name):
+        state.note(Milestone(call.site, kind="file-write"))
+    arguments = call.arguments
+    taint = taint_of(owner, *arguments)
+    if any(map(varies, arguments)):
+        state.process.seeded_by_rank |= "seed" in name
+        taint = max(taint, Taint.RANK)
+    if taint >= Taint.CLOCK and not isinstance(owner, Function) and _AGREES.search(name):
+        taint = Taint.AGREED
+        for argument in arguments if "gather" not in name else ():  # These work in place.
+            if isinstance(argument, Unknown):
+                argument.taint = taint
+    elif name in _SOURCES:
+        taint = _SOURCES[name]
+    elif name == "next" and call.args:
+        taint = item_of(call.args[0]).taint
+    elif name in _RANDOM and isinstance(owner, External) and state.process.seeded_by_rank:
+        taint = Taint.DATA
+    is_new = isinstance(owner, Class) or (type(result) is Unknown and not result.attributes and result is not owner)
+    if taint and is_new and isinstance(result, Unknown) and not result.taint and name not in _SHAPES:
+        result.taint = taint
+    return result
