@@ -7,15 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nccl_doctor.commands.probe.cluster import own_gpus
 from nccl_doctor.commands.probe.experiments import ProbeOptions, in_rounds, run_experiments
 from nccl_doctor.commands.probe.run import place_ranks
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.machine import Gpu, Machine, RdmaPort, Stack
-from nccl_doctor.facts.probe import Change, RankResult
+from nccl_doctor.facts.machine import Gpu, Launch, Machine, RdmaPort, Stack
+from nccl_doctor.facts.probe import Change, RankResult, Rendezvous
 from nccl_doctor.report.render import render
+from nccl_doctor.sources.probe.rendezvous import JoinPlan
 from nccl_doctor.sources.probe.settings import SWITCHES, diagnostics, rank_environment, standing_changes
 from nccl_doctor.sources.probe.trial import Placement, RankReport, Trial, summarise, transports_in
 
@@ -270,3 +272,10 @@ def test_an_exclusive_gpu_gets_one_rank():
 def test_gpus_that_others_fill_are_passed_over():
     gpus = tuple(Gpu(index, index, memory_total=80 << 30, memory_used=(79 << 30) * (index < 2)) for index in range(5))
     assert [rank.gpu for rank in place_ranks(replace(machine(5), gpus=gpus), ProbeOptions())] == [2, 3]
+
+
+@pytest.mark.parametrize(("nproc", "ports", "gpus"), [(1, 4, (0, 1, 2, 3)), (1, 1, (0,)), (4, 4, (0,))])
+def test_a_hosts_only_doctor_takes_all_gpus_if_they_have_adapters_of_their_own(nproc, ports, gpus):
+    rdma = tuple(RdmaPort(f"mlx5_{number}", state="ACTIVE", access="ok") for number in range(ports))
+    own = replace(machine(4), rdma=rdma, launch=Launch("srun", nproc=nproc))
+    assert own_gpus(own, JoinPlan(Rendezvous("srun")), ProbeOptions()) == gpus

@@ -30,7 +30,7 @@ def probe_together(plan: JoinPlan, options: ProbeOptions, wait: float, report: W
     machine = facts.machines[0]
     rendezvous = replace(plan.rendezvous, hostname=machine.host)
     progress = ProgressPrinter(rendezvous.member == 0 or by_hand)
-    gpus, started = _own_gpus(machine, plan, options), time.monotonic()
+    gpus, started = own_gpus(machine, plan, options), time.monotonic()
     try:
         with contextlib.ExitStack() as stack:
             rendezvous = replace(rendezvous, addresses=resolve(rendezvous, wait))
@@ -55,7 +55,7 @@ def probe_together(plan: JoinPlan, options: ProbeOptions, wait: float, report: W
     return report(facts + Facts(probe=Probe("nccl" if gpus else "gloo", failed.expected, meeting=failed)), "")
 
 
-def _own_gpus(machine: Machine, plan: JoinPlan, options: ProbeOptions) -> tuple[int, ...]:
+def own_gpus(machine: Machine, plan: JoinPlan, options: ProbeOptions) -> tuple[int, ...]:
     """A launcher's task takes one GPU, by its local rank. A doctor that is alone on its host may take several.
 
     It takes all if the host has several adapters, since each GPU tests only the nearest.
