@@ -32,6 +32,9 @@ cases:
     role: cause
     hosts: log.host
     message: An RDMA adapter{{ on_host }} reported a fatal error and dropped its connections.
+  # The port is well. See ib-retry-exceeded/access-violation.
+  - when: log and any(matches(each.text, 'local access violation|invalid request local') for each in logs)
+    role: silent
   - role: cause
     confidence: possible
     message: >-
@@ -108,6 +111,8 @@ examples:
       - 'node1:41:52 [0] p2p_resiliency.cc:376 NCCL WARN NET/IB: Device 1 marked as failed. Initiating recovery? Yes (send comm=0x5a10, outstandingRecovery=0)'
     expect: risk
   - log: 'node1:41:52 [0] transport/net_ib.cc:93 NCCL WARN NET/IB : Got async event : client reregistration'
+    expect: silent
+  - log: 'node1:41:52 [0] transport/net_ib.cc:190 NCCL WARN NET/IB : mlx5_0:1 async fatal event on QP (0x7f10): local access violation work queue error'
     expect: silent
   - facts: {machines: [{launch: {nnodes: 2}, rdma: [{device: mlx5_0, state: INIT, physical_state: LinkUp}]}]}
     expect: risk

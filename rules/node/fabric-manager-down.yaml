@@ -4,9 +4,10 @@ title: The NVLink fabric is not ready
 stage: launch
 effect: [ends-process, hides-gpu]
 log:
-  - 'system not yet initialized|CUDA_ERROR_SYSTEM_NOT_READY|cudaErrorSystemNotReady'
-  - 'fabric manager NVIDIA GPU driver interface version \S+ don.t match|Failed to start (?:nvidia-fabricmanager|NVIDIA fabric manager)'
-  - 'Job for nvidia-fabricmanager\.service failed|nvidia-fabricmanager\.service: Failed with result'
+  manager:
+    - 'system not yet initialized|CUDA_ERROR_SYSTEM_NOT_READY|cudaErrorSystemNotReady'
+    - 'fabric manager NVIDIA GPU driver interface version \S+ don.t match|Failed to start (?:nvidia-fabricmanager|NVIDIA fabric manager)'
+    - 'Job for nvidia-fabricmanager\.service failed|nvidia-fabricmanager\.service: Failed with result'
 clues:
   switchless:
     - 'NV_WARN_NOTHING_TO_DO'

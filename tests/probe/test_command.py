@@ -167,7 +167,7 @@ def test_a_wrong_sum_is_caught_and_a_saved_report_is_judged_again(gpus, tmp_path
 
 
 def test_pairs_draw_the_matrix(gpus):
-    text = doctor("probe", *gpus(3, fault="wrong", bad_gpu=2), *PATIENT, "--pairs", "--no-experiments").stdout
+    text = doctor("probe", *gpus(3, fault="wrong", bad_gpu=2), *PATIENT, "--pairs", "--no-experiments", "-v").stdout
     assert "Every pair with GPU 2" in " ".join(text.split())
     assert ["2", "wrong", "wrong", "-"] in [line.split() for line in text.splitlines()]
 

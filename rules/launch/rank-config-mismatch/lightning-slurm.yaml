@@ -2,8 +2,9 @@ format: 2
 id: rank-config-mismatch/lightning-slurm
 title: Slurm and Lightning disagree about the job
 log:
-  - 'in Lightning, but the number of (?:tasks per node|nodes) configured in SLURM'
-  - 'in your SLURM bash script, but this variable is not supported'
+  slurm:
+    - 'in Lightning, but the number of (?:tasks per node|nodes) configured in SLURM'
+    - 'in your SLURM bash script, but this variable is not supported'
 role: cause
 explains: [port-in-use]
 message: The Slurm request and the Lightning Trainer describe different numbers of processes.

@@ -6,7 +6,6 @@ log:
 role: cause
 confidence: possible
 effect: breaks-link
-explains: [ib-link-down]
 let:
   adapter: log.adapter or 'An RDMA adapter'
 message: >-
@@ -27,5 +26,7 @@ examples:
       node1:41:52 [0] transport/net_ib.cc:1696 NCCL WARN NET/IB : Got completion from peer 10.1.0.2<41234> with status=5 opcode=1 len=0 vendor err 249
     expect: cause
     advises: same MTU
+  - log: 'node1:41:52 [0] transport/net_ib.cc:190 NCCL WARN NET/IB : mlx5_0:1 async fatal event on QP (0x7f10): local access violation work queue error'
+    expect: cause
   - log: 'node1:41:52 [0] transport/net_ib.cc:93 NCCL WARN NET/IB : Got async event : port error'
     expect: silent

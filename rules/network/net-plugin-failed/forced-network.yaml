@@ -2,8 +2,9 @@ format: 2
 id: net-plugin-failed/forced-network
 title: NCCL_NET names a network that does not work here
 log:
-  - 'Error: network (?P<name>[\w ]{1,40}) not found'
-  - 'Failed to initialize any NET plugin'
+  forced:
+    - 'Error: network (?P<name>[\w ]{1,40}) not found'
+    - 'Failed to initialize any NET plugin'
 clues:
   named:
     - 'NCCL_NET set by environment to (?P<name>.{1,40})'

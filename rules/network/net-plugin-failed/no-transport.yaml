@@ -2,8 +2,9 @@ format: 2
 id: net-plugin-failed/no-transport
 title: NCCL has no way to connect two ranks
 log:
-  - 'No transport found'
-  - 'no transport for \w+ peer \d+ on channel|Could not find transport to connect'
+  transport:
+    - 'No transport found'
+    - 'no transport for \w+ peer \d+ on channel|Could not find transport to connect'
 when: not matches(log.text, 'NCCL INFO')
 role: cause
 confidence: possible

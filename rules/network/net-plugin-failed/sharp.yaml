@@ -2,7 +2,8 @@ format: 2
 id: net-plugin-failed/sharp
 title: InfiniBand SHARP did not start
 log:
-  - 'SHARP coll init error|Cannot initialize CollNet|SHARP (?:group create|int8|Streaming).{0,60}(?:failed|error)|sharp_coll_\w+ failed|Cannot create SHARP job'
+  sharp:
+    - 'SHARP coll init error|Cannot initialize CollNet|SHARP (?:group create|int8|Streaming).{0,60}(?:failed|error)|sharp_coll_\w+ failed|Cannot create SHARP job'
 when: not matches(log.text, 'NCCL INFO')
 role: risk
 effect: fails-nccl-call

@@ -3,9 +3,10 @@ id: wrong-network-interface/mpi
 title: The launcher uses interfaces that do not join the machines
 stage: rendezvous
 log:
-  - 'Unable to find a set of common task-to-task communication interfaces'
-  - 'detected an inbound MPI TCP connection request from a peer|received unexpected process identifier'
-  - 'mca_btl_tcp_endpoint_complete_connect\] connect\(\) to \S+ failed|Open MPI failed to TCP connect to a peer MPI process'
+  mpi:
+    - 'Unable to find a set of common task-to-task communication interfaces'
+    - 'detected an inbound MPI TCP connection request from a peer|received unexpected process identifier'
+    - 'mca_btl_tcp_endpoint_complete_connect\] connect\(\) to \S+ failed|Open MPI failed to TCP connect to a peer MPI process'
 cases:
   - when: log and job.finished
     role: silent

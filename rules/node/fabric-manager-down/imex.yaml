@@ -3,7 +3,8 @@ id: fabric-manager-down/imex
 title: The multi-node NVLink fabric is not usable
 stage: init
 log:
-  - 'is available but not (?:working|supported) on this system|MNNVL is not supported on this system'
+  imex:
+    - 'is available but not (?:working|supported) on this system|MNNVL is not supported on this system'
 role: cause
 explains: [nvls-failed, p2p-unsupported, cumem-host-failed]
 cases:
