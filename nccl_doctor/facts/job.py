@@ -6,6 +6,7 @@ from typing import Literal
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.hang import Hang, Mismatch, RasError, UnreadDumps
 from nccl_doctor.facts.log import Message
+from nccl_doctor.facts.pace import Pace, SameSamples
 from nccl_doctor.facts.stack import JobStack
 
 Progress = Literal["unknown", "bootstrap", "init", "running", "finished"]
@@ -138,6 +139,9 @@ class Job:
     mismatches: tuple[Mismatch, ...] = ()
     ras_errors: tuple[RasError, ...] = ()
     unread_dumps: UnreadDumps | None = None
+    pace: Pace | None = None
+    """Where the time of its steps goes."""
+    same_samples: SameSamples | None = None
     connected: bool = False
     """Some rank made a communicator."""
     finished: bool = False

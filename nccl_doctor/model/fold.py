@@ -9,7 +9,16 @@ from nccl_doctor.facts.job import Job, Process
 
 
 def fold(facts: Facts) -> Facts:
-    """Gives each job its one hang. Folding again changes nothing, so a saved report can be folded too."""
+    """Gives each job its one hang and its pace. Folding again changes nothing, so a saved report can be folded."""
+    facts = _with_hangs(facts)
+    if facts.timings:
+        from nccl_doctor.model.pace import with_paces
+
+        facts = replace(facts, jobs=with_paces(facts.jobs, facts.timings), timings=())
+    return facts
+
+
+def _with_hangs(facts: Facts) -> Facts:
     jobs = [replace(job, hang=_logged_hang(job) or job.hang) for job in facts.jobs]
     if not (facts.watches or facts.probe):
         return replace(facts, jobs=tuple(jobs))

@@ -30,6 +30,7 @@ def outline(diagnosis: Diagnosis, limits: ReportLimits) -> list[Section]:
         summary = job_summary((first and findings.job_of(first, facts)) or facts.jobs[-1]) if facts.jobs else []
     sections = [
         *opening,
+        *(_source_sections("pace", facts) if _shows_pace(diagnosis) else []),
         *(_source_sections("probe", facts) if facts.probe else []),
         *(_source_sections("watch", facts) if facts.watches else []),
         *further,
@@ -45,6 +46,12 @@ def outline(diagnosis: Diagnosis, limits: ReportLimits) -> list[Section]:
     sections.insert(len(sections) if has_advice else 1, Section("Next steps", (Steps(diagnosis.next_steps),)))
     shown = [shorten(section, limits) for section in sections if limits.details or not section.detail]
     return [map_strings(section, lambda text, _: visible(text)) for section in shown if section.blocks]
+
+
+def _shows_pace(diagnosis: Diagnosis) -> bool:
+    """Nobody asks how fast a job was that has failed."""
+    is_timed = any(job.pace for job in diagnosis.facts.jobs)
+    return is_timed and diagnosis.verdict != "failure" and len(diagnosis.jobs) < 2
 
 
 def _opening(diagnosis: Diagnosis, others: list[Finding], limits: ReportLimits) -> list[Section]:
