@@ -66,8 +66,9 @@ fix:
     text: Have the card or its riser reseated, so that its link gets the full width.
   - when: slow.spent_on == 'gpu'
     text: >-
-      Give every rank the same work: look for larger batches, longer sequences or extra kernels on {{ who }}. If the work
-      is equal, see whether its GPU is throttled or shared.
+      Give every rank the same work: look for larger batches, longer sequences or extra kernels on {{ who }}.
+  - when: slow.spent_on == 'gpu' and gpu is None
+    text: If the work is equal, see whether its GPU is throttled or shared.
     command: nvidia-smi -q -d PERFORMANCE,PIDS
   - when: slow.spent_on is None and slow.steady
     text: >-
@@ -78,7 +79,7 @@ fix:
   - when: pace.input is None
     text: To see the line on which it spends that time, run the job with the doctor.
     command: nccl-doctor run -- YOUR_COMMAND
-  - text: To tell the code from the hardware, give the ranks other GPUs or hosts, and see whether the delay follows the rank.
+  - text: To rule out the hardware, move {{ who }} to another GPU or host.
 cases:
   - when: not slow.proven
     confidence: possible
