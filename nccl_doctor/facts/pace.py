@@ -6,6 +6,10 @@ from typing import Literal
 from nccl_doctor.facts.evidence import Evidence, SourceLine
 from nccl_doctor.facts.timings import GpuLoad
 
+Limit = Literal["untimed", "clocks", "pipeline"]
+"""Why a slow rank could be missed: the collectives were not timed on the GPU, the hosts' clocks could not be compared,
+or the stages of a pipeline are not compared with each other."""
+
 
 @dataclass(frozen=True, slots=True)
 class RankSteps:
@@ -88,6 +92,4 @@ class Pace:
     straggler: Straggler | None = None
     input: InputWait | None = None
     traffic: Traffic | None = None
-    limit: Literal["untimed", "clocks", "pipeline"] | None = None
-    """Why a slow rank could be missed: Python runs ahead of GPUs that were not timed; the hosts' clocks could not be
-    compared; or the stages of a pipeline are not compared with each other."""
+    limit: Limit | None = None

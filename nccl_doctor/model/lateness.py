@@ -13,7 +13,7 @@ from nccl_doctor.model.rhythm import MIN_STEPS, Steps
 STEADY_SHARE, STEADY_SECONDS = 0.06, 0.002
 """The least delay, in a typical step, that makes a slow rank: of the step, and outright."""
 _PAUSE_SHARE, _PAUSES_COST, _LONG_PAUSE = 0.25, 0.08, 0.1
-_FEW_PAUSES, _MANY_PAUSES = 3, 12
+_FEWEST_PAUSES = 3
 Arrivals = dict[int, float]
 """When each rank came to one collective."""
 
@@ -88,7 +88,7 @@ def find_delays(lateness: Lateness, step: float) -> list[Delay]:
 
 def _steady(rank: int, late: Sequence[float], step: float) -> Delay | None:
     share, typical = sum(seconds > 0 for seconds in late) / len(late), median(late)
-    beyond_chance = 0.5 + 1.5 / math.sqrt(len(late))  # Three standard deviations of a fair coin.
+    beyond_chance = min(0.5 + 1.5 / math.sqrt(len(late)), 1)  # Three standard deviations of a fair coin.
     if typical < max(STEADY_SHARE * step, STEADY_SECONDS) or share < max(beyond_chance, 0.7):
         return None
     return Delay(rank, True, share, typical, fmean(max(seconds, 0) for seconds in late))
@@ -100,9 +100,11 @@ def _recurring(late: Mapping[int, Sequence[float]], step: float) -> list[Delay]:
     pauses = {rank: [seconds for seconds in series if seconds >= least] for rank, series in late.items()}
     worst, *others = sorted(pauses, key=lambda rank: -sum(pauses[rank]))
     own, series = pauses[worst], late[worst]
-    needed = _FEW_PAUSES if own and median(own) >= max(step, _LONG_PAUSE) else _MANY_PAUSES
+    if not own:
+        return []
+    needed = _FEWEST_PAUSES * max(max(step, _LONG_PAUSE) / median(own), 1)  # Short ones happen by chance more often.
     # Neither one long pause among a few hiccups, nor a slow start that is over.
-    cost = (sum(own) - max(own, default=0)) / len(series)
+    cost = (sum(own) - max(own)) / len(series)
     goes_on = max(series[len(series) // 2 :]) >= least
     stands_out = all(sum(own) >= 4 * sum(pauses[rank]) for rank in others)
     if len(own) < needed or cost < _PAUSES_COST * step or not (goes_on and stands_out):

@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 from nccl_doctor.domain.operations import WORLD
 from nccl_doctor.facts.job import Job
-from nccl_doctor.facts.pace import InputWait, Pace, RankSteps, Traffic
+from nccl_doctor.facts.pace import InputWait, Limit, Pace, RankSteps, Traffic
 from nccl_doctor.facts.timings import CallKind, Profile, Timings
 from nccl_doctor.model import profiles
 from nccl_doctor.model.clocks import find_offsets
@@ -83,8 +83,18 @@ def _pace(ranks: Sequence[Steps], hosts: Mapping[int, str], is_pipeline: bool) -
         straggler=straggler.found if straggler else None,
         input=_input_wait(measured),
         traffic=None if transfer is None else _traffic(ranks, transfer),
-        limit="pipeline" if is_pipeline else None if timed else "untimed" if ahead else "clocks" if unsure else None,
+        limit=_limit(is_pipeline, timed is not None, unsure, ranks[0].timings.backend),
     )
+
+
+def _limit(is_pipeline: bool, is_timed: bool, clocks_unsure: bool, backend: str) -> Limit | None:
+    if is_pipeline:
+        return "pipeline"
+    if is_timed:
+        return None
+    if backend == "nccl":
+        return "untimed"
+    return "clocks" if clocks_unsure else None
 
 
 def _ms(seconds: float) -> float:

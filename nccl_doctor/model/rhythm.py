@@ -8,7 +8,7 @@ from statistics import median
 
 from nccl_doctor.facts.timings import UNKNOWN, CallKind, Calls, Timings
 
-MIN_STEPS = 10
+MIN_STEPS = 8
 SCALAR_BYTES = 16
 """A collective of up to this size carries a loss or a flag, perhaps only in every tenth step."""
 _REDUCTIONS = ("all_reduce", "reduce_scatter", "coalesced")

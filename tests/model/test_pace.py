@@ -140,7 +140,7 @@ def test_durations_show_a_slow_gpu_whose_python_is_on_time(tmp_path, reads_loss)
     assert "on its GPU" in diagnosis.findings[0].message
 
 
-def test_without_durations_the_report_says_that_a_slow_gpu_would_not_show(tmp_path):
+def test_without_durations_the_report_says_that_a_slow_gpu_may_not_show(tmp_path):
     judged(tmp_path, Simulation(3).ddp(lambda step: {1: 0.02}, on_gpu=True, reads_loss=False))
     assert "TORCH_NCCL_ENABLE_TIMING=1" in doctor("parse", tmp_path, "-v").stdout
 

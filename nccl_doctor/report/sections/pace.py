@@ -10,8 +10,7 @@ from nccl_doctor.words import clip, counted, rank_names
 LABEL, BAR, GLANCE_ROWS = 15, 40, 3
 _RAMP = ".:+*#"
 _LIMITS = {
-    "untimed": "Python runs ahead of the GPUs and the collectives were not timed, so a slow GPU would not show. "
-    "Set TORCH_NCCL_ENABLE_TIMING=1.",
+    "untimed": "The collectives were not timed on the GPU, so a slow GPU may not show. Set TORCH_NCCL_ENABLE_TIMING=1.",
     "clocks": "The hosts' clocks could not be compared, so a host that is late in every step would not show.",
     "pipeline": "The stages of a pipeline are unequal by design, so only the replicas of a stage were compared.",
 }

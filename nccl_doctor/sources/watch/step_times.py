@@ -27,7 +27,7 @@ STEPS_FILE = "steps.json"
 MAX_CALLS, MAX_SAMPLES = 4000, 2400
 _NVML_SECONDS, _NVML_TIMEOUT = 15.0, 10.0
 _GARBAGE = -1
-"""In place of a sample's stack."""
+"""As the agent numbers a sample that has no stack."""
 
 
 @dataclass
@@ -78,8 +78,9 @@ class StepTimes:
         windows = []
         for path in self._work.glob("*.window"):
             with contextlib.suppress(OSError, EOFError, ValueError):
-                windows.append(marshal.loads(path.read_bytes()))
+                written = path.read_bytes()
                 path.unlink()
+                windows.append(marshal.loads(written))
         processes = {process.pid: process for process in watch.ranks}
         self._ranks = {pid: self._ranks.get(pid) or _Rank() for pid in processes}
         for window in sorted(windows, key=lambda window: window["time"]):

@@ -28,6 +28,10 @@ def findings() -> dict[str, Any]:
     return {"loaders": list(_loaders.values()), "data_parallel": "data_parallel" in state, "worker": worker}
 
 
+def clean_up() -> None:
+    quietly(os.unlink, _worker_file(state["pid"]))
+
+
 def _worker_file(pid: int) -> str:
     return os.path.join(record.FOLDER, f"{pid}.worker")
 
@@ -103,8 +107,8 @@ def _pass_begins(arguments: Any, error: BaseException | None) -> None:
     setattr(iterator, _NOTES, notes)
     # Frameworks shard by wrapping either sampler, so only torch's plain ones are known to cover the whole data set.
     batches = loader.batch_sampler
-    sampler = batches.sampler if type(batches).__name__ == "BatchSampler" else batches or loader.sampler
-    notes["sampler"] = type(sampler).__name__
+    sampler = batches.sampler if type(batches).__name__ == "BatchSampler" else batches
+    notes["sampler"] = type(loader.sampler if sampler is None else sampler).__name__
     if notes["sampler"] in ("SequentialSampler", "RandomSampler"):
         notes["size"] = size = len(loader.dataset)
         notes["contents"] = _contents(loader.dataset, size)

@@ -6,6 +6,7 @@ Nothing here runs in a training step. The doctor takes each window that is writt
 from __future__ import annotations
 
 import marshal
+import os
 import sys
 
 # By name, before gevent or a test's clock can replace them.
@@ -28,6 +29,8 @@ READING_SHARE = 0.002
 START_UP_CALLS, RATE_SECONDS = 8, 0.5
 MAX_TIMED_RATE = 300
 """Collectives a second. To time one on the GPU costs 10 microseconds, so a busier job is left untimed."""
+GARBAGE = -1
+"""In place of the number of a sample's stack."""
 _GOLDEN_RATIO = 0.618034
 
 
@@ -38,30 +41,22 @@ class Sampler:
         self.stopped = self.capturing = False
         self._stacks: dict[tuple[Any, ...], int] = {}
         self._samples: list[tuple[float, float, int, bool]] = []
-        self._collecting_since = self._collected = 0.0
+        self._collections = _full_collections()
         self._window = SHORTEST_WINDOW
         self._windows = self._count_written = 0
         self._issued, self._allowance = 0, 0.0
         self._timed: set[str] = set()
 
     def start(self) -> None:
-        __import__("gc").callbacks.append(self._garbage_collection)
         start_new_thread(quietly, (self._run,))
 
     def stop(self, write: bool) -> None:
         self.stopped = True
-        __import__("gc").callbacks.remove(self._garbage_collection)
         if self.busy.acquire(timeout=5):  # An ending interpreter would abort a thread that is in torch's code.
             self.busy.release()
             if write:
-                self._write_window()
-
-    def _garbage_collection(self, phase: str, _details: Any) -> None:
-        """A collection holds the GIL, so no sample can fall inside one."""
-        if phase == "start":
-            self._collecting_since = monotonic()
-        else:
-            self._collected += monotonic() - self._collecting_since
+                quietly(self._write_window)
+        batches.clean_up()
 
     def _run(self) -> None:
         signals = sys.modules["_signal"]
@@ -69,30 +64,32 @@ class Sampler:
         last, phase = time(), 0.0
         while True:
             phase = (phase + _GOLDEN_RATIO) % 1  # Even intervals could fall on the same part of every step.
-            sleep(SAMPLE_SECONDS * (0.5 + phase))
+            interval = SAMPLE_SECONDS * (0.5 + phase)
+            sleep(interval)
             with self.busy:
                 if self.stopped:
                     return
                 now = time()
-                quietly(self._sample, now, now - last)
-                if now // RATE_SECONDS != last // RATE_SECONDS:
+                quietly(self._sample, now, max(now - last, 0.0), interval)
+                if now // RATE_SECONDS != last // RATE_SECONDS and "TORCH_NCCL_ENABLE_TIMING" not in os.environ:
                     quietly(self._time_collectives, RATE_SECONDS)
                 # By the wall clock, so that all ranks pause in the same step and cover the same steps.
                 if now // self._window != last // self._window:
                     quietly(self._write_window)
                 last = time()
 
-    def _sample(self, now: float, seconds: float) -> None:
-        collected, self._collected = self._collected, 0.0
+    def _sample(self, now: float, seconds: float, interval: float) -> None:
+        before, self._collections = self._collections, _full_collections()
         frame = record.frame_of(state.get("training_thread", self._thread))
         if frame is None or len(self._samples) >= MAX_SAMPLES:
             return
         stack = self._stacks.setdefault(tuple(record.stack(frame)), len(self._stacks))
         del frame
-        if collected > SAMPLE_SECONDS / 10:
-            self._samples.append((now, collected, -1, False))
-            seconds -= collected
-        self._samples.append((now, max(seconds, 0.0), stack, _gloo_is_busy()))
+        # A collection holds the GIL, so it shows only as a late sample. A callback in `gc` could swallow a Ctrl-C.
+        if self._collections != before and seconds > interval:
+            self._samples.append((now, seconds - interval / 2, GARBAGE, False))
+            seconds = interval / 2
+        self._samples.append((now, seconds, stack, _gloo_is_busy()))
 
     def _time_collectives(self, seconds: float) -> None:
         """Has NCCL's collectives timed on the GPU, once their rate shows that this is cheap. It cannot be undone."""
@@ -122,6 +119,10 @@ class Sampler:
         self._window = SHORTEST_WINDOW
         while self._window < min(cost / READING_SHARE, LONGEST_WINDOW):
             self._window *= 2
+
+
+def _full_collections() -> int:
+    return int(__import__("gc").get_stats()[-1]["collections"])
 
 
 def _count() -> int:
