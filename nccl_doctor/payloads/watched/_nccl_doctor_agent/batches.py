@@ -140,20 +140,25 @@ def _rows(tensor: Any) -> list[Any]:
 
 
 def _contents(dataset: Any, size: int, depth: int = 0) -> int | None:
-    """A checksum of the lists and tensors in which a data set keeps its samples. It runs none of the job's code."""
-    found: list[Any] = []
+    """A checksum of what a data set holds, if its samples or their names are among that. It reads no sample."""
+    settings, samples = [], []
     for name, value in vars(dataset).items():
         for item in value if name == "tensors" else [value]:
-            if name == "_fingerprint" or ("rank" in name and isinstance(item, int)):  # The first is Hugging Face's.
-                found.append(item)
-            elif isinstance(item, (list, tuple, range)) and len(item) == size:
-                found.append([entry for entry in item[:: size // MAX_VALUES + 1] if _is_plain(entry)])
-            elif type(item).__name__ in ("Tensor", "ndarray") and item.shape[:1] == (size,):
-                on_cpu = str(getattr(item, "device", "cpu")) == "cpu"
-                found.append([row.reshape(-1)[:MAX_VALUES].tolist() for row in item[:: size // 8 + 1, None] if on_cpu])
+            if name == "_fingerprint":  # Hugging Face's own.
+                samples.append(item)
+            elif isinstance(item, (list, tuple)) and len(item) >= size:
+                samples.append([entry for entry in item[:: len(item) // MAX_VALUES + 1] if _is_plain(entry)])
+            elif type(item).__name__ in ("Tensor", "ndarray") and item.shape[:1] >= (size,):
+                if str(getattr(item, "device", "cpu")) == "cpu":
+                    spread = item[:: len(item) // 8 + 1, None]
+                    samples.append([row.reshape(-1)[:MAX_VALUES].tolist() for row in spread])
             elif name == "dataset" and depth < 3:
-                found.append(quietly(_contents, item, size, depth + 1))
-    return _checksum(found) if any(part and not isinstance(part, bool) for part in found) else None
+                if (inner := _contents(item, size, depth + 1)) is None:
+                    return None
+                samples.append(inner)
+            elif _is_plain(item) or isinstance(item, (range, os.PathLike)):  # Such as a rank, or the path of its shard.
+                settings.append(item)
+    return _checksum([settings, samples]) if any(samples) else None
 
 
 def _is_plain(value: Any) -> bool:
