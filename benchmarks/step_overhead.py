@@ -63,9 +63,8 @@ def main() -> None:
     added = [watched / plain - 1 for watched, plain in zip(running, held, strict=True)]
     error = statistics.stdev(added) / math.sqrt(len(added))
     print(f"torch {torch.__version__} on {device}: {statistics.fmean(held) * 1e3:.2f} ms a step, {len(added)} pairs")
-    print(
-        f"added: mean {statistics.fmean(added):+.2%} (standard error {error:.2%}), median {statistics.median(added):+.2%}"
-    )
+    mean, median = statistics.fmean(added), statistics.median(added)
+    print(f"added: mean {mean:+.2%} (standard error {error:.2%}), median {median:+.2%}")
 
 
 if __name__ == "__main__":
