@@ -77,13 +77,28 @@ def _settle_attempts(drafts: Iterable[Draft], facts: Facts) -> list[Draft]:
     exited_well = bool(facts.watches) and all(watch.exit_status == 0 for watch in facts.watches)
     for (name, attempt), group in settled.items():
         last = last_attempts.get(name, attempt)
-        failed = any(d.finding.role in FAILURES and d.finding.source == "log" for d in settled.get((name, last), ()))
+        failures = [draft for draft in settled.get((name, last), ()) if draft.finding.role in FAILURES]
+        fate = _fate_after_restart(failures, last, facts) if attempt < last else None
         for draft in (draft for draft in group if draft.finding.source in ("log", "machine")):
-            if attempt < last and not failed:
-                draft.lower("The job was restarted and got past this.")
+            if fate:
+                draft.lower(f"That ended attempt {attempt + 1}. {fate}" if facts.watches else fate)
             elif exited_well:
                 draft.lower("The job went on and exited with status 0.")
     return [draft for group in settled.values() for draft in group]
+
+
+def _fate_after_restart(failures: Sequence[Draft], last: int, facts: Facts) -> str | None:
+    """Says what became of a restarted job; None if an earlier attempt may still hold the cause of its end."""
+    statuses = [watch.exit_status for watch in facts.watches if watch.kind == "run"]
+    if statuses and any(draft.observed and draft.finding.role == "cause" for draft in failures):
+        return f"The job was restarted, and attempt {last + 1} failed too."
+    if any(statuses) or any(draft.finding.source == "log" for draft in failures):
+        return None
+    return (
+        "The job was restarted, and is still running."
+        if None in statuses
+        else "The job was restarted and got past this."
+    )
 
 
 def _settle_each(drafts: Iterable[Draft], others: Attempt = (None, -1)) -> dict[Attempt, list[Draft]]:

@@ -89,8 +89,12 @@ def draft_findings(matches: Iterable[Match], facts: Facts) -> list[Draft]:
         if not (faulty_line.file and _is_waived(match.rule.id, faulty_line, facts)):
             job = match.job and (match.job.name, match.job.attempt, match.job.earlier_run)
             groups[match.rule.id, job, match.source, faulty_line.file, faulty_line.line].append(match)
-    messages = (message for job in facts.jobs for message in job.messages)
-    outlived: dict[Place, Message] = {(m.file, m.line): m for m in messages if m.before_progress or m.after_end}
+    outlived: dict[Place, Message] = {}
+    for attempt in facts.jobs:
+        # A watch that saw ranks left waiting knows better than a line that says that training is over.
+        got_to_end = not any(hang.fatal for hang in attempt.watched)
+        passed = (m for m in attempt.messages if m.before_progress or (m.after_end and got_to_end))
+        outlived.update(((message.file, message.line), message) for message in passed)
     return [_draft_fatal_first(group, outlived) for group in groups.values()]
 
 

@@ -150,8 +150,10 @@ class Hang:
     mismatch: Mismatch | None = None
     """The first call in which the ranks of a group differ."""
     lone_call: LoneCall | None = None
+    skipped: tuple[int, ...] = ()
+    """Ranks that have gone on past a batch whose backward pass the others wait in."""
     uneven: UnevenLoaders | None = None
-    """With `lone_call`: why the ranks went different ways, where a watch shows that."""
+    """With `lone_call` and `skipped`: why the ranks went different ways, where a watch shows that."""
     may_wait_elsewhere: bool = False
     """The job has other groups, and the input cannot show whether the absent ranks wait in one."""
 

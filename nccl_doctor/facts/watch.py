@@ -69,6 +69,8 @@ class Loader:
     """`batches` is its length, and not just how far the rank has got."""
     in_use: bool = False
     """The rank's latest batch came from it."""
+    asked: int = 0
+    """How often the rank has asked it for a batch, over all epochs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +100,8 @@ class WatchedProcess:
     world_size: int | None = None
     meeting: str = ""
     """Ranks of one attempt of one job agree on this."""
+    attempt: int = 0
+    """How often torchrun had restarted the job."""
     joined: bool = False
     backends: tuple[str, ...] = ()
     recorders: tuple[str, ...] = ()
@@ -245,6 +249,8 @@ class Watch:
     """From `run`, from `scan --pid`, or of the process that called `nccl_doctor.scan()`."""
     program: str = ""
     """The first word of the command. The others may hold secrets."""
+    command: str = ""
+    """The whole command, with its secrets masked."""
     started: float = 0.0
     updated: float = 0.0
     hang_timeout: float | None = None

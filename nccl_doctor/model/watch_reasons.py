@@ -6,12 +6,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from nccl_doctor.domain.frameworks import DEFERRED_LOG, RAY_BARRIER, TORCH, TRAINING_STEPS, collective_of, framework_of
+from nccl_doctor.domain.inner_calls import inner_call
 from nccl_doctor.facts.evidence import Evidence, SourceLine
 from nccl_doctor.facts.hang import Hang, LoneCall, UnevenLoaders
 from nccl_doctor.facts.script import Script, Snippet, UnevenCollective
 from nccl_doctor.facts.watch import Loader, Position
 from nccl_doctor.model.watch_endings import Processes
 
+Site = tuple[str, str | None]
+"""A line, with the call that it makes: all of a Lightning job may run under one `trainer.fit`."""
 Branches = Mapping[str, Snippet | None]
 """By the place of a collective that `check` finds only some ranks to reach: the line of the condition."""
 
@@ -63,18 +66,39 @@ def uneven_loaders(processes: Processes) -> UnevenLoaders | None:
     return None
 
 
+def skipping_ranks(positions: Mapping[int, Position], processes: Processes) -> tuple[int, ...]:
+    """Ranks that have asked for more batches than those that wait in a backward pass, and so left that pass out."""
+    waiting = [processes[rank] for rank, p in positions.items() if rank in processes and p.fresh and _in_backward(p)]
+    asked = {loader.site: loader.asked for process in waiting for loader in process.loaders if loader.in_use}
+    others = (process for process in processes.values() if process not in waiting)
+    ahead = (p for p in others if any(loader.asked > asked.get(loader.site, loader.asked) for loader in p.loaders))
+    return tuple(sorted(process.rank or 0 for process in ahead))
+
+
+def _in_backward(position: Position) -> bool:
+    """On a GPU, the backward pass issues its collectives from a thread that has no Python stack."""
+    has_no_line = any(c.pending and not c.at for c in position.calls) and any(call.at for call in position.calls)
+    in_stack = position.op == "backward" or any(frame.function == "backward" for frame in position.stack)
+    return position.waits and (has_no_line or in_stack)
+
+
 def lone_call(hang: Hang, positions: Mapping[int, Position], branches: Branches) -> LoneCall | None:
-    """The line that some ranks ran and the rest never did. `check` or the table of frameworks must know it."""
-    reached: dict[str, set[int]] = defaultdict(set)
+    """The call that some ranks made and the rest never did. `check` or the table of frameworks must know it."""
+    reached: dict[Site, set[int]] = defaultdict(set)
     for rank, position in positions.items():
         for line in (position.at if position.waits else None, *(call.at for call in position.calls)):
             if line:
-                reached[line.place].add(rank)
-    calls = [_described(op, at, reached[at.place], branches) for op, at in _suspects(hang, positions, branches)]
+                reached[_site(line)].add(rank)
+    calls = [_described(op, at, reached[_site(at)], branches) for op, at in _suspects(hang, positions, branches)]
     some = [call for call in calls if 0 < len(call.ranks) < len(positions)]
-    known = [call for call in some if call.branch_at or (call.framework and not _is_routine(call, positions))]
+    unproven = [c for c in some if c.framework and not (hang.skipped or _is_routine(c, positions))]
+    known = [call for call in some if call.branch_at] or unproven
     # A plain barrier is more often what the other ranks went on to.
-    return min(known, key=lambda c: (not c.branch_at, len(c.ranks), c.op == "barrier", c.ranks), default=None)
+    return min(known, key=lambda call: (len(call.ranks), call.op == "barrier", call.ranks), default=None)
+
+
+def _site(line: SourceLine) -> Site:
+    return line.place, line.callee
 
 
 def _described(op: str | None, at: SourceLine, ranks: set[int], branches: Branches) -> LoneCall:
@@ -82,6 +106,8 @@ def _described(op: str | None, at: SourceLine, ranks: set[int], branches: Branch
     branch_at = Evidence(branch.evidence.file, branch.evidence.line, branch.code) if branch else None
     call = LoneCall(tuple(sorted(ranks)), op, at, branch_at=branch_at)
     module, _, function = (at.callee or "").rpartition(".")
+    if inner := inner_call(module, function):
+        return replace(call, framework=inner.title, advice=inner.advice)
     framework, row = framework_of(module), collective_of(module, function)
     if framework is None or row is None or framework is TORCH or function in TRAINING_STEPS:
         return call
@@ -104,7 +130,7 @@ def _suspects(
 def _is_routine(lone: LoneCall, positions: Mapping[int, Position]) -> bool:
     """Whether a rank has come back to this line, so that the others must have joined it before."""
     for position in positions.values():
-        places = [call.at.place for call in position.calls if call.at]
-        if lone.at and sum(place == lone.at.place for place, _ in groupby(places)) > 1:
+        sites = [_site(call.at) for call in position.calls if call.at]
+        if lone.at and sum(site == _site(lone.at) for site, _ in groupby(sites)) > 1:
             return True
     return False

@@ -18,7 +18,14 @@ from nccl_doctor.model.wait_graph import World, find_hang
 from nccl_doctor.model.watch_endings import Processes, aborted_by_gloo, ending, left_behind, positions_at_exit, quitters
 from nccl_doctor.model.watch_history import watched_history
 from nccl_doctor.model.watch_mismatches import at_abort, by_place, in_new_group
-from nccl_doctor.model.watch_reasons import Branches, at_deferred_line, branches_in, lone_call, uneven_loaders
+from nccl_doctor.model.watch_reasons import (
+    Branches,
+    at_deferred_line,
+    branches_in,
+    lone_call,
+    skipping_ranks,
+    uneven_loaders,
+)
 
 
 def watched_processes(watches: Sequence[Watch]) -> list[Process]:
@@ -107,8 +114,10 @@ def _hang(
     called_exit = any(location.exit_code is not None for location in hang.locations)
     if called_exit or not (hang.mismatch or hang.circular or hang.absent_finished):
         return hang
-    uneven = uneven_loaders(processes)
-    return replace(hang, uneven=uneven, lone_call=None if uneven else lone_call(hang, positions, branches))
+    if uneven := uneven_loaders(processes):
+        return replace(hang, uneven=uneven)
+    hang = replace(hang, skipped=skipping_ranks(positions, processes))
+    return replace(hang, lone_call=lone_call(hang, positions, branches))
 
 
 def _location(position: Position, process: WatchedProcess | None) -> Location:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 import threading
 import time
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from nccl_doctor.facts.diagnosis import SCHEMA_VERSION
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.watch import Watch, WatchedProcess
 from nccl_doctor.report.delivery import ReportOptions
+from nccl_doctor.report.secrets import mask_secrets
 from nccl_doctor.sources.machine.scan import scan_machine
 from nccl_doctor.sources.scripts.read import read_scripts
 from nccl_doctor.sources.watch import ras
@@ -49,6 +51,7 @@ class Monitor:
         self._hung_at = self._saved_at = self._trimmed_at = 0.0
         self._saved: object = None
         self._announced = 0
+        self._command = mask_secrets(encodable(shlex.join(session.command)))
         self._checked = Facts()
         self._before_kill: tuple[WatchedProcess, ...] = ()
         """How they end after that is the doctor's doing."""
@@ -250,6 +253,7 @@ class Monitor:
             host=session.host,
             exit_status=self._status,
             program=encodable(os.path.basename(session.command[0])),
+            command=self._command,
             started=session.started,
             updated=time.time(),
             hang_timeout=session.hang_timeout,

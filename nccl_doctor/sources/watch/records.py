@@ -93,6 +93,7 @@ def process(state: State, rank: int | None, inherited: Mapping[str, str]) -> Wat
         local_rank=None if rank is None else state.get("spawn_index", whole_number(local_rank)),
         world_size=None if rank is None else _world_size(state),
         meeting=encodable(" ".join(state["environment"].get(name, "") for name in _ATTEMPT)),
+        attempt=whole_number(state["environment"].get("TORCHELASTIC_RESTART_COUNT")) or 0,
         joined="joined" in state,
         backends=tuple(state.get("backends", ())),
         recorders=tuple(state.get("recorders", ())),
@@ -163,7 +164,7 @@ def _last_activity(state: State) -> tuple[Activity, str | None]:
 def _loader(state: State, loader: State) -> Loader:
     site = zlib.crc32(ascii([(line, function) for _, line, function, _ in loader["stack"]]).encode())
     in_use = loader["number"] == state.get("loader_in_use")
-    return Loader(_line(state, loader["stack"]), site, loader["batches"], loader["complete"], in_use)
+    return Loader(_line(state, loader["stack"]), site, loader["batches"], loader["complete"], in_use, loader["asked"])
 
 
 def _signal(state: State) -> str | None:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from nccl_doctor.domain.frameworks import DEFERRED_LOG, LIGHTNING, RAY_BARRIER, collective_of, framework_of
+from nccl_doctor.domain.frameworks import RAY_BARRIER, collective_of
+from nccl_doctor.domain.inner_calls import hides_its_caller, inner_call
 from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine
 from nccl_doctor.facts.hang import Activity
 from nccl_doctor.words import encodable
@@ -63,8 +64,8 @@ def source_line(stack: RawStack | None, folder: str | None = None, exact: bool =
 def _callee(inner: Sequence[Frame]) -> str | None:
     """Names the framework's call that a line makes: the first that is a collective, past any decorators."""
     calls = [(m[1].replace("/", "."), f.function) for f in inner if (m := _INSTALLED.fullmatch(f.file))]
-    deferred = [call for call in calls if call[1] == DEFERRED_LOG and framework_of(call[0]) is LIGHTNING]
-    return next((".".join(call) for call in (*deferred, *(call for call in calls if collective_of(*call)))), None)
+    known = [call for call in calls if collective_of(*call) or inner_call(*call)]
+    return next((".".join(call) for call in (*(call for call in calls if hides_its_caller(*call)), *known)), None)
 
 
 def _path(frame: Frame, folder: str | None) -> str:

@@ -28,7 +28,7 @@ fix:
       Let every rank run {{ call.at.place }}. Keep only what one rank does alone, such as printing or writing a file,
       under `if {{ call.is_first or 'dist.get_rank() == 0' }}:`.
   - when: not call.branch_at
-    text: If a condition on the data decides whether a rank gets there, have all ranks agree on it first.
+    text: If the data decides whether a rank gets there, as with a `break` or a `continue`, let all ranks agree on that first.
 examples:
   - facts:
       watches:

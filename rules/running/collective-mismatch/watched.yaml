@@ -20,6 +20,15 @@ cases:
     fix:
       - text: "{{ loader.advice }}"
       - text: Or let all ranks stop at the smallest number of batches, which they agree on with an all_reduce before the loop.
+  - when: hang.skipped
+    title: A rank skipped a training step
+    blame: hang.skipped
+    message: "{{ ranks(hang.skipped) }} went past a batch without its backward pass, so the ranks fell out of step: {{ mismatch.comparison }}."
+    fix:
+      - text: >-
+          Look for a `continue`, a caught exception or a `return None` on {{ ranks(hang.skipped) }}, such as for a NaN
+          loss or an empty batch. Every rank must run backward for every batch.
+      - text: Let all ranks skip a batch together, after an all_reduce of a flag, or run backward on a loss of zero.
   - when: mismatch.differs_in == 'members'
     title: The ranks disagree on a call of new_group
     confidence: certain
@@ -66,3 +75,14 @@ examples:
             - {rank: 2, joined: true, signal: SIGTERM, ended_in_collective: true, exit_op: backward, exit_at: {file: train.py, line: 25}}
     expect: cause
     ranks: [1]
+  - facts:
+      watches:
+        - processes: [{rank: 0, loaders: [{asked: 16, in_use: true}]}, {rank: 1, loaders: [{asked: 17}]}]
+          standstill:
+            is_hang: true
+            positions:
+              - {rank: 0, activity: collective, stack: [{file: _tensor.py, function: backward}], calls: [{op: all_reduce, seq: 5}]}
+              - {rank: 1, activity: collective, calls: [{op: all_gather, seq: 5}]}
+    expect: cause
+    ranks: [1]
+    says: Rank 1 went past a batch

@@ -30,7 +30,24 @@ cases:
     fix:
       - text: "{{ hang.uneven.advice }}"
       - text: Or let all ranks stop at the smallest number of batches, which they agree on with an all_reduce before the loop.
+  - when: hang.skipped
+    title: A rank skipped a training step
+    confidence: likely
+    message: "{{ ranks(hang.skipped) }} went past a batch without its backward pass, and finished while {{ waiters }}."
+    fix:
+      - text: >-
+          Look for a `continue`, a caught exception or a `return None` on {{ ranks(hang.skipped) }}, such as for a NaN
+          loss or an empty batch. Every rank must run backward for every batch.
+      - text: Let all ranks skip a batch together, after an all_reduce of a flag, or run backward on a loss of zero.
 examples:
+  - facts:
+      watches:
+        - processes: [{rank: 0, loaders: [{asked: 16, in_use: true}]}, {rank: 1, left: 19, loaders: [{asked: 17}]}]
+          standstill:
+            is_hang: true
+            positions: [{rank: 0, activity: collective, op: backward, groups: [{count: 8}]}, {rank: 1, activity: exited, groups: [{count: 7}]}]
+    expect: cause
+    advises: Every rank must run backward
   - facts:
       watches:
         - exit_status: 1

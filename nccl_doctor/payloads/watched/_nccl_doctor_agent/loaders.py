@@ -36,6 +36,7 @@ def _batch_taken(arguments: Any, error: BaseException | None) -> None:
     if notes is None:
         return
     state["loader_in_use"] = notes["number"]
+    notes["asked"] += 1
     if isinstance(error, StopIteration):
         notes.update(batches=iterator._num_yielded, complete=True)
     elif not notes["complete"]:
@@ -47,7 +48,7 @@ def _pass_begins(iterator: Any) -> None:
     known, stack = state.setdefault("loaders", []), record.stack()
     notes = next((loader for loader in known if loader["stack"] == stack), None)
     if notes is None and len(known) < MAX_LOADERS:
-        notes = {"number": len(known), "stack": stack, "batches": 1, "complete": False}
+        notes = {"number": len(known), "stack": stack, "asked": 0, "batches": 1, "complete": False}
         known.append(notes)
     if notes is not None:
         setattr(iterator, _NOTES, notes)
