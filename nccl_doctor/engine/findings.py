@@ -93,7 +93,13 @@ def draft_findings(matches: Iterable[Match], facts: Facts) -> list[Draft]:
     for attempt in facts.jobs:
         # A watch that saw ranks left waiting knows better than a line that says that training is over.
         got_to_end = not any(hang.fatal for hang in attempt.watched)
-        passed = (m for m in attempt.messages if m.before_progress or (m.after_end and got_to_end))
+        # While every rank lives, an exception that names no rank was some helper's, such as Ray's controller.
+        all_live = bool(attempt.watched) and not attempt.exits and all(watch.all_ranks_live for watch in facts.watches)
+        passed = (
+            m
+            for m in attempt.messages
+            if m.before_progress or (m.after_end and got_to_end) or (all_live and m.exception and m.rank is None)
+        )
         outlived.update(((message.file, message.line), message) for message in passed)
     return [_draft_fatal_first(group, outlived) for group in groups.values()]
 

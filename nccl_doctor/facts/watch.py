@@ -277,6 +277,13 @@ class Watch:
         return tuple(latest[rank] for rank in sorted(latest))
 
     @property
+    def all_ranks_live(self) -> bool:
+        """They had all joined, and were there when the job last stood still."""
+        seen = self.standstill.positions if self.standstill else ()
+        have_left = any(position.activity in ("leaving", "exited", "gone") for position in seen)
+        return bool(seen) and not have_left and all(process.joined and not process.error for process in self.ranks)
+
+    @property
     def healthy(self) -> bool:
         """Seen from outside, only progress shows health."""
         return {"run": self.exit_status == 0, "attach": self.progress > 0, "self": True}[self.kind]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from support import report
 
 RANKS = 'for rank in 0 1; do RANK=$rank WORLD_SIZE=2 "$@" & pids="$pids $!"; done; wait $pids'
 JOB = """\
@@ -33,7 +34,7 @@ def start(bench, stand_in):
 
     def started(fault, *options):
         command = ["sh", "-c", RANKS, "-", sys.executable, "job.py", fault]
-        return bench.start(command, "--hang-timeout", 4, *options, env=stand_in)
+        return bench.start(command, "--hang-timeout", 4, "--ignore", "torch-cpu-only", *options, env=stand_in)
 
     return started
 
@@ -68,7 +69,7 @@ def test_ranks_that_all_compute_are_not_stalled(bench, start):
 def test_a_busy_rank_is_no_failure(bench, start):
     doctor = start("busy", "--on-hang", 'echo "$NCCL_DOCTOR_ACTION" > action')
     assert bench.until(lambda: bench.read("action")) == "none\n"
-    found = bench.report()
+    found = report("parse", "run", "--ignore", "torch-cpu-only", cwd=bench.folder)
     assert (found["verdict"], found["findings"][0]["ranks"]) == ("warning", [1])
     assert "Rank 1 is busy in evaluate at job.py:" in found["findings"][0]["message"]
     (bench.folder / "go-on").touch()

@@ -18,6 +18,7 @@ from nccl_doctor.facts.diagnosis import Diagnosis
 from nccl_doctor.facts.watch import Standstill, Watch
 from nccl_doctor.report import destination
 from nccl_doctor.report.delivery import ReportOptions, deliver
+from nccl_doctor.report.render import render
 from nccl_doctor.report.secrets import mask_secrets
 from nccl_doctor.sources.watch.folder import HIDDEN
 
@@ -67,7 +68,9 @@ class Reporter:
             return os.path.abspath(destination.expand(str(self._options.output)))
         folder = self._session.folder
         path = str((folder.own if folder else self._session.work) / f"{HIDDEN}hang-report")
-        _emit(diagnosis, self._options._replace(output=path))
+        options = self._options
+        with contextlib.suppress(DoctorError):
+            destination.write(path, render(diagnosis, options.format, options.redact, options.redact_words))
         return path
 
     def recovered(self, own: Facts, hang: Standstill) -> None:

@@ -106,12 +106,15 @@ class Agents:
         if (agent.state["revision"] if agent else 0) != state["revision"]:
             self.revision += 1
         before, progress = agent.progress if agent else 0, int(state.get("progress", 0))
-        motion = agent.motion if agent and progress == before else Motion()
+        # Lightning's first rank waits for as long as the others take to import, and that is no hang.
+        imports = agent and agent.state.get("modules") != state.get("modules") and agent.pid in self._ranks()
+        moved = progress != before or bool(imports)
+        motion = agent.motion if agent and not moved else Motion()
         agent = self._known[path.name] = Agent(path, state, stamp, time.monotonic(), progress=progress, motion=motion)
         if stack := threads.training_thread(agent.sampled).stack:
             motion.sample(stack)
         self.progress += abs(progress - before)
-        return progress != before
+        return moved
 
     def _forget_oldest(self) -> None:
         ended = [name for name, agent in self._known.items() if not agent.alive]

@@ -31,7 +31,7 @@ class Heartbeat:
         self.sample_until = 0.0
         self.extra_progress = 0
         """What the groups' counts miss: replays of CUDA graphs, and calls to backends that keep no count."""
-        self._beats = self._still = self._imported = 0
+        self._beats = self._still = 0
         self._counted, self._marked, self._reported = 0, -1, -1
         self._queues: dict[str, tuple[int, int]] = {}
         self._asked = self._dumped = ""
@@ -102,12 +102,12 @@ class Heartbeat:
 
     def _progress(self) -> int:
         self._counted = sum(group["count"] + 1 for group in state.get("groups", {}).values())
-        if "joining" not in state:  # The first rank of Lightning waits for as long as the others take to import.
-            self._imported = len(sys.modules)
-        return self._counted + self._imported + self.extra_progress
+        return self._counted + self.extra_progress
 
     def report(self) -> None:
         state["progress"] = self._progress()
+        if "joining" not in state:
+            state["modules"] = len(sys.modules)
         record.publish()
 
     def _record_position(self) -> None:
