@@ -37,12 +37,15 @@ def group_locations(single: Iterable[Location]) -> tuple[Location, ...]:
 
 def who(subject: Location | Call) -> str:
     """Such as `ranks 0, 1 and 3`."""
+    if isinstance(subject, Location) and subject.processes and not subject.ranks:
+        is_named = subject.processes == len(subject.pids) == 1
+        return f"process {subject.pids[0]}" if is_named else counted(subject.processes, "process", "processes")
     return rank_names(subject.ranks) if subject.ranks else "another process"
 
 
 def doing(location: Location) -> str:
     """Such as `wait in all_reduce at train.py:88`."""
-    is_plural = len(location.ranks) > 1
+    is_plural = max(len(location.ranks), location.processes) > 1
     if location.helper:
         return _awaiting(location, location.helper, is_plural)
     words = [_VERBS[location.activity][is_plural]]
@@ -83,7 +86,8 @@ def line(location: Location) -> SourceLine | None:
 
 def evidence(location: Location) -> Evidence | None:
     at = line(location)
-    return replace(at.evidence, note=who(location)) if at else None
+    quoted = location.dumped or (at.evidence if at else None)
+    return replace(quoted, note=who(location)) if quoted else None
 
 
 def main_locations(hang: Hang) -> tuple[Location, ...]:
@@ -92,6 +96,8 @@ def main_locations(hang: Hang) -> tuple[Location, ...]:
 
 
 def absent_locations(hang: Hang) -> tuple[Location, ...]:
+    if hang.from_stacks and any(location.waits for location in hang.locations):  # Their ranks may be unknown.
+        return tuple(location for location in hang.locations if not location.waits)[: MAX_LOCATIONS - 1]
     absent = set(hang.absent)
     return tuple(location for location in hang.locations if absent.intersection(location.ranks))[: MAX_LOCATIONS - 1]
 
