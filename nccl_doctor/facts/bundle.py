@@ -32,6 +32,8 @@ class Facts:
     saved_unexplained: tuple[Evidence, ...] = field(default=(), metadata={"saved": False})
     timings: tuple[Timings, ...] = field(default=(), metadata={"saved": False})
     """Of each rank's collectives. The model makes each job's `pace` of them, and only that is saved."""
+    commands: tuple[Evidence, ...] = ()
+    """The lines of the logs that show how each job was started."""
 
     def __add__(self, other: Facts) -> Facts:
         return Facts(
@@ -44,4 +46,5 @@ class Facts:
             self.saved_findings + other.saved_findings,
             self.saved_unexplained + other.saved_unexplained,
             self.timings + other.timings,
+            self.commands + other.commands,
         )

@@ -17,6 +17,7 @@ from nccl_doctor.report.limits import EVERYTHING, ReportLimits
 from nccl_doctor.report.outline import outline
 from nccl_doctor.report.render import Style
 from nccl_doctor.report.secrets import STARS
+from nccl_doctor.report.sections.launch import left_to_add
 from nccl_doctor.report.snippet import snippet
 from nccl_doctor.version import __version__
 from nccl_doctor.words import listed
@@ -68,8 +69,12 @@ def _footer(diagnosis: Diagnosis, post: str, style: Style) -> str:
         safety = "It is not redacted: only passwords and tokens are masked."
     else:
         safety = f"Replaced by stand-ins: {listed(hidden, len(hidden))}." if hidden else "Nothing had to be replaced."
+    asked = left_to_add(diagnosis.facts)
+    wishes = (
+        f"Not in the input, and worth adding: {listed(asked)}.\n\n" if asked and diagnosis.verdict != "clean" else ""
+    )
     look = "No filter knows every private word, so read this once before you post it."
-    return f"---\n\nMade by nccl-doctor {__version__}. {safety} {look}\n"
+    return f"---\n\n{wishes}Made by nccl-doctor {__version__}. {safety} {look}\n"
 
 
 def _size(parts: Iterable[str]) -> int:

@@ -10,6 +10,7 @@ from nccl_doctor.report.blocks import Block, Bullets, Cell, Heading, Quotes, Sec
 from nccl_doctor.report.limits import ReportLimits, shorten
 from nccl_doctor.report.sections.grid import grid
 from nccl_doctor.report.sections.job import job_summary, shared_gpus
+from nccl_doctor.report.sections.launch import launch_command
 from nccl_doctor.report.sections.overview import overview, verdict_label
 from nccl_doctor.report.strings import map_strings
 from nccl_doctor.words import counted, listed, visible
@@ -36,6 +37,7 @@ def outline(diagnosis: Diagnosis, limits: ReportLimits) -> list[Section]:
         *further,
         _harmless(diagnosis, limits),
         Section("Error lines that no rule explains", (Quotes(diagnosis.unexplained, room=3),)),
+        launch_command(facts),
         *summary,
         *(_source_sections("machine", facts) if facts.machines else []),
         _not_checked(diagnosis),

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reports.samples import SAMPLES, quoting
+from reports.samples import SAMPLES, quoting, stall
 from support import FIXTURES, ROOT
 
 import nccl_doctor
@@ -120,3 +120,13 @@ def test_the_post_says_what_was_replaced_and_asks_for_a_look():
     assert "Replaced by stand-ins: host names, folders and credentials." in footer
     assert "read this once before you post it" in footer
     assert "Nothing had to be replaced" in render(quoting("*** it failed ***"), "markdown")
+
+
+def test_the_post_has_the_launch_command_and_versions_or_asks_for_them():
+    command = "torchrun --nproc-per-node 2 /lustre/acme/train.py --api-key abc --lr 0.1"
+    log = (FIXTURES / "logs" / "duplicate" / "job.log").read_text()
+    post = nccl_doctor.parse_text(f"+ {command}\n{log}").to_markdown()
+    assert "torchrun --nproc-per-node 2 /lustre/dir-A/train.py --api-key *** --lr 0.1" in post
+    assert "NCCL 2.28.9" in post.replace("`", "")
+    assert "worth adding: the launch command" not in post
+    assert "worth adding: the launch command.\n" in render(stall(), "markdown")

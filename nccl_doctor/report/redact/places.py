@@ -96,7 +96,9 @@ PLACES = (
         "=",
         rf"(?:\b[A-Z_]*(?:{OWNED.upper()})|(?i:(?<![\w-])(?:--)?(?:wandb.)?(?:{OWNED})))[\"']? ?= ?[\"']?{{}}",
     ),
-    Place("name", "", rf"(?:--(?:wandb.)?(?:{OWNED}) +|[\"'](?:wandb.)?(?:{OWNED})[\"'][:,] ?[\"']){{}}"),
+    Place(
+        "name", "", rf"(?:--(?:wandb.)?(?:name=|(?:name|{OWNED}) +)|[\"'](?:wandb.)?(?:{OWNED})[\"'][:,] ?[\"']){{}}"
+    ),
     Place("name", "", r"(?:(?:SBATCH|PBS|BSUB)|\b(?:sbatch|srun|salloc)(?: -[\w=:-]+(?: \d+)?){0,12}) -[AJPpq] {}"),
     Place("name", "arn:", r"\barn:aws[\w-]*:[\w-]*:[\w-]*:{}", may_be_number=True),
     Place("name", "arn:", r"\barn:aws[\w-]*:[\w-]*:[\w-]*:\d*:(?:[\w-]+[/:])?(?P<name>[\w./@+=-]*\w)"),

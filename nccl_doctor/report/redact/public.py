@@ -13,21 +13,22 @@ _ORDINARY = """
     dist distributed dmesg docker doctor drive driver ds dump dumps efa efs ema engine env envs epoch err error etc eval
     example examples exit experiments extensions extras fabricmanager fail file final finetune first fix for fp from fs
     fsx fused generation git global gloo gnu gpfs gpt gpu gpus graph group guest has head hf high home homes host
-    hostname hosts hpc hpcx hub huggingface images imex include index infiniband info init input instruct interactive
-    its job jobs kaggle kern kernel kernels lab large last latest launcher ld leader lfs lib libexec libfabric libs
-    libvgpu lightning limits line linux llama lm local localtime log login logind logs long lora low lustre machine main
-    mamba manager master media megatron memory merged messages meta micromamba miniconda miniconda3 miniforge misc
-    mistral ml mnt model models modprobe module modules mp mpi mpirun multiprocessing name nccl nemo net network new nfs
-    ninja nobody node nodes none normal not notebook nptl nv nvidia nvme nvshmem nvswitch ofi ompi one openmpi opt optim
-    optimizer other out output outputs packages part passwd path peer peermem perf pg pip plugin pod port preload
-    pretrain primary probe proc process profile project projects pt public py pyenv python pytorch qwen raid rank ranks
-    ray rccl rdma recorder reduce regular remote resolv results rocm role root run runner runs runtime sbin scan scratch
-    script scripts security server service session set sft sh shard shards share shared sharp shm short singularity site
-    slurm small snap snapshots so socket software spool src srv standard states stderr stdout step storage store stubs
-    sys sysdeps syslog system systemd sysv targets task temp tensorboard test tests that the this time timeout tmp
-    tokenizer tools topo topology torch torchelastic torchrun trace train trainer training transformers transport triton
-    two ubuntu ucx unix use user username users usr util utils uv v val valid var venv version versions vllm vocab wandb
-    watch weights with work workdir worker workers working workspace world wsl x you your zero
+    hostname hosts hpc hpcx hub huggingface images imex include index inductor infiniband info init input instruct
+    interactive its job jobs kaggle kern kernel kernels lab large last latest launcher ld leader lfs lib libexec
+    libfabric libs libvgpu lightning limits line linux llama lm local localtime log login logind logs long lora low
+    lustre machine main mamba manager master media megatron memory merged messages meta micromamba miniconda miniconda3
+    miniforge misc mistral ml mnt model models modprobe module modules mp mpi mpirun multiprocessing name nccl nemo net
+    network new nfs ninja nobody node nodes none normal not notebook nptl nv nvidia nvme nvshmem nvswitch ofi ompi one
+    openmpi opt optim optimizer other out output outputs packages part passwd path peer peermem perf pg pip plugin pod
+    port preload pretrain primary probe proc process profile project projects pt public py pyenv python pytorch qwen
+    raid rank ranks ray rccl rdma recorder reduce regular remote resolv results rocm role root run runner runs runtime
+    sbin scan scratch script scripts security server service session set sft sh shard shards share shared sharp shm
+    short singularity site slurm small snap snapshots so socket software spool src srv standard states stderr stdout
+    step storage store stubs sys sysdeps syslog system systemd sysv targets task temp tensorboard test tests that the
+    this time timeout tmp tokenizer tools topo topology torch torchelastic torchinductor torchrun trace train trainer
+    training transformers transport triton two ubuntu ucx unix use user username users usr util utils uv v val valid var
+    venv version versions vllm vocab wandb watch weights with work workdir worker workers working workspace world wsl x
+    you your zero
 """
 ORDINARY = frozenset(_ORDINARY.split())
 
@@ -85,7 +86,7 @@ def is_shared_site(host: str) -> bool:
 
 def is_public_name(name: str) -> bool:
     """Tells whether a folder's or a file's name is made of common words, as `checkpoint-500` and `cuda-12.4` are."""
-    words = re.findall(r"[^\W\d_]+", name.lower())
+    words = re.findall(r"[^\W\d_]+", re.sub(r"\$\{?[A-Z_]+", "", name).lower())
     is_an_id = re.search(r"\d{3}", name) and not re.match(
         r"(?i)checkpoint|step|global_step|slurm|job|part|shard|rank|nccl|py\d|cu\d", name
     )
