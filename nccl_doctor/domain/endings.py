@@ -24,16 +24,21 @@ EVALUATION = re.compile(r"valid|eval|test|predict|\bval\b")
 START_UP = {
     "first-collective": re.compile(
         r"NCCL INFO .*(?:Init COMPLETE|Connected all|Init timings|Launch mode)"
+        r"|All (?:distributed|DDP) processes registered|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES"
         r"|^#.*(?:\bsize +count +type\b|\(B\) +\(elements\)|out-of-place +in-place)"
     ),
     "nccl": re.compile(
         r"NCCL INFO (?!.*(?:Destroy|Abort|opCount|[Cc]los|[Uu]nload|[Ff]inaliz))|[NR]CCL version:? \d"
-        r"|is using nccl==|Found nccl from library|GPU P2P access cache|Init torch distributed begin"
+        r"|Worker ready; awaiting tasks|distributed_init_method=\S+ backend=nccl|aiting for \d+ local"
+        r"|[Cc]ustom allreduce is disabled|Rank \d+ is connected to \d+ peer"
+        r"|is using nccl==|Found nccl from |GPU P2P access cache|Init torch distributed begin"
     ),
     "rendezvous": re.compile(
         r"nitializing (?:distributed|ddp|deepspeed distributed): GLOBAL_RANK|Initializing TorchBackend in DeepSpeed"
         r"|\| distributed init \(rank \d|> initializing torch distributed|Added key: store_based_barrier_key"
+        r"|init_distributed\] cdb=None"
     ),
+    "extension": re.compile(r"as PyTorch extensions root\.\.\."),
 }
 """The last line of a log that stops in each stage of the start-up."""
 INTERRUPTION = re.compile(r"^\W*(?:\^[CZ])*\W*$")

@@ -114,9 +114,9 @@ RUN_START = _phrases(
 """Printed once in a run, before anything can fail."""
 WORK_START = _phrases(
     *("***** Running training *****", "All distributed processes registered", "| distributed init (rank 0)"),
-    "> initializing torch distributed",
+    *("> initializing torch distributed", "Tracking run with wandb", "were not passed to `accelerate launch`"),
 )
-"""Printed by rank 0 alone, once it has got going."""
+"""Printed as a run gets going. A second one opens a new run only if the first run has visibly failed."""
 RESTARTING = _phrases("will restart worker group", "Restarting worker group")
 OTHER_EXITS = (
     _kind(

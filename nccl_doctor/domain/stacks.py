@@ -16,9 +16,32 @@ class Marks(NamedTuple):
 # In each table the first that shows wins. Many torch jobs import TensorFlow or JAX only to log or to load data.
 LIBRARIES = {
     "torch": Marks(("/torch/", "torch/distributed", "torch.", "ProcessGroup", "c10d", "c10::", "WorkNCCL")),
-    "paddle": Marks(("/paddle/", "Paddle", "paddle.distributed", "(External) ")),
-    "jax": Marks(("/jax/", "jaxlib", "jax.errors", "XlaRuntimeError", "JaxRuntimeError", "external/xla/", "clique")),
-    "tensorflow": Marks(("/tensorflow/", "tensorflow.python", "tensorflow/core/", "nccl_ops", "nccl_manager")),
+    "paddle": Marks(("/paddle/", "Paddle", "paddle.distributed", "workerlog.", "(External) ")),
+    "jax": Marks(
+        (
+            "/jax/",
+            "jaxlib",
+            "jax.errors",
+            "XlaRuntimeError",
+            "JaxRuntimeError",
+            "external/xla/",
+            "clique",
+            "PjRT",
+            "JAX ",
+            "RendezvousKey",
+        )
+    ),
+    "tensorflow": Marks(
+        (
+            "/tensorflow/",
+            "tensorflow.python",
+            "tensorflow/core/",
+            "nccl_archive",
+            "OpKernel",
+            "nccl_ops",
+            "nccl_manager",
+        )
+    ),
 }
 FRAMEWORKS = {
     "nemo": Marks(("/nemo/", "[NeMo "), ("Experiments will be logged at",)),
@@ -75,6 +98,9 @@ BANNERS = tuple(
 # What a fix may not name, because that job does not have it.
 NVIDIA_TOOLS = r"(?i)nvidia[-_]|fabric.?manager|compute-sanitizer|\bdcgmi?\b|\bnvcc\b"
 TORCH_TOOLS = r"(?i)torch|init_process_group|DataLoader|set_device|nccl-doctor (?:scan --)?probe"
+TORCH_AS_A_NAME = r"(?<!In )\btorch\b(?![._]| \d)"
+"""As in "install a newer torch", where another library's name fits just as well."""
+LIBRARY_NAMES = {"jax": "JAX", "tensorflow": "TensorFlow", "paddle": "Paddle"}
 SLURM_TOOLS = r"\b(?:sacct|sinfo|scontrol|squeue|sbatch|srun|seff)\b"
 AMD_COMMANDS = {"nvidia-smi": "rocm-smi --showpids --showmemuse", "nvidia-smi topo -m": "rocm-smi --showtopo"}
 NEUTRAL_FIX = "Run the job again with NCCL_DEBUG=INFO, and read the first warning of each host."

@@ -30,7 +30,7 @@ def blame(matches: Sequence[Match], host_fault: bool) -> tuple[tuple[int, ...], 
         hosts = {process.host for process in job.processes if process.rank in blamed and process.host}
         if not hosts and host_fault and printers and matches[0].case.role == "cause":
             hosts = _lone_host(printers, job)
-    if printers and len(hosts) > 1 and len(hosts) >= max(len(job.hosts), job.machines or 0):
+    if printers and len(hosts) > 1 and len(hosts) >= max(len(job.hosts), len(job.task_hosts), job.machines or 0):
         hosts = set()
     return ranks, tuple(sorted(hosts))
 
@@ -48,4 +48,4 @@ def _lone_host(printers: set[str | None], job: Job) -> set[str]:
     if printers == {None}:
         return {job.failed_host} if job.failed_host else set()
     named = {host for host in printers if host}
-    return named if len(named) == 1 and (len(job.hosts) > 1 or job.failed_host in named) else set()
+    return named if len(printers) == 1 and max(len(job.hosts), len(job.task_hosts)) > 1 else set()

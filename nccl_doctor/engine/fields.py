@@ -14,7 +14,10 @@ _DERIVED_IN: dict[str, tuple[str, ...]] = {
     "nccl_doctor.domain.variables.values": ("nccl_doctor.model.machine",),
     "nccl_doctor.facts.bundle": ("nccl_doctor.model.comparison", "nccl_doctor.compat.hangs"),
     "nccl_doctor.facts.hang": ("nccl_doctor.model.hang_words",),
-    "nccl_doctor.facts.job": ("nccl_doctor.model.networks",),
+    "nccl_doctor.facts.job": (
+        "nccl_doctor.model.errors",
+        "nccl_doctor.model.networks",
+    ),
     "nccl_doctor.facts.log": ("nccl_doctor.model.errors", "nccl_doctor.model.xids"),
     "nccl_doctor.facts.machine": ("nccl_doctor.model.machine", "nccl_doctor.model.rdma", "nccl_doctor.model.xids"),
     "nccl_doctor.facts.probe": ("nccl_doctor.model.probe",),

@@ -68,6 +68,10 @@ class JobVerdict:
     title: str | None = None
     ranks: tuple[int, ...] = ()
     hosts: tuple[str, ...] = ()
+    error: str | None = None
+    """The exception that the headline quotes."""
+    place: str | None = None
+    """The line of the job's code that raised it, such as `train.py:88`."""
 
 
 @dataclass(frozen=True, slots=True)

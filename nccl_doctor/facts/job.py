@@ -148,6 +148,8 @@ class Job:
     """Every rank that is seen got to a clean end, or the job says that its work is over."""
     stops_in: StartUp | None = None
     chore: Chore | None = None
+    task_hosts: tuple[str, ...] = ()
+    """The hosts on which srun reports a task that failed or was stopped."""
     failed_host: str | None = None
     """The only host, of several, whose tasks srun reports as failed by themselves."""
     restarted: bool = False

@@ -49,6 +49,8 @@ class Message:
     """Another exception was raised while this one was handled."""
     count: int = 1
     """How many like messages of this process this one stands for."""
+    source: str | None = None
+    """The statement that raised an exception, if that has no text of its own."""
     survived: bool = False
     """The process made or closed a communicator afterwards, or trained on. The model fills in this and the rest."""
     before_progress: bool = False

@@ -77,12 +77,12 @@ def _build_attempts(name: str | None, group: JobFiles, captures: Captures) -> It
 
 
 def _align_runs(segments: Sequence[Segment]) -> None:
-    """Where one file shows several runs and another of the job does not, that other counts towards the last run."""
-    last_run = max((segment.attempt + 1 for segment in segments if segment.is_replaced), default=0)
-    cut_files = {segment.file for segment in segments if segment.attempt}
+    """A job's files may show different numbers of runs, but they all end with its last."""
+    if not any(segment.is_replaced for segment in segments):
+        return
+    lasts = {segment.file: segment.attempt for segment in segments}
     for segment in segments:
-        if segment.file not in cut_files:
-            segment.attempt = last_run
+        segment.attempt += max(lasts.values()) - lasts[segment.file]
 
 
 def _build(segments: Sequence[Segment], captures: Captures) -> Job:
@@ -111,6 +111,7 @@ def _build(segments: Sequence[Segment], captures: Captures) -> Job:
         torch_version=next((line["version"] for line in transcript.matches(lines.TORCH_VERSION)), None),
         stack=read_stack(transcript.messages),
         exits=tuple(table.exits),
+        task_hosts=tuple(dict.fromkeys(end["host"] for end in transcript.matches(lines.TASK_EXIT))),
         failed_host=failed_host(transcript),
         connected=any(init["step"] == "COMPLETE" for _, init in table.inits),
         messages=tuple(transcript.messages),

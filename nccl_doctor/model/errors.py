@@ -3,12 +3,15 @@
 import re
 from collections.abc import Hashable
 
+from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.facts.job import Job
 from nccl_doctor.facts.log import Message
 from nccl_doctor.model.attempts import Segment
 from nccl_doctor.model.identity import is_fatal
 from nccl_doctor.model.survival import looks_uncaught
 
 MAX_SUMMARY = 320
+_NEAR_LINES = 60
 _WRAPPER = re.compile(
     r"RayTaskError|RemoteTraceback|TrainingFailedError|WorkerGroupError|FailedJobError"
     r"|^\S+: Caught \w+ in (?:DataLoader worker|replica|pin memory)|failed to import on the worker"
@@ -35,6 +38,8 @@ def link_chains(segment: Segment) -> None:
 def summary(message: Message) -> str:
     """The text on one line. An exception often says what is wrong only on its second or third."""
     text = " ".join(message.text.split())
+    if message.source and message.source.startswith("assert"):
+        text += f" in `{message.source}`"
     return text if len(text) <= MAX_SUMMARY else text[: MAX_SUMMARY - 4] + " ..."
 
 
@@ -48,4 +53,15 @@ def is_own_error(message: Message) -> bool:
     return is_fatal(message) and not (message.after_failure or _FROM_OUTSIDE.search(message.text))
 
 
-FIELDS = {Message: (summary, is_wrapper, is_own_error, looks_uncaught)}
+def last_error(job: Job) -> Evidence | None:
+    """The error line that stands just before the launcher's first word on a failure, if it is no exception."""
+    reports = [end.evidence for end in job.exits if end.evidence and end.evidence.line]
+    if not reports:
+        return None
+    first = min(reports, key=lambda report: report.line or 0)
+    near = range((first.line or 0) - _NEAR_LINES, first.line or 0)
+    errors = [m for m in job.messages if m.file == first.file and m.line in near and m.level == "error"]
+    return next((m.evidence for m in reversed(errors) if not (m.exception or m.survived or m.origin)), None)
+
+
+FIELDS = {Message: (summary, is_wrapper, is_own_error, looks_uncaught), Job: (last_error,)}

@@ -12,8 +12,15 @@ from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.model.attempts import LOG_DIR, Segment
 
 _SCHEDULER_FILE = re.compile(
-    r"slurm[-_.](\d+(?:_\d+)?)|\.[oe](\d{3,})$|(?<![\d.])(\d{4,}(?:_\d+)?)(?:[-_.]\w{1,12})?\.(?:out|err)(?:\.\w{2,4})?$"
+    r"slurm[-_.](\d+(?:_\d+)?)|\.[oe](\d{3,})(?:\.\w{1,4})?$"
+    r"|(?<![\d.])(\d{4,}(?:_\d+)?)(?:[-_.]\w{1,12})?\.(?:out|err|[oe]|OU|ER|std(?:out|err))"
+    r"(?:\.\w{2,4})?$"
 )
+_STREAM = re.compile(r"[._-](?:std)?(?:out|err|o|e)(?:\.(?:log|txt))?(?:\.(?:gz|bz2|xz|zst))?$")
+_MEMBER = re.compile(r"(?i)(?:node|rank|worker|host|task)[-_]?\d+|master")
+_LAUNCHES = (lines.LAUNCHER_START, lines.RUN_START)
+_SAME_START_SECONDS = 1800
+"""The launchers of one job wait no longer than this for each other."""
 
 
 @dataclass(eq=False)
@@ -46,6 +53,17 @@ class JobFiles:
         return files[0] if len(files) == 1 else f"{files[0]} (+{len(files) - 1})"
 
     @property
+    def started(self) -> float | None:
+        """When a launcher began the last run."""
+        starts = (message.time for s in self.segments for message, _ in s.transcript.with_any(*_LAUNCHES))
+        return max((time for time in starts if time is not None), default=None)
+
+    @property
+    def is_side_file(self) -> bool:
+        """Such as a configuration or a table of metrics, which shows nothing of a job's processes."""
+        return not self.claims and not any(s.transcript.messages or s.progress or s.traces for s in self.segments)
+
+    @property
     def is_debug_output(self) -> bool:
         """NCCL_DEBUG_FILE's files: NCCL's own lines, and no launcher's."""
         return "job" not in self.claims and all(
@@ -62,7 +80,7 @@ def group_jobs(files: Sequence[list[Segment]], one_job: bool = False) -> list[Jo
     launched = [group for group in groups if group not in set_aside]
     jobs = [_union(launched)] if one_job and launched else _join_compatible(launched)
     if len(jobs) != 1:
-        return _join_compatible(groups)
+        return _join_compatible([group for group in groups if not group.is_side_file])
     _add_as_attempts(jobs[0], debug)
     return jobs
 
@@ -73,6 +91,8 @@ def _describe(segments: list[Segment]) -> JobFiles:
     if numbered := _SCHEDULER_FILE.search(os.path.basename(name)):
         group.claims["job"] = numbered[numbered.lastindex or 0]
         group.links.add(("job", group.claims["job"]))
+    if stream := _STREAM.search(name):
+        group.links.add(("streams", name[: stream.start()]))
     if in_log_dir := LOG_DIR.search(name):
         group.links.add(("run", name[: in_log_dir.start()]))
     for segment in segments:
@@ -128,7 +148,18 @@ def _union(groups: Sequence[JobFiles]) -> JobFiles:
 
 def _agree(groups: Sequence[JobFiles]) -> bool:
     claims: dict[Hashable, Hashable] = {}
+    starts = [start for group in groups if (start := group.started) is not None]
+    if starts and max(starts) - min(starts) > _SAME_START_SECONDS:
+        return False
     return all(claims.setdefault(key, value) == value for group in groups for key, value in group.claims.items())
+
+
+def _join_members(groups: Sequence[JobFiles]) -> list[JobFiles]:
+    """Joins the files whose names differ only in the number of a node or a rank, if nothing speaks against it."""
+    alike: dict[str, list[JobFiles]] = defaultdict(list)
+    for group in groups:
+        alike[_MEMBER.sub("", _STREAM.sub("", os.path.basename(group.segments[0].file)))].append(group)
+    return [job for members in alike.values() for job in ([_union(members)] if _agree(members) else members)]
 
 
 def _join_compatible(groups: Sequence[JobFiles]) -> list[JobFiles]:
@@ -140,7 +171,7 @@ def _join_compatible(groups: Sequence[JobFiles]) -> list[JobFiles]:
     jobs: dict[str, list[JobFiles]] = {}
     for folder, members in sorted(folders.items()):
         above = jobs.get(nearest_folder(folder, jobs), [])
-        for job in [_union(members)] if _agree(members) else members:
+        for job in [_union(members)] if _agree(members) else _join_members(members):
             # torchrun's --log-dir, beside the launcher's own output.
             if len(above) == 1 and job.pids & above[0].pids and LOG_DIR.search(job.segments[0].file):
                 above[0].absorb(job)

@@ -26,7 +26,8 @@ def run_starts(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
         kind = next((kind for kind in _STARTS if kind in found), None)
         if kind is None:
             worked = worked or bool(opened and (message.exception or message.rank is not None or found))
-            ended_at = position + 1 if opened and not found.keys().isdisjoint(_LAST_WORDS) else ended_at
+            is_last_word = not found.keys().isdisjoint(_LAST_WORDS) or _ended_the_program(message)
+            ended_at = position + 1 if opened and is_last_word else ended_at
             continue
         first = opened.get(found[kind][0])
         gap = message.time - first.time if first and first.time is not None and message.time is not None else None
@@ -45,6 +46,11 @@ def run_starts(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
             opened, ended_at, worked = {}, None, False
         worked = worked or kind is lines.WORK_START
         opened.setdefault(found[kind][0], message)
+
+
+def _ended_the_program(message: Message) -> bool:
+    """An uncaught exception without a rank: that of a launcher, or of a job that has only one process."""
+    return message.rank is None and message.frames[:1] != () and message.frames[0].function == "<module>"
 
 
 def _is_trouble(message: Message, found: Found) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from itertools import filterfalse
 
 from nccl_doctor.domain import stacks
 from nccl_doctor.facts.diagnosis import Fix
@@ -36,7 +36,7 @@ def read_stack(messages: Sequence[Message], more: Iterable[str] = ()) -> JobStac
 
 
 def suited_fixes(fixes: Sequence[Fix], stack: JobStack) -> tuple[Fix, ...]:
-    """Leaves out the fixes, or just their commands, that need a tool which this job does not have."""
+    """Leaves out the fixes, sentences and commands that need a tool which this job does not have."""
     lacks = {
         stacks.NVIDIA_TOOLS: stack.gpu_maker == "amd",
         stacks.TORCH_TOOLS: stack.not_torch,
@@ -48,9 +48,12 @@ def suited_fixes(fixes: Sequence[Fix], stack: JobStack) -> tuple[Fix, ...]:
 
     suited = []
     for fix in fixes:
-        if not is_foreign(fix.text) and not is_foreign(fix.code):
+        text = re.sub(stacks.TORCH_AS_A_NAME, stacks.LIBRARY_NAMES.get(stack.library or "", "torch"), fix.text)
+        sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
+        if not is_foreign(sentences[0]):
             command = stacks.AMD_COMMANDS.get(fix.command or "") if is_foreign(fix.command) else fix.command
-            suited.append(replace(fix, command=command))
+            text = " ".join(filterfalse(is_foreign, sentences))
+            suited.append(Fix(text, command, fix.cost, None if is_foreign(fix.code) else fix.code))
     return tuple(suited) if suited or not fixes else (Fix(stacks.NEUTRAL_FIX),)
 
 

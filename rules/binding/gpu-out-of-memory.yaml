@@ -71,7 +71,7 @@ cases:
     blame: log.rank
     message: >-
       NCCL found no room for its own buffers on the GPU{{ on_host }}. It allocates them at a group's first collective,
-      and cannot use memory that torch has cached.
+      and cannot use memory that the framework has cached.
     fix:
       - text: 'Leave a GiB or two free: lower the batch size, or gpu_memory_utilization in vLLM.'
       - text: >-

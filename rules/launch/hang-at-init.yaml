@@ -5,8 +5,12 @@ stage: init
 action: get-evidence
 log:
   xla:
-    - 'waiting for .(?:initialize|acquire) clique.{0,600}may be stuck'
+    - 'waiting for .{0,20}(?:[iI]nitialize|[aA]cquire) clique.{0,600}may be stuck'
+  engine:
+    - 'No available shared memory broadcast block found in \d+ seconds'
 clues:
+  served:
+    - 'Application startup complete|init engine \(profile'
   unstuck:
     - 'Thread is unstuck'
   ended:
@@ -20,8 +24,19 @@ let:
   only_began: all([process.progress == 'init' for process in job.processes if process.progress != 'unknown'])
 confidence: possible
 cases:
-  - when: log and clue.unstuck
+  - when: log and (clue.unstuck or job.finished or log.before_progress)
     role: silent
+  - when: log.kind == 'engine' and clue.served and clue.served.line > log.line
+    role: silent
+  - when: log.kind == 'engine'
+    role: risk
+    title: vLLM's engine waits for its workers
+    message: The workers have not answered for a minute or more. They are still compiling or loading, or they hang in a collective.
+    fix:
+      - text: If it never goes on, run it once with --enforce-eager and --disable-custom-all-reduce.
+      - text: If that hangs too, turn direct transfers between GPUs off. If it then runs, turn the IOMMU or PCIe ACS off.
+        command: export NCCL_P2P_DISABLE=1
+        cost: Traffic between GPUs goes through host memory, which is slower.
   - when: log
     role: symptom
     message: XLA waits for the other GPUs to join the first communicator, and not all of them have arrived.
@@ -49,6 +64,11 @@ cases:
               If all have started, check that each host reaches MASTER_ADDR and its port. On one host, try once with
               NCCL_P2P_DISABLE=1.
             command: nccl-doctor probe
+      - when: job.stops_in.stage == 'extension'
+        message: The output stops where an extension is compiled or loaded. {{ may_just_end }}
+        fix:
+          - text: If it hangs here and no compiler runs, a build that was killed has left its lock behind. Delete that folder.
+            command: rm -r ~/.cache/torch_extensions
       - message: The output stops {{ place }}. {{ may_just_end }}
 why: >-
   While the first communicator is set up, the ranks exchange addresses and connect their GPUs, and nothing there has a
@@ -82,6 +102,9 @@ examples:
       #       size         count      type   redop    root     time   algbw   busbw
     expect: risk
     advises: iommu=pt
+  - log: "Using /home/ann/.cache/torch_extensions/py311 as PyTorch extensions root..."
+    expect: risk
+    advises: lock
   - log: "Initializing distributed: GLOBAL_RANK: 0, MEMBER: 1/8"
     expect: risk
     advises: --ntasks-per-node
@@ -92,7 +115,10 @@ examples:
     expect: cause
   - log: "This thread has been waiting for `initialize clique for rank 1` for 10 seconds and may be stuck."
     expect: symptom
+  - log: "No available shared memory broadcast block found in 60 seconds."
+    expect: risk
   - log:
+      - "No available shared memory broadcast block found in 60 seconds.\nINFO: Application startup complete."
       - "This thread has been waiting for `initialize clique for rank 1` for 10 seconds and may be stuck.\nThread is unstuck!"
       - "gpu1:7:7 [0] NCCL INFO cudaDriverVersion 12040\nLoading the data"
     expect: silent

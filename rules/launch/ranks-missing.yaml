@@ -22,7 +22,7 @@ log:
     - '[Ii]nitializing (?:distributed|ddp): GLOBAL_RANK: \d+, MEMBER: (?P<member>\d+)/(?P<expected>\d+)'
 clues:
   registered:
-    - 'All (?:distributed|DDP) processes registered|Completed store-based barrier|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES'
+    - 'All (?:distributed|DDP) processes registered|Completed store-based barrier|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES|NCCL INFO Bootstrap'
 let:
   while_joining: >-
     any([matches(frame.function, 'rendezvous|_share_and_gather|_assign_worker_ranks|init_process_group|_store_based_barrier|_create_c10d_store|_new_process_group_helper|synchronize|get_all$')

@@ -8,6 +8,7 @@ log:
   kernel:
     - '(?:custom_all_reduce|quick_all_reduce)\w{0,10}\.(?:cuh?|hip|h):\d+ .(?P<error>[^'']{1,100})'
     - '[Cc]ustom [Aa]ll.?[Rr]educe.{0,40}(?:failed|error)[: ]+(?P<error>.{1,100})'
+    - 'Error: .{0,200}(?:custom_all_reduce|allreduce_fusion)'
   tensorrt:
     - '\[TensorRT-LLM\].{0,200}(?P<error>peer access is not supported)'
     - '\[TensorRT-LLM\].{0,200}(?:cudaIpc\w+Handle|cudaDeviceEnablePeerAccess).{0,200}: (?P<error>[a-z ]{5,60})'
@@ -15,10 +16,11 @@ clues:
   expandable:
     - 'expandable_segments: ?True'
 let:
+  is_other_trouble: matches(log.text, 'out of memory') or (log.level in ['info', 'warning'] and not matches(log.text, 'Failed:'))
   is_in_it: any([matches(file, 'custom_all_reduce|quick_all_reduce') for file in log.frames.file[-4:]])
 role: cause
 cases:
-  - when: "'out of memory' in log.text or (log.level in ['info', 'warning'] and not known(log.exception))"
+  - when: (log.kind in ['kernel', 'tensorrt'] or is_in_it) and is_other_trouble
     role: silent
   - when: log.kind == 'tensorrt'
     message: TensorRT-LLM's custom all-reduce needs direct access between the GPUs, and CUDA answered "{{ log.error }}".
@@ -47,6 +49,7 @@ examples:
     expect: cause
     advises: Or keep it
   - log:
+      - "RuntimeError: trtllm_allreduce_fusion failed"
       - "RuntimeError: Custom allreduce failed: invalid device context"
       - "[TensorRT-LLM][ERROR] CUDA runtime error in error: peer access is not supported between these two devices"
       - "RuntimeError: [TensorRT-LLM][ERROR] CUDA runtime error in cudaIpcOpenMemHandle(&p, h, f): invalid argument"

@@ -9,7 +9,7 @@ log:
     - 'failed to peer with device'
     - 'failed to open CUDA IPC handle|failed to get CUDA IPC handle to device|(?:cuda|hip)IpcGetMemHandle failed'
     - 'series doesn.t support faster communication (?:broadband|via)'
-    - 'p2p\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN (?:Cuda|HIP) failure:? (?:\d{1,3} )?.?(?:invalid argument|operation not supported|operation not permitted|mapping of buffer|invalid resource|invalid device context|unknown error)'
+    - 'p2p\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN (?:Cuda|HIP) failure:? (?:\d{1,3} )?.?(?:invalid argument|operation not supported|operation not permitted|mapping of buffer|invalid resource|invalid device pointer|invalid device context|unknown error)'
     - 'nvmlDeviceGetP2PStatus\([^)]{0,50}\) failed: (?:Not Supported|Invalid Argument)'
   many:
     - 'peer mapping resources exhausted|cudaErrorTooManyPeers'
@@ -30,7 +30,7 @@ cases:
         command: export NCCL_P2P_LEVEL=PIX
         cost: The other pairs go through host memory.
       - text: If that is not enough, use one process for each GPU, and set NCCL_CUMEM_ENABLE=0.
-  - when: "'hipIpcGetMemHandle' in log.text"
+  - when: matches(log.text, 'hipIpcGetMemHandle|invalid device pointer')
     message: ROCm could not share a GPU buffer with another process{{ on_host }}.
     fix:
       - text: Switch ROCm's way of sharing memory. Some images set this to 1, which newer drivers refuse.

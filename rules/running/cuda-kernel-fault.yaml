@@ -13,11 +13,11 @@ log:
     - '(?P<what>an illegal memory access|an illegal instruction) was encountered'
     - '(?:CUDA|HIP|Cuda|cuda) ?(?:runtime error|error|failure|Error).{0,30}(?P<what>misaligned address|illegal memory access|illegal address)'
     - '(?:CUDA_ERROR_ILLEGAL_ADDRESS|cudaErrorIllegalAddress)'
-    - 'Memory access fault by GPU node'
+    - 'Memory access fault by GPU node|aborting with error ?: HSA_STATUS_ERROR_(?:MEMORY|EXCEPTION)'
   launch:
-    - 'unspecified launch failure'
-    - 'the launch timed out and was terminated'
-    - '(?:CUBLAS|CUDNN)_STATUS_EXECUTION_FAILED'
+    - '(?P<what>unspecified launch failure)'
+    - '(?P<what>the launch timed out and was terminated)'
+    - '(?P<what>(?:CUBLAS|CUDNN)_STATUS_EXECUTION_FAILED)'
     - 'HW Exception by GPU node'
   xid:
     - 'NVRM: Xid \([^)]+\): (?P<xid>8|11|13|31|32|43|69),'
@@ -51,7 +51,7 @@ cases:
     confidence: possible
     blame: log.rank
     message: >-
-      A kernel on {{ who }} failed without a reason. That is a bad memory access
+      A kernel on {{ who }} failed with "{{ log.what or 'a hardware exception' }}". That is a bad memory access
       in the kernel or, if it keeps to one GPU, failing hardware; the kernel log's Xid line tells which.
   - when: log.kind == 'xid'
     confidence: possible

@@ -24,7 +24,7 @@ cases:
     message: "{{ who }} could not write {{ target }} for want of space, and went on. Output may be missing."
   - when: log.kind == 'full'
     confidence: certain
-    message: "{{ who }} could not write {{ target }}{{ at_line }}: {{ log.what or log.summary }}."
+    message: "{{ who }} could not write {{ target }}{{ at_line }}: {{ log.what or 'there is no space left' }}."
   - when: log
     message: "{{ who }} could not finish writing a checkpoint{{ at_line }}. Nearly always the disk or the quota is full."
 why: >-

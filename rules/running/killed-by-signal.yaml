@@ -15,6 +15,7 @@ log:
     - 'Received (?:Signals\.)?(?P<signal>\w+) death signal'
     - 'SignalException: Process \d+ got signal: (?:Signals\.)?(?P<signal>\w+)'
     - 'Received (?P<signal>SIGTERM): 15'
+    - 'Detected (?P<signal>KeyboardInterrupt), attempting graceful shutdown'
 let:
   how_to_ask: {when: job.stack.scheduler, text: " (`{{ job.stack.scheduler_words.history }}`)"}
 role: cause
@@ -66,11 +67,11 @@ cases:
     fix:
       - text: Start the job inside tmux or screen, or in a session of its own.
         command: setsid torchrun YOUR_ARGUMENTS > job.log 2>&1 < /dev/null &
-  - when: log.signal in ['2', 'SIGINT']
+  - when: log.signal in ['2', 'SIGINT', 'KeyboardInterrupt']
     title: The job was interrupted with Ctrl-C
     effect: fails-job
     action: none
-    message: The launcher got SIGINT (Ctrl-C) and stopped its workers. If the job was hanging then, this input does not show why.
+    message: The job got SIGINT (Ctrl-C) and stopped. If the job was hanging then, this input does not show why.
     fix:
       - text: If you stopped it because it hung, run it with `nccl-doctor run`, which names the rank that the others wait for.
         command: nccl-doctor run -- YOUR_COMMAND
@@ -144,6 +145,7 @@ examples:
       - "WARNING:torch.distributed.elastic.agent.server.api:Received 1 death signal, shutting down workers"
       - "torch.distributed.elastic.multiprocessing.api.SignalException: Process 5 got signal: 15"
       - "[rank: 0] Received SIGTERM: 15"
+      - "Detected KeyboardInterrupt, attempting graceful shutdown ..."
       - "WARNING:torch.distributed.elastic.agent.server.api:Received 2 death signal, shutting down workers"
     expect: cause
   - log: |

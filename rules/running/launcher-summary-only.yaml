@@ -15,7 +15,7 @@ log:
     - 'error: [^ ]+: tasks? [\d,-]+: (?:Exited with exit code|Aborted)'
     - '(?:mpirun|mpiexec|prterun|orterun) (?:detected that one or more processes exited|noticed that process rank)'
     - '(?:Engine core initialization failed|WorkerProc initialization failed|Engine process failed to start|EngineDeadError|Worker proc \S+ died unexpectedly)'
-    - '(?:ActorDiedError|RayActorError): The actor died unexpectedly'
+    - 'Container rank \d+ status failed|ABORT!!! Out of all \d+ trainers|Received sigquit from a child|Rank \d+ scheduler is dead'
     - 'Fatal Python error: Aborted|Aborted +\(core dumped\)'
   exit_barrier:
     - 'Error waiting on exit barrier'
@@ -24,6 +24,7 @@ log:
     - '(?:no error file defined for parent|Force Terminated|tasks? [\d,-]+: Terminated|Failed to send MESSAGE_TASK_EXIT|terminate called (?:without an active exception|recursively))'
   ray:
     - 'Worker unexpectedly exits with a connection error code|A worker died or was killed while executing a task'
+    - '(?:ActorDiedError|RayActorError): The actor died unexpectedly|RayTaskError\((?:ActorDied|RayActor)Error\)|WorkerCrashedError'
 let:
   worker: ranks(first(job.exits).rank) if len(job.exits) == 1 else ranks(job.launcher_blames)
   own_exit: first([end for end in job.exits if not end.by_launcher])
@@ -40,18 +41,22 @@ cases:
       This host's workers all succeeded, and its launcher then waited in vain for the other hosts. One of them was still
       working, hung or had failed; the cause is in its log.
   - when: log.kind == 'ray'
+    title: A Ray worker died
     message: >-
-      A Ray worker vanished without an exception. Ray's three suggestions are printed for every such death, and the
-      cause is not in this input.
+      A Ray worker vanished without an exception. Most often it was killed because its host ran out of RAM, or torch's
+      watchdog ended it after a timeout. Ray prints the same three guesses for every such death.
     fix:
-      - text: On the worker's machine, look for an OOM kill or a crash.
+      - text: On the worker's machine, look for an OOM kill or a crash. If it was memory, offload less to the CPU, or ask for more.
         command: sudo dmesg -T | grep -iE 'out of memory|killed process|segfault|xid'
       - text: Add that machine's worker logs.
         command: nccl-doctor parse /tmp/ray/session_latest/logs
   - when: log
-    message: >-
-      {{ worker or 'A worker' }} {{ ended }}, and the launcher stopped the rest. The cause is not in this input: a
-      launcher's "Root Cause" is only whoever exited first on that host.
+    evidence: [job.last_error]
+    message:
+      - "{{ worker or 'A worker' }} {{ ended }}, and the launcher stopped the rest."
+      - when: job.last_error
+        text: "No rule knows the last error before that: {{ job.last_error.text[:240] }}"
+        else: "The cause is not in this input: a launcher's \"Root Cause\" is only whoever exited first on that host."
   - for_each: watch in watches
     when: watch.exit_status and not logs
     stage: teardown
@@ -74,6 +79,11 @@ fix:
     command: nccl-doctor run -- YOUR_COMMAND
 examples:
   - log: |
+      ERROR: the vocabulary file is empty
+      ERROR:torch.distributed.elastic.multiprocessing.api:failed (exitcode: 1) local_rank: 0 (pid: 77) of binary: /usr/bin/python
+    expect: symptom
+    says: the vocabulary file is empty
+  - log: |
       torch.distributed.elastic.multiprocessing.errors.ChildFailedError:
       train.py FAILED
       Root Cause (first observed failure):
@@ -95,6 +105,7 @@ examples:
       - "RuntimeError: Engine core initialization failed. See root cause above."
       - "ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task."
       - "Fatal Python error: Aborted"
+      - "Container rank 0 status failed cmd ['python'] code 1 log log/workerlog.0"
       - "ERROR:torch.distributed.elastic.agent.server.api:Error waiting on exit barrier. Elapsed: 300.1 seconds"
       - "WARNING:torch.distributed.elastic.multiprocessing.api:Sending process 77 closing signal SIGTERM"
     expect: symptom

@@ -8,6 +8,7 @@ log:
   result:
     - '(?:NCCL|nccl\w{0,20}) (?:[eE]rror|failure|failed).{0,300}?(?P<result>unhandled (?:cuda|system) error|internal error|invalid usage|invalid argument)'
     - '(?P<result>nccl(?:UnhandledCuda|System|Internal)Error|ncclInvalid(?:Usage|Argument))'
+    - '(?:Nccl error,|NCCL:) +(?P<result>unhandled (?:cuda|system) error|internal error|invalid usage|invalid argument)'
     - 'NCCL_ERROR_(?P<result>[A-Z_]+)'
     - 'NCCL [eE]rror(?: in:| \d+:|: )'
     - 'NCCL operation .{0,200}failed: (?P<result>unhandled \w+ error|internal error|invalid \w+)'
@@ -86,6 +87,7 @@ examples:
   - log:
       - "RuntimeError: NCCL error in: ProcessGroupNCCL.cpp:825, unhandled system error, NCCL version 2.7.8"
       - "ncclUnhandledCudaError: Call to CUDA function failed."
+      - "OSError: (External)  Nccl error, unhandled cuda error"
       - "cupy_backends.cuda.libs.nccl.NcclError: NCCL_ERROR_INVALID_USAGE"
       - "RuntimeError: NCCL error in: /pytorch/torch/csrc/distri"
       - "gpu1:7:9 [0] enqueue.cc:100 NCCL WARN Cuda failure 'invalid resource handle'"

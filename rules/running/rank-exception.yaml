@@ -58,6 +58,7 @@ cases:
       - when: endswith(log.exception, 'KeyboardInterrupt')
         confidence: likely
         title: The job was interrupted with Ctrl-C
+        action: none
         message:
           - {when: frame, text: "{{ who }} was interrupted at {{ frame.place }}.", else: "{{ who }} was interrupted."}
           - If the job was hanging then, this input does not show why.
@@ -84,13 +85,16 @@ cases:
     follows: ends-process
     let:
       alike: ranks([hit.rank for hit in logs if hit.text == log.text and hit.user_frame == frame])
+      is_telling: log.frames and not (log.chained or log.is_wrapper)
       unnamed: {when: known(log.local_rank), text: "Local rank {{ log.local_rank }}", else: A process}
     message:
       - "{{ alike or unnamed }} raised {{ raised }}"
       - {when: log.raised_from, text: "It began as {{ log.raised_from }}"}
     cases:
       # The last link of a chain, and what a wrapper hands on, say best what went wrong.
-      - when: log.frames and not (log.chained or log.is_wrapper)
+      - when: is_telling and matches(log.exception, 'ModuleNotFound|ImportError|FileNotFound|PermissionError|OSError')
+        action: fix-setup
+      - when: is_telling
       - when: log
     fix:
       - when: endswith(log.exception, 'ModuleNotFoundError')

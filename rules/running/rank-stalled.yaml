@@ -2,6 +2,7 @@ format: 2
 id: rank-stalled
 title: A rank never reached the collective
 action: fix-code
+host_fault: true
 effect: [hangs-job, hangs-until-killed]
 follows: [ends-process, kills-job, stalls-rank]
 let:

@@ -34,7 +34,7 @@ cases:
   - when: log.kind == 'feature'
     message: The job uses code that needs a newer driver than the one {{ installed }}.
   - when: log
-    message: "{{ the_driver }} is older than the CUDA that torch or NCCL was built with. CUDA says the same when there is no driver at all."
+    message: "{{ the_driver }} is older than the CUDA that the framework or NCCL was built with. CUDA says the same when there is no driver at all."
   - for_each: machine in machines
     let:
       driver: machine.driver

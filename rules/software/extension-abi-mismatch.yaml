@@ -1,7 +1,6 @@
 format: 2
 id: extension-abi-mismatch
 title: A compiled extension does not fit the installed libraries
-stage: launch
 host_fault: false
 log:
   symbol:
@@ -39,8 +38,7 @@ cases:
           - text: Take other CUDA installations off LD_LIBRARY_PATH, or unload the module that adds them.
             command: unset LD_LIBRARY_PATH
           - text: If that does not help, install the framework again in a fresh environment.
-      - confidence: certain
-        message: >-
+      - message: >-
           {{ log.library }} cannot be loaded (undefined symbol {{ log.symbol[:80] }}). It was built for another release of
           torch or CUDA, or with another C++ ABI.
   - when: log.kind == 'library'

@@ -65,6 +65,9 @@ why: >-
   GPU code is compiled for particular generations of GPU. A build made before a GPU existed has nothing that it can
   run, and new builds drop old generations. Extensions such as flash-attn are compiled separately from torch.
 fix:
+  - when: job.stack.gpu_maker == 'amd'
+    text: Install a ROCm build that lists this GPU's gfx target, or rebuild the extension with PYTORCH_ROCM_ARCH set to it.
+    command: rocminfo | grep gfx
   - text: >-
       Compare the GPU with what torch was built for, and install a build that lists it. Blackwell needs CUDA 12.8 or
       later.

@@ -24,6 +24,8 @@ class _Traceback:
     indent: int | None = None
     """Of its `File` lines. Source is indented further, unless a paste has lost all indentation."""
     source_is_due: bool = False
+    source: str | None = None
+    """What the last frame quotes."""
     width: int = 0
     """Of rich's box. rich wraps the exception's text to it."""
     writers: int = 1
@@ -181,7 +183,7 @@ class Assembler:
             return True
         if text.startswith('File "') and (frame := patterns.python_frame(text)):
             traceback = stream.traceback = traceback or _Traceback(line.number)
-            traceback.indent, traceback.source_is_due = indent, True
+            traceback.indent, traceback.source_is_due, traceback.source = indent, True, None
             self._add_frame(traceback, frame, line)
             self._raises_within(stream, line, patterns.RUN_ON_EXCEPTION)
             return True
@@ -234,6 +236,8 @@ class Assembler:
         if self._raises_within(stream, line, patterns.GLUED_EXCEPTION):
             return True
         is_flat = traceback.source_is_due and indent == traceback.indent and patterns.FLAT_CODE.match(text)
+        if traceback.source_is_due and (is_deeper or is_flat):
+            traceback.source = text[:200]
         traceback.source_is_due = traceback.source_is_due and not (is_deeper or is_flat)
         if (is_deeper and not text.startswith("what():")) or is_flat or not text.strip("^~ "):
             traceback.seen = line.number
@@ -258,6 +262,7 @@ class Assembler:
             line.level = "error"
         if traceback := stream.traceback:
             line.frames = tuple(traceback.frames)
+            line.source = traceback.source if line.text == exception else None
             traceback.writers -= 1
             if not traceback.writers:
                 stream.traceback = None

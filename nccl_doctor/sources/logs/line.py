@@ -27,6 +27,7 @@ class Line:
     frames: tuple[Frame, ...] = ()
     chained: bool = False
     count: int = 1
+    source: str | None = None
     has_header: bool = False
     """It has a header that its writer prints once a message, so it continues no other line."""
     from_hook: bool = False
@@ -41,5 +42,5 @@ class Line:
     def message(self, file: str) -> Message:
         return Message(
             file, self.number, self.text, self.rank, self.local_rank, self.task, self.host, self.pid, self.device,
-            self.level, self.origin, self.time, self.exception, self.frames, self.chained, self.count,
+            self.level, self.origin, self.time, self.exception, self.frames, self.chained, self.count, self.source,
         )  # fmt: skip

@@ -15,7 +15,7 @@ cases:
       - text: Leave train_batch_size out of the configuration, and DeepSpeed works it out.
       - text: If the last number of the message is 1 though you use several GPUs, start the job with deepspeed or torchrun.
   - explains: [port-in-use]
-    message: The number of processes does not fit the parallel layout that the job was configured with.
+    message: The number of processes does not fit the parallel layout that the job was configured with. {{ log.summary }}
     fix:
       - text: Start as many processes as the product of the parallel sizes (tensor, pipeline, data), or change those sizes.
 examples:

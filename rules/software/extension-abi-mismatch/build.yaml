@@ -1,6 +1,7 @@
 format: 2
 id: extension-abi-mismatch/build
 title: An extension failed to compile
+stage: launch
 log:
   toolkit:
     - 'Installed CUDA version (?P<have>[\d.]+) does not match the version torch was compiled with (?P<want>[\d.]*\d)'
