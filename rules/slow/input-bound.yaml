@@ -5,6 +5,7 @@ let:
   pace: job.pace
   wait: job.pace.input
   line: {when: wait.at, text: ", in {{ wait.at.function }} at {{ wait.at.place }}"}
+  in_trainer: known(job.stack.framework) and job.stack.framework == 'trainer'
   gpu_is_busy: known(wait.gpu_utilization) and wait.gpu_utilization >= 85
 when: job.pace.straggler is None and wait.milliseconds >= 0.5 * pace.step and pace.step >= 10 and not gpu_is_busy
 role: risk
@@ -19,7 +20,10 @@ why: >-
   A GPU is idle until its next batch is there. More GPUs do not help if they share the cores or the storage that
   prepare the batches.
 fix:
-  - when: wait.workers == 0
+  - when: wait.workers == 0 and in_trainer
+    text: Load in the background, with about as many workers as each rank has cores.
+    code: TrainingArguments(..., dataloader_num_workers=4)
+  - when: wait.workers == 0 and not in_trainer
     text: Load in the background, with about as many workers as each rank has cores.
     code: DataLoader(..., num_workers=4, persistent_workers=True, pin_memory=True)
   - when: wait.workers > 0

@@ -8,6 +8,11 @@ why: >-
   DDP and FSDP average the ranks' gradients, but do not divide the data. If every rank reads all of it, an epoch takes as
   long as on one GPU, and equal batches give the gradient that one GPU would.
 fix:
+  - when: job.stack.framework == 'accelerate'
+    text: Pass the loader through Accelerate too, which divides it among the ranks.
+    code: loader = accelerator.prepare(loader)
+  - when: job.stack.framework == 'lightning'
+    text: Let Lightning add the sampler. Remove use_distributed_sampler=False, or with Fabric call fabric.setup_dataloaders(loader).
   - text: Give each rank its own part with a DistributedSampler, in place of shuffle=True.
     code: |
       sampler = DistributedSampler(dataset)  # from torch.utils.data

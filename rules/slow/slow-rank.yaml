@@ -8,6 +8,7 @@ let:
   gpu: slow.gpu
   who: ranks(slow.ranks)
   it: {when: len(slow.ranks) > 1, text: "{{ ranks(first(slow.ranks)) }}", else: it}
+  option: {when: job.stack.framework == 'trainer', text: dataloader_num_workers=4 in TrainingArguments, else: num_workers=4 in the DataLoader}
   share: round(100 * slow.late_steps / pace.steps)
   line: {when: slow.at, text: ", in {{ slow.at.function }} at {{ slow.at.place }}"}
   # Every busy GPU meets its power limit, so a reason counts only with a clock that is lower than the others'.
@@ -44,7 +45,7 @@ why: >-
   others show full GPU load while they wait.
 fix:
   - when: slow.spent_on == 'data' and slow.workers == 0
-    text: Load in the background with num_workers=4 or more in the DataLoader. Then see why this rank's samples or storage are slower.
+    text: Load in the background with {{ option }}. Then see why this rank's samples or storage are slower.
   - when: slow.spent_on == 'data' and (slow.workers is None or slow.workers > 0)
     text: >-
       See why this rank loads more slowly: larger samples in its shard, slower storage, or fewer free cores on its host.

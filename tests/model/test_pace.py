@@ -220,3 +220,27 @@ def test_a_dump_with_damaged_times_does_not_hide_the_others(tmp_path, damage):
     dumps = real("pauses-timed")
     dumps[0]["entries"][100]["duration_ms"] = damage
     assert blamed(judged(tmp_path, dumps)) == [3]
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_garbled_records_get_a_report(tmp_path, seed):
+    chance = random.Random(seed)
+    dumps = Simulation(chance.randint(2, 4), timed=seed % 2).ddp(lambda step: {1: 0.03}, steps=40)
+    garbling = {
+        "time_created_ns": lambda: chance.choice([0, int(EPOCH * 1e9), chance.getrandbits(60)]),
+        "time_discovered_completed_ns": lambda: chance.choice([None, 1, chance.getrandbits(60)]),
+        "duration_ms": lambda: chance.choice([None, 0, 1e9]),
+        "collective_seq_id": lambda: chance.randrange(200),
+        "input_sizes": lambda: [[chance.choice([0, -3, 7, 1 << 70])]],
+        "process_group": lambda: (chance.choice("012"), ""),
+        "profiling_name": lambda: chance.choice(["gloo:barrier", "nccl:send 0->1", "nccl:broadcast"]),
+    }
+    for key in chance.sample(sorted(garbling), 2):
+        share = chance.choice([0.02, 0.3, 1])
+        garbled = chance.sample(dumps, chance.choice([1, len(dumps)]))
+        for entry in (entry for dump in garbled for entry in dump["entries"]):
+            if chance.random() < share:
+                entry[key] = garbling[key]()
+    diagnosis = judged(tmp_path, dumps)
+    assert "could not be drawn" not in diagnosis.to_text(verbose=True)
+    assert not [gap for gap in diagnosis.not_checked if "bug" in gap.why]
