@@ -140,7 +140,7 @@ def changed_functions(old: Release, new: Release) -> Iterator[str]:
     nodes = [n for glob in CALLERS for file in PACKAGE.glob(glob) for n in ast.walk(ast.parse(file.read_bytes()))]
     used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     used |= {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    for name in used:
+    for name in used - {"__init__"}:
         before, after = old.signatures.get(name), new.signatures.get(name)
         existed = before or (name.startswith("_") and name in old.texts)  # C++ bindings often have no stub.
         if existed and not after and name not in new.texts:

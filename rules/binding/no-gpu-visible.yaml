@@ -9,6 +9,7 @@ log:
   none:
     - 'No (?:CUDA|HIP) GPUs are available'
     - 'ProcessGroupNCCL is only sup|supported with GPUs, no GPUs found'
+    - 'nccl2 requires at least one CUDA device'
     - 'no (?:CUDA|ROCm)-capable device is detected|CUDA_ERROR_NO_DEVICE|cudaErrorNoDevice|hipErrorNoDevice'
     - 'No supported gpu backend found|Accelerator.? can ?not run on your system|You requested GPUs but none are available'
     - 'But your machine only has: ?\[\]'
@@ -75,6 +76,7 @@ examples:
     ranks: [1]
   - log:
       - 'ValueError: ProcessGroupNCCL is only supported with GPUs, no GPUs found!'
+      - 'RuntimeError: nccl2 requires at least one CUDA device'
       - 'RuntimeError: cuda runtime error (100) : no CUDA-capable device is detected'
       - 'MisconfigurationException: No supported gpu backend found!'
       - 'MisconfigurationException: You requested GPUs: [0] But your machine only has: []'

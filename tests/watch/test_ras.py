@@ -21,11 +21,16 @@ for asked in itertools.count():
     with server.accept()[0] as client, client.makefile("rw") as stream:
         print("asked", flush=True)
         for line in stream:
-            if "STATUS" in line:
+            if "STATUS" in line or ("DIAGNOSTICS" in line and os.path.exists("diagnostics")):
                 break
-            too_old = "FORMAT" in line and sys.argv[1].endswith("txt")
+            too_old = "DIAGNOSTICS" in line or ("FORMAT" in line and sys.argv[1].endswith("txt"))
             stream.write("ERROR: Unknown command\\n" if too_old else "OK\\n")
             stream.flush()
+        else:
+            continue
+        if "DIAGNOSTICS" in line:
+            stream.write(open("diagnostics").read())
+            continue
         status = open(sys.argv[1]).read().replace("04:27:32", time.strftime("%H:%M:%S"))
         if os.path.exists("busy"):
             status = status.replace('"AllReduce": ', '"AllReduce": %d' % (asked + 1))
@@ -52,6 +57,16 @@ def failures(found):
 def test_a_job_without_agents_is_followed_through_ras(bench, capture):
     assert bench.run(serve(capture), "--hang-timeout", 4, "--kill-after", 0) == 124
     assert failures(bench.report()) == [("rank-stalled", [1])]
+
+
+def test_nccls_diagnostics_are_asked_for_at_a_hang_and_judged(bench):
+    (bench.folder / "diagnostics").write_text(
+        "node0:46 NCCL DIAG [INFO] NCCL environment: mismatch across 2 ranks in comm 0x7b for NCCL_BUFFSIZE\n"
+        "node0:46 NCCL DIAG [INFO] NCCL environment: NCCL_BUFFSIZE=(unset) on rank(s) {0}\n"
+        "node0:46 NCCL DIAG [INFO] NCCL environment: NCCL_BUFFSIZE=1048576 on rank(s) {1}\n"
+    )
+    assert bench.run(serve("ras.json"), "--hang-timeout", 4, "--kill-after", 0) == 124
+    assert {"rank-stalled", "node-config-drift"} <= {finding["id"] for finding in bench.report()["findings"]}
 
 
 def test_the_answers_of_a_hang_that_recovered_do_not_count_later(bench):

@@ -156,6 +156,8 @@ class Monitor:
         if self._folder:
             with contextlib.suppress(OSError):
                 files = {ras.file_name(number, answer): answer.encode() for number, answer in enumerate(answers, 1)}
+                if answers:
+                    files |= ras.diagnostics(self._find_ras)
                 for rank, trace in self._agents.traces().items():
                     files[f"{DUMP_PREFIX}{rank}"] = trace.read_bytes()  # A dump that torch writes later replaces it.
                     trace.unlink()
@@ -269,6 +271,8 @@ class Monitor:
 
     def _not_checked(self) -> Iterator[NotChecked]:
         yield from (NotChecked(what, why) for what, why in list(self._gaps.items()))
+        for why in sorted({why for process in self._agents.processes() for why in process.blind}):
+            yield NotChecked("Single collectives", f"They cannot be seen: {why}.")
         if self._agents.python() is None and self._status is not None:
             yield NotChecked(
                 "CUDA state and Python stacks",

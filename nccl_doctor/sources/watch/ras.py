@@ -41,13 +41,13 @@ def status(address: tuple[str, int]) -> str:
     return _ask(address, b"SET FORMAT json", b"VERBOSE STATUS")
 
 
-def diagnostics(address: tuple[str, int]) -> dict[str, bytes]:
+def diagnostics(find_address: Callable[[], tuple[str, int] | None]) -> dict[str, bytes]:
     """Has NCCL compare GPUs, links, Xids and settings over the whole job. Returns the answer as a log, by its name.
 
     There is none before NCCL 2.32, which calls the command unknown.
     """
     with contextlib.suppress(DoctorError):
-        if "NCCL DIAG" in (answer := _ask(address, b"DIAGNOSTICS")):
+        if (address := find_address()) and "NCCL DIAG" in (answer := _ask(address, b"DIAGNOSTICS")):
             return {"nccl-diagnostics.log": answer.encode()}
     return {}
 

@@ -1,0 +1,38 @@
+"""Which recorder the agent reads, and what `run` does without one. A stand-in for torch plays NCCL's backends."""
+
+import sys
+
+import pytest
+
+JOB = """
+import os, pickle, sys, time, types
+import torch
+from torch.distributed import distributed_c10d as c10d
+
+backend, rank = sys.argv[1], int(os.environ["RANK"])
+entries = []
+def dump(*_, backend="gloo"):
+    return pickle.dumps({"entries": entries if backend == "nccl2" else [], "pg_status": {"0": status}})
+sys.modules["torch._C._distributed_c10d"] = types.SimpleNamespace(_dump_fr_trace=dump, _dump_nccl_trace=dump)
+status = {"last_enqueued_collective": -rank, "last_completed_collective": -1}
+c10d.Group.name = lambda _: backend
+c10d._world.pg_flight_recorder_hooks = c10d._world.pg_map if backend == "nccl2" else {}
+torch.distributed.init_process_group("nccl")
+if rank == 0:  # The call returns at once, and the rank blocks later.
+    entries.append({"process_group": ("0", ""), "profiling_name": "nccl2:all_reduce", "collective_seq_id": 1})
+    c10d.GroupMember.WORLD.count += 1
+time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize(("backend", "call"), [("nccl2", "all_reduce #1"), ("nccl3", "collective")])
+def test_a_rank_that_blocks_after_the_call_is_seen_waiting(bench, stand_in, backend, call):
+    (bench.folder / "job.py").write_text(JOB)
+    launch = f'for rank in 0 1; do RANK=$rank WORLD_SIZE=2 "$0" job.py {backend} & done; wait'
+    assert bench.run(["sh", "-c", launch, sys.executable], "--hang-timeout", 4, "--kill-after", 0, env=stand_in) == 124
+    report, said = bench.report(), bench.read("doctor.err")
+    assert bench.headline() == ("rank-stalled", "cause", [1])
+    assert call in report["findings"][0]["message"]
+    is_unknown = backend == "nccl3"
+    assert ("cannot see single collectives" in said.partition("hang: ")[0]) == is_unknown
+    assert any("nccl3" in gap["why"] for gap in report["not_checked"]) == is_unknown
