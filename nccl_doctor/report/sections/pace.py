@@ -22,14 +22,13 @@ def sections(facts: Facts) -> list[Section]:
     if pace is None:
         return []
     bars = tuple(_bar(row, pace) for row in pace.ranks)
-    blocks: list[Block] = [
-        f"The mean of {counted(pace.steps, 'step')} after warm-up.",
-        Picture((_legend(pace), *bars)),
-        Cell(_LIMITS[pace.limit], "warn") if pace.limit else "",
-    ]
-    glance = Picture((_legend(pace), *bars[:GLANCE_ROWS]))
+    steps, limit = counted(pace.steps, "step"), _LIMITS[pace.limit] if pace.limit else ""
+    blocks = (f"The mean of {steps} after warm-up.", Picture((_legend(pace), *bars)), limit and Cell(limit, "warn"))
+    glance: tuple[Block, ...] = (Picture((_legend(pace), *bars[:GLANCE_ROWS])),)
+    if pace.straggler is None:
+        glance += (f"No slow rank shows in {steps}. {limit}",)
     return [
-        Section("Where a step's time goes", tuple(blocks), glance=(glance,)),
+        Section("Where a step's time goes", blocks, glance=glance),
         Section("Ranks over time", _over_time(pace), detail=pace.straggler is None),
     ]
 
