@@ -19,6 +19,7 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Confidence, Finding, Fix, Role
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import Message
+from nccl_doctor.model.pasted import cited_lines
 from nccl_doctor.model.stack import suited_fixes
 
 _NUMBER = re.compile(r"0x[0-9a-f]+|[0-9]+")
@@ -141,14 +142,18 @@ def _is_waived(rule_id: str, line: Evidence, facts: Facts) -> bool:
 def evidence_of(match: Match) -> Iterator[Evidence]:
     if match.hit:
         yield match.hit.evidence
+    pasted = cited_lines(match.scope.values()) if match.source == "machine" else ()
     for item in match.case.evidence:
         if isinstance(item, str):
             yield from _lines(evaluate(item, match.scope))
+            continue
+        if pasted:  # Such an item says what a scan read, and where.
             continue
         parts = {key: fill(template, match.scope) for key, template in item.items()}
         line = int(parts["line"]) if re.fullmatch(r"[0-9]{1,15}", parts.get("line", "")) else None
         if parts["text"] != UNKNOWN:
             yield Evidence(parts.get("file", ""), line, parts["text"], parts.get("note") or None)
+    yield from pasted
 
 
 def _lines(value: Any) -> Iterator[Evidence]:

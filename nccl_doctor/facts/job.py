@@ -6,6 +6,7 @@ from typing import Literal
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.hang import Hang, Mismatch, RasError, UnreadDumps
 from nccl_doctor.facts.log import Message
+from nccl_doctor.facts.outputs import Benchmark
 from nccl_doctor.facts.pace import Pace, SameSamples
 from nccl_doctor.facts.stack import JobStack
 
@@ -142,6 +143,8 @@ class Job:
     pace: Pace | None = None
     """Where the time of its steps goes."""
     same_samples: SameSamples | None = None
+    benchmarks: tuple[Benchmark, ...] = ()
+    """Runs of nccl-tests, and the probe's measurement."""
     connected: bool = False
     """Some rank made a communicator."""
     finished: bool = False

@@ -6,6 +6,7 @@ from dataclasses import replace
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.hang import Hang
 from nccl_doctor.facts.job import Job, Process
+from nccl_doctor.model.benchmarks import on_machine, probed_benchmark
 
 
 def fold(facts: Facts) -> Facts:
@@ -20,6 +21,8 @@ def fold(facts: Facts) -> Facts:
 
 def _with_hangs(facts: Facts) -> Facts:
     jobs = [replace(job, hang=_logged_hang(job) or job.hang) for job in facts.jobs]
+    if len(facts.machines) == 1:
+        jobs = [replace(j, benchmarks=tuple(on_machine(run, facts.machines[0]) for run in j.benchmarks)) for j in jobs]
     if not (facts.watches or facts.probe):
         return replace(facts, jobs=tuple(jobs))
     # Watches and the probe concern the last attempt, if the logs are of one job.
@@ -46,6 +49,8 @@ def _with_live_sources(job: Job, facts: Facts) -> Job:
         from nccl_doctor.model.probed import probed_hang
 
         views += filter(None, [probed_hang(facts.probe.baseline)])
+        if measured := probed_benchmark(facts.probe, facts.machines):
+            job = replace(job, benchmarks=(*(run for run in job.benchmarks if run.tool != "probe"), measured))
     if facts.watches:
         from nccl_doctor.model.watched import watched_hangs, watched_processes
 

@@ -33,6 +33,7 @@ def outline(diagnosis: Diagnosis, limits: ReportLimits) -> list[Section]:
         *opening,
         *(_source_sections("pace", facts) if _shows_pace(diagnosis) else []),
         *(_source_sections("probe", facts) if facts.probe else []),
+        *(_source_sections("outputs", facts) if facts.jobs else []),
         *(_source_sections("watch", facts) if facts.watches else []),
         *further,
         _harmless(diagnosis, limits),
@@ -105,10 +106,16 @@ def _no_finding(diagnosis: Diagnosis, label: Cell) -> tuple[Block, ...]:
 
 def _subjects(facts: Facts) -> str:
     files = {name for job in facts.jobs for name in job.files}
+    runs = [run for job in facts.jobs for run in job.benchmarks if run.tool != "probe"]
+    tools = [*(run.tool for run in runs), *(line.note or "" for machine in facts.machines for line in machine.pasted)]
+    files -= {line.file for run in runs for line in run.evidence}
+    files -= {line.file for machine in facts.machines if not machine.pasted_in_log for line in machine.pasted}
+    scans = [machine for machine in facts.machines if not machine.pasted]
     parts = [
         counted(len(files), "log file") if files else "",
+        f"the output of {listed(list(dict.fromkeys(tools)))}" if tools else "",
         counted(len(facts.scripts), "script") if facts.scripts else "",
-        counted(len(facts.machines), "machine") if facts.machines else "",
+        counted(len(scans), "machine") if scans else "",
         "a live all_reduce" if facts.probe else "",
         "the job as it ran" if facts.watches else "",
     ]

@@ -18,11 +18,14 @@ from nccl_doctor.facts.log import Document
 from nccl_doctor.facts.timings import Timings
 from nccl_doctor.model.build import build_jobs
 from nccl_doctor.model.collectives import Captures
+from nccl_doctor.model.pasted import with_outputs
 from nccl_doctor.sources.dumps import ras, timings
 from nccl_doctor.sources.dumps.recorder import DumpError, is_dump, read_dump
 from nccl_doctor.sources.logs.named import Input
 from nccl_doctor.sources.logs.progress import Progress
 from nccl_doctor.sources.logs.read import read_inputs
+from nccl_doctor.sources.outputs import nccl_tests
+from nccl_doctor.sources.outputs.read import read_outputs
 
 MAX_RECORDS = 20_000
 
@@ -32,6 +35,7 @@ def read_input_facts(inputs: Iterable[Input], literals: Iterable[str] = (), show
     reading = read_inputs(inputs, (*literals, *lines.LITERALS), lines.STRUCTURAL, show_progress=show_progress)
     captures, saved, skipped = Captures(), [], list(reading.not_checked)
     timed: list[Timings] = []
+    outputs = read_outputs(reading.logs)
     with Progress("Reading dumps and reports", len(reading.documents), enabled=show_progress) as bar:
         for document in reading.documents:
             try:
@@ -41,6 +45,8 @@ def read_input_facts(inputs: Iterable[Input], literals: Iterable[str] = (), show
                     timed += timings.read_timings(captures.dumps[-1], data, len(reading.documents))
                 elif timings.is_steps_file(data):
                     saved.append((document.name, Facts(timings=timings.read_steps_file(document.name, data))))
+                elif nccl_tests.is_result(data):
+                    outputs.benchmarks.append(nccl_tests.read_json(document.name, data))
                 elif ras.is_status(data):
                     captures.statuses.append(ras.read_json(document.name, data))
                 else:
@@ -48,14 +54,16 @@ def read_input_facts(inputs: Iterable[Input], literals: Iterable[str] = (), show
             except DumpError as error:
                 skipped.append(NotChecked(document.name, f"The file {error}."))
             bar.advance()
-    if not (reading.logs or reading.scripts or captures.files or saved):
+    if not (reading.logs or reading.scripts or captures.files or outputs.benchmarks or saved):
         reasons = "".join(f"\n  {item.what}: {item.why}" for item in skipped[:10])
         raise DoctorError(f"There is nothing to read.{reasons}")
     watched = len({os.path.dirname(name) for name, facts in saved if facts.watches}) == 1
-    jobs = build_jobs(reading.logs, captures, one_job=watched)
+    jobs = with_outputs(build_jobs(outputs.logs, captures, one_job=watched), outputs.benchmarks, outputs.stacks)
     if saved or reading.scripts:  # A README beside scans or scripts is no job.
-        jobs = tuple(job for job in jobs if job.messages or job.processes or job.waits)
-    found = _keep_jobs_apart(Facts(jobs=jobs, not_checked=tuple(skipped), timings=tuple(timed)), saved)
+        jobs = tuple(job for job in jobs if job.messages or job.processes or job.waits or job.benchmarks)
+    found = _keep_jobs_apart(
+        Facts(outputs.machines, jobs=jobs, not_checked=tuple(skipped), timings=tuple(timed)), saved
+    )
     if reading.scripts:
         from nccl_doctor.sources.scripts.read import read_scripts
 

@@ -30,6 +30,7 @@ _DUMP_NAME = lazy(r"(?i)trace|dump|flight|nccl|^[^.]*\d$")
 _JSON_START = lazy(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"')
 _DOCUMENT_KEYS = lazy(
     rb'"(?:pg_config|pg_status|nccl_comm_state|profiling_name|collective_seq_id|communicators|communicators_count)"\s*:'
+    rb'|"version"\s*:\s*\d+\s*,\s*"start_time"'  # nccl-tests
     rb'|"schema"\s*:\s*\d|"facts"\s*:\s*\{|"entries"\s*:\s*\[\s*\]'
 )
 _NOTEBOOK_KEYS = lazy(rb'"(?:cell_type|nbformat)"\s*:')
