@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from nccl_doctor.engine.actions import make_safe
 from nccl_doctor.engine.fallout import precedence, settle
 from nccl_doctor.engine.findings import FAILURES, Draft, draft_findings, evidence_of, without_numbers
 from nccl_doctor.engine.functions import ranks
 from nccl_doctor.engine.match import Match, claimed_messages, match_all
+from nccl_doctor.engine.overview import job_verdicts, suspect_hosts, verdict_of
 from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.diagnosis import Action, Diagnosis, Finding, Fix, JobVerdict, SuspectHost, Verdict
+from nccl_doctor.facts.diagnosis import Action, Diagnosis, Finding, Fix, Verdict
 from nccl_doctor.facts.evidence import Evidence, NotChecked
 from nccl_doctor.model.fold import fold
 
@@ -31,7 +33,11 @@ def diagnose(facts: Facts, rules: RuleSet) -> Diagnosis:
 
 def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosis:
     drafts = draft_findings((match for match in matches if not rules.ignores(match.rule.id, match.case.part)), facts)
-    drafts += [Draft(finding) for finding in facts.saved_findings if not rules.ignores(finding.id, finding.part)]
+    drafts += [
+        Draft(finding, host_fault=finding.action != "fix-code")
+        for finding in facts.saved_findings
+        if not rules.ignores(finding.id, finding.part)
+    ]
     current = _settle_attempts([draft for draft in drafts if not draft.earlier_run], facts)
     current = [draft for draft in current if not _is_beside_the_point(draft, facts)]
     earlier = [draft for run in _settle_each(d for d in drafts if d.earlier_run).values() for draft in run]
@@ -41,10 +47,12 @@ def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosi
         # The first finding heads the report, and that must not be about a run that no longer counts.
         for draft in earlier:
             draft.change(role="noise", action="none")
-    findings = tuple(draft.finding for draft in sorted([*current, *earlier], key=precedence))
+    drafts = sorted([*current, *earlier], key=precedence)
+    for draft in drafts:
+        make_safe(draft, facts)
+    findings = tuple(draft.finding for draft in drafts)
     unexplained, left_out = _unexplained(matches, facts)
-    verdict = _verdict(findings, _shows_health(facts))
-    jobs = _job_verdicts(findings, facts)
+    verdict = verdict_of(findings, _shows_health(facts))
     broken = (NotChecked("A shipped rule", problem) for problem in rules.broken)
     return Diagnosis(
         verdict=verdict,
@@ -53,8 +61,8 @@ def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosi
         unexplained=unexplained,
         not_checked=(*facts.not_checked, *broken, *left_out),
         next_steps=_next_steps(facts) if verdict == "inconclusive" else (),
-        jobs=jobs,
-        suspect_hosts=_suspect_hosts(jobs),
+        jobs=job_verdicts(findings, facts),
+        suspect_hosts=suspect_hosts(drafts),
         facts=facts,
     )
 
@@ -120,13 +128,6 @@ def _shows_health(facts: Facts) -> bool:
     return bool(facts.machines or facts.scripts)
 
 
-def _verdict(findings: Sequence[Finding], healthy: bool) -> Verdict:
-    roles = {finding.role for finding in findings}
-    if roles.intersection(FAILURES):
-        return "failure"
-    return "warning" if "risk" in roles else "clean" if healthy else "inconclusive"
-
-
 def _action(verdict: Verdict, findings: Sequence[Finding]) -> Action:
     if verdict in ("failure", "warning"):
         return findings[0].action
@@ -149,29 +150,6 @@ def _unexplained(matches: Sequence[Match], facts: Facts) -> tuple[tuple[Evidence
     more = len(lines) - MAX_UNEXPLAINED
     note = NotChecked(f"{more:,} more kinds of error line", f"Only the first {MAX_UNEXPLAINED} are listed.")
     return tuple(lines.values())[:MAX_UNEXPLAINED], [note] if more > 0 else []
-
-
-def _job_verdicts(findings: Sequence[Finding], facts: Facts) -> tuple[JobVerdict, ...]:
-    finished = {job.name: job.finished for job in facts.jobs if job.name is not None}
-    by_job: dict[str | None, list[Finding]] = defaultdict(list)
-    for finding in findings:
-        if finding.role != "noise":
-            by_job[finding.job].append(finding)
-    verdicts = []
-    for name, healthy in finished.items():
-        verdict, lead = _verdict(by_job[name], healthy), next(iter(by_job[name]), None)
-        details = (lead.id, lead.title, lead.ranks, lead.hosts) if lead else (None, None, (), ())
-        verdicts.append(JobVerdict(name, verdict, *details))
-    return tuple(verdicts)
-
-
-def _suspect_hosts(jobs: Sequence[JobVerdict]) -> tuple[SuspectHost, ...]:
-    blamed: dict[str, list[str]] = defaultdict(list)
-    for job in jobs:
-        for host in job.hosts:
-            blamed[host].append(job.job)
-    repeats = [SuspectHost(host, tuple(names)) for host, names in blamed.items() if len(names) > 1]
-    return tuple(sorted(repeats, key=lambda suspect: (-len(suspect.jobs), suspect.host)))
 
 
 def _next_steps(facts: Facts) -> tuple[Fix, ...]:
