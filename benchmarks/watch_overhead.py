@@ -2,8 +2,8 @@
 
     python benchmarks/watch_overhead.py [--pairs 8] [--seconds 4]
 
-The job is one DDP rank with a small model, on NCCL if there is a GPU. Its steps are bound by Python, which is the worst
-case for an agent that shares the interpreter. Runs alternate, and the figures are medians over the pairs.
+The job is one DDP rank with a small model and a DataLoader, on NCCL if there is a GPU. Its steps are bound by Python,
+the worst case for an agent that shares the interpreter. Runs alternate, and the figures are medians over the pairs.
 """
 
 import argparse
@@ -13,17 +13,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
 
 def agent_cpu_seconds() -> float:
-    """The agent's thread can keep the GIL from the job for no longer than this."""
-    state = getattr(sys.modules.get("_nccl_doctor_agent.record"), "state", None)
-    if state is None:
-        return 0.0
-    thread = state["stack_request"][0]
-    return time.clock_gettime(~thread << 3 | 6)  # Linux's clock of one thread's CPU time.
+    """The agent's threads, which `threading` does not know, can keep the GIL from the job for no longer than this."""
+    agents = sys._current_frames().keys() - {thread.ident for thread in threading.enumerate()}
+    return sum(time.clock_gettime(time.pthread_getcpuclockid(thread)) for thread in agents)
 
 
 def job(seconds: float) -> None:
@@ -36,13 +34,14 @@ def job(seconds: float) -> None:
     dist.init_process_group("gloo" if device == "cpu" else "nccl", store=dist.HashStore(), rank=0, world_size=1)
     layers = [torch.nn.Linear(64, 64) for _ in range(8)]
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Sequential(*layers).to(device))
-    optimizer, batch = torch.optim.SGD(model.parameters(), lr=1e-6), torch.ones(32, 64, device=device)
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-6)
+    batches = iter(torch.utils.data.DataLoader([torch.ones(32, 64)] * 1_000_000, batch_size=None))
 
     def train_for(duration: float) -> float:
         begin, steps = time.perf_counter(), 0
         while not steps or time.perf_counter() - begin < duration:
             optimizer.zero_grad()
-            loss = model(batch).sum()
+            loss = model(next(batches).to(device)).sum()
             loss.backward()
             optimizer.step()
             dist.all_reduce(loss.detach())
@@ -94,7 +93,7 @@ def main() -> None:
     step = statistics.median(p[False]["step"] for p in pairs)
     spread = f"{min(ratios):+.1%} to {max(ratios):+.1%}"
     print(f"step: {step * 1e3:.2f} ms, {statistics.median(ratios):+.2%} watched ({spread})")
-    print(f"CPU time of the agent's thread: {statistics.median(p[True]['share'] for p in pairs):.3%} of the loop")
+    print(f"CPU time of the agent's threads: {statistics.median(p[True]['share'] for p in pairs):.3%} of the loop")
     return None
 
 
