@@ -126,7 +126,7 @@ class Agents:
 
     def _ranks(self) -> dict[int, int]:
         """Maps pids to ranks, leaving out launchers and a rank's helpers, which may have RANK set too."""
-        states = {agent.pid: agent.state for agent in self._known.values() if "loader_worker" not in agent.state}
+        states = {agent.pid: agent.state for agent in self._known.values() if "loads_for" not in agent.state}
         stated = {pid: rank for pid, state in states.items() if (rank := records.stated_rank(state)) is not None}
         spawned = {pid: state["spawn_index"] for pid, state in states.items() if "spawn_index" in state}
         # The workers of one `mp.spawn` hold consecutive ranks, so one that has begun to join tells the others'.
@@ -235,10 +235,10 @@ class Agents:
         """Returns the loader worker or the thread that a rank waits for, and the motion that tells whether it works."""
         folder = agent.state.get("cwd")
         if threads.waits_for_loader(trainer.stack):
-            workers = [a for a in self._known.values() if a.alive and a.state["parent"] == agent.pid]
+            workers = [a for a in self._known.values() if a.alive and a.state.get("loads_for") == agent.pid]
             # A batch is awaited in its turn, so the worker that has been still for longest holds up the others.
             for worker in sorted(workers, key=lambda worker: -worker.motion.still_seconds):
-                if "loader_worker" in worker.state and (stack := threads.loading_stack(worker.threads(patience))):
+                if stack := threads.loading_stack(worker.threads(patience)):
                     return Helper("loader worker", worker.pid, stacks.source_line(stack, folder)), worker.motion
             stopped = (task.pid for task in procfs.tasks() if task.parent == agent.pid and task.state in "Tt")
             pid = next(stopped, None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from _thread import start_new_thread
 from time import sleep
 
@@ -68,9 +69,10 @@ def _length(batches: Any) -> int | None:
 def _report_from_worker() -> None:
     """Writes nothing in a healthy job, whose loaders start workers all the time."""
     threads.take_only_requests()
+    rank = sys.modules["multiprocessing"].parent_process().pid  # Under a fork server, that is not the parent.
     while True:
         sleep(record.HEARTBEAT_SECONDS)
         if os.path.exists(os.path.join(record.FOLDER, "standstill")):
             quietly(threads.answer_requests)
-            state.update(loader_worker=True, threads=threads.stacks(threads.frames()))
+            state.update(loads_for=rank, threads=threads.stacks(threads.frames()))
             quietly(record.publish)
