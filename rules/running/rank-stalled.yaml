@@ -10,7 +10,7 @@ let:
   are: pick(hang.absent, 'is', 'are')
   where: {when: hang.absent_whereabouts, text: "{{ hang.absent_whereabouts }}."}
   duration: {when: hang.seconds, text: "No collective has finished for {{ hang.seconds }} s."}
-  line: first(hang.absent_locations).at.place
+  line: first(hang.absent_locations).line.place
 cases:
   - for_each: hang in job.hangs
     role: cause
