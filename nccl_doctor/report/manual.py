@@ -74,7 +74,12 @@ def entry_of(rule: Rule, part: Part | None = None) -> Entry:
         commands=[command for source, command in COMMANDS.items() if source in sources],
         why=_general(why, scope),
         fixes=[
-            Fix(*(_general(text or "", scope) for text in (fix.text, fix.command, fix.cost)), _code(fix.code, scope))
+            Fix(
+                _general(fix.text, scope),
+                _general(fix.command or "", scope),
+                _general(fix.cost or "", scope),
+                _code(fix.code, scope),
+            )
             for fix in fixes
         ],
         refs=rule.refs_for(name),

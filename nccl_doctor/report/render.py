@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nccl_doctor.facts.diagnosis import Diagnosis
-from nccl_doctor.report.secrets import mask_secrets
+from nccl_doctor.report.secrets import STARS, mask_secrets
 from nccl_doctor.report.strings import map_strings
 
 FORMATS = ("text", "markdown", "json", "sarif", "html")
@@ -31,7 +31,7 @@ def render(
 ) -> str:
     """Returns the report in one of FORMATS. `redact=None` redacts Markdown, and any format with `redact_words`."""
     shown = map_strings(diagnosis, mask_secrets)
-    had_secrets = shown is not diagnosis
+    had_secrets = shown is not diagnosis or any(STARS in watch.command for watch in diagnosis.facts.watches)
     if redact is None:
         redact = format == "markdown" or bool(redact_words)
     if redact or redact_words:

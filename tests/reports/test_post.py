@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reports.samples import SAMPLES, quoting, stall
-from support import FIXTURES, ROOT
+from support import FIXTURES, ROOT, doctor
 
 import nccl_doctor
 from nccl_doctor.commands.parse import read_facts
@@ -130,3 +130,9 @@ def test_the_post_has_the_launch_command_and_versions_or_asks_for_them():
     assert "NCCL 2.28.9" in post.replace("`", "")
     assert "worth adding: the launch command" not in post
     assert "worth adding: the launch command.\n" in render(stall(), "markdown")
+
+
+def test_run_saves_its_command_without_secrets(tmp_path):
+    done = doctor("run", "--format", "markdown", "--dir", tmp_path, "--", "sh", "-c", "exit 3", "--token", "Hunter2")
+    assert "sh -c 'exit 3' --token ***" in done.stderr
+    assert not any(b"Hunter2" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())

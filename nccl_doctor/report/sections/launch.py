@@ -22,4 +22,5 @@ def left_to_add(facts: Facts) -> list[str]:
 
 
 def _commands(facts: Facts) -> tuple[Evidence, ...]:
-    return facts.commands
+    watched = next((watch.command for watch in facts.watches if watch.command), None)
+    return (Evidence(text=watched),) if watched else facts.commands
