@@ -19,9 +19,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from packaging.version import Version
+
 ROOT = Path(__file__).resolve().parents[1]
 JOBS = ROOT / "fixtures" / "watch" / "jobs"
 FAULTS = json.loads((JOBS / "hangs.json").read_text())
+
+
+def applies(fault: dict[str, Any], backend: str) -> bool:
+    """Some faults need a GPU, and one shows only in the old NCCL backend's record."""
+    is_too_new = "before" in fault and Version(version("torch")) >= Version(fault["before"])
+    return not (is_too_new or (backend == "gloo" and "gpu" in fault))
 
 
 def check(fault: str, args: argparse.Namespace, folder: Path) -> bool:
@@ -79,7 +87,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the run folders here")
     parser.add_argument("--record", type=Path, metavar="DIR", help="pack them for the tests, as in fixtures/releases")
     args = parser.parse_args()
-    faults = args.faults or [name for name, fault in FAULTS.items() if args.backend != "gloo" or "gpu" not in fault]
+    faults = args.faults or [name for name, fault in FAULTS.items() if applies(fault, args.backend)]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
         folder = args.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)

@@ -25,6 +25,8 @@ class Entry:
     timeout_ms: int | None = None
     broke: bool = False
     """It ended in an error, not in a timeout."""
+    started: bool | None = None
+    """Its GPU has reached it. Only the old NCCL backend knows that, and only with timing on."""
 
 
 @dataclass

@@ -130,6 +130,8 @@ class Hang:
     """The absent ranks shut down cleanly."""
     absent_died: bool = False
     """The absent ranks crashed or were killed."""
+    absent_in_kernel: bool = False
+    """The absent ranks have issued the call, but their GPUs have not reached it."""
     absent_error: RaisedError | None = None
     absent_last_op: str | None = None
     absent_place: Frame | None = None

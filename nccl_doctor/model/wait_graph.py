@@ -80,6 +80,11 @@ class WaitGraph:
             return suspects & self.history.located & set[int]().union(*map(self.members, self.pending))
         return suspects if self.everyone and len(self.idle) == 1 else set()
 
+    def in_kernel(self) -> set[int]:
+        """The ranks whose GPU has not reached their earliest unfinished call, while others' GPUs wait in theirs."""
+        started = {rank: self.pending[group][rank].started for rank, group in self.history.blocked_in.items()}
+        return {rank for rank in started if started[rank] is False} if any(started.values()) else set()
+
     def has_cycle(self) -> bool:
         """Whether ranks wait for each other in a circle, so that none can ever go on."""
         waits_for: dict[str, set[str]] = {}
@@ -117,8 +122,12 @@ def find_hang(history: History, world: World) -> Hang | None:
     circular = (not absent or is_guess) and graph.has_cycle()
     if circular:
         absent = set()
+    in_kernel = set() if absent or circular else graph.in_kernel()
+    absent |= in_kernel
     group = graph.nearest_group(absent)
-    entries = graph.pending[group]
+    entries = {rank: entry for rank, entry in graph.pending[group].items() if rank not in in_kernel} or graph.pending[
+        group
+    ]
     entry = _foremost(entries)
     in_step = {other.seq for other in entries.values() if other.op} <= {entry.seq}
     last = next((history.last_entries[rank] for rank in sorted(absent) if rank in history.last_entries), None)
@@ -133,16 +142,17 @@ def find_hang(history: History, world: World) -> Hang | None:
         seq=entry.seq if in_step and (entry.seq or (group == WORLD and entry.op and not history.located)) else None,
         group=group_label(group),
         place=as_frame(next((other.at for other in entries.values() if other.at), None)),
-        indirect=_known(graph.waiting - entries.keys()),
+        indirect=_known(graph.waiting - entries.keys() - in_kernel),
         unseen=_known(unseen - history.alive.keys() - history.located - graph.finished),
         absent=_known(absent),
         absent_are_alive=bool(absent) and absent == graph.stragglers - graph.dead and absent <= history.alive.keys(),
         absent_finished=bool(absent) and absent <= graph.finished,
         absent_died=bool(graph.dead),
+        absent_in_kernel=bool(in_kernel),
         absent_last_op=last.op if last else None,
         absent_place=as_frame(last.at) if last else None,
         all_others_wait=bool(graph.everyone and absent) and graph.idle == absent,
-        everyone_waits=bool(graph.everyone) and not graph.idle,
+        everyone_waits=bool(graph.everyone) and not (graph.idle or in_kernel),
         circular=circular,
         crossed_groups=describe_crossing(history) if circular else None,
         may_wait_elsewhere=has_other_groups and not absent <= history.fully_recorded,

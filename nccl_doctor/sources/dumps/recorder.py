@@ -66,6 +66,7 @@ def _read_groups(config: Any, dump: Dump) -> dict[str, str]:
 
 def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump) -> None:
     kept: dict[str, int] = {}
+    timed = {entry.get("pg_id") for entry in entries[-KEPT_PER_GROUP:] if "duration_ms" in entry}
     for entry, batch in _newest_first(entries):
         named = entry.get("process_group")
         # Before torch 2.4 a group has only a number of this process's own, of which 0 is the world.
@@ -77,6 +78,8 @@ def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump) 
         kept[group] = kept.get(group, 0) + (not unfinished)
         if kept[group] <= KEPT_PER_GROUP:
             dump.entries.append(_read_entry(entry, group, unfinished, dump))
+            if entry.get("pg_id") in timed and not dump.lags:
+                dump.entries[-1][1].started = (batch or entry).get("state") != "scheduled"
             if batch:  # Its calls may differ by rank, and none of them waits for another.
                 dump.entries[-1][1].op = "batch_isend_irecv" if entry.get("is_p2p") else "coalesced"
     dump.entries.reverse()

@@ -51,9 +51,9 @@ class AgentsOrRas(Agents):
             return seen or self._positions
         # A rank that waits for NCCL blocks on some innocent line, so its stack alone calls it busy.
         waits = {p.rank: p.op for p in self._positions if p.waits} if self._answer else _ahead(seen, blind)
+        hidden = {p.rank for p in seen if p.activity == "busy" and p.rank in waits}
         return tuple(
-            replace(p, activity="collective", op=waits[p.rank]) if p.activity == "busy" and p.rank in waits else p
-            for p in seen
+            replace(p, activity="collective", op=waits[p.rank], still=False) if p.rank in hidden else p for p in seen
         )
 
     def _blind(self) -> set[str]:
