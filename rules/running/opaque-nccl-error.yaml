@@ -19,7 +19,7 @@ log:
     - '(?:NCCL communicator was aborted|Error: NCCL operation failed$|Error: failed to get async error|Aborting process on rank \d+ due to error)'
   proxy:
     - '(?:Failed to execute operation \w+ from rank|Error encountered progressing operation|Proxy Call to rank \d+ failed|Socket recv failed while polling for opId)'
-    - '(?:commReclaim: cleanup comm|commDestroySync: comm)'
+    - '(?:commReclaim: cleanup comm|commDestroySync: comm|cleanup comm 0x\w+ rank \d+ failed)'
   trail:
     - 'NCCL INFO \S+\.(?:cc|h|cu|cpp):\d+ (?:\(\w+\) )?(?:->|→) [1-5] \[Async thread\]'
   misuse:

@@ -13,6 +13,7 @@ cases:
     blame: hang.absent
     affected: hang.victims
     evidence: hang.lines
+    timed: false
     effect: [stalls-rank, blocks-rendezvous, hangs-until-killed]
     message:
       - "{{ ranks(hang.absent) }} shut down without an error, while {{ hang.who_waits }}."
