@@ -185,7 +185,7 @@ TRAINER = Framework(
     "the Hugging Face Trainer",
     packages=("transformers", "trl"),
     objects=("Trainer", "Seq2SeqTrainer", "SFTTrainer", "DPOTrainer", "GRPOTrainer", "TrainingArguments"),
-    variables=("trainer", "training_args"),
+    variables=("trainer", "training_args", "args"),
     own_names=("is_world_process_zero", "is_local_process_zero"),
     values={
         "process_index": "rank",

@@ -340,7 +340,10 @@ class UnboundGroup:
 
     at: Snippet = field(default_factory=Snippet)
     used_at: Snippet | None = None
+    selected_later_at: Snippet | None = None
     local_index: str | None = None
+    in_helper: bool = False
+    """No call leads to the function that makes the group."""
 
 
 @dataclass(frozen=True, slots=True)

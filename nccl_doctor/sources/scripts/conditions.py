@@ -38,7 +38,7 @@ def holds(condition: Value, path: Path) -> bool | None:
     if is_op(condition, "not"):
         inner = holds(condition.args[0], path)
         return None if inner is None else not inner
-    if path and negate(condition) in path:
+    if any(type(known) is Term and known.op == "not" and known.args[0] == condition for known in path):
         return False
     if is_op(condition, "and"):
         results = [holds(part, path) for part in condition.args]

@@ -25,8 +25,6 @@ from nccl_doctor.sources.scripts.trace import MASK, Start, Trace
 MAX_STARTS_OF_ONE_PROGRAM = 8
 ALWAYS_PARSED = 8 << 10
 """A larger file that was only found in a folder, and that cannot matter, is not worth parsing."""
-_TEST = re.compile(r"(?:^|/)(?:tests?/|test_|conftest)|_test\.py")
-"""Tests do wrong things on purpose, and run on one machine."""
 _Found = dict[str, list[Any]]
 """Facts by the field of `Script` that they belong in."""
 
@@ -38,10 +36,12 @@ class Project:
         self._started: dict[Source, dict[Any, bool | None]] = defaultdict(dict)
         """For each program, the ways in which it was followed, and whether it used NCCL then."""
         self._launched: set[Source] = set()
+        self.selects_device = False
 
-    def check(self, path: str, language: Language, is_named: bool) -> Script:
+    def check(self, path: str, language: Language, is_named: bool, is_test: bool) -> Script:
         found: _Found = defaultdict(list)
         source = self.library.source(path) if language == "python" else read_source(path, language)
+        self.selects_device |= "set_device" in source.text
         if not source.text.strip() and is_named and not path.endswith("__init__.py"):
             raise Refusal("It is empty.")
         if language in ("shell", "manifest"):
@@ -54,12 +54,12 @@ class Project:
             for written in trace.written_files.values():
                 if written not in self._launched:
                     self._run(written, Start(), trace, found, 0)
-        elif not can_matter(source.text):
+        elif is_test or not can_matter(source.text):
             if is_named or len(source.text) <= ALWAYS_PARSED:
                 self.library.check_syntax(source)
         elif source not in self._launched:
             for number, start in enumerate(documented_starts(source, self.library, is_named)):
-                self._follow(source, start, found, leftovers=number == 0 and (is_named or not _TEST.search(path)))
+                self._follow(source, start, found, leftovers=number == 0)
         self.library.release(source)
         found["ignores"] += source.ignores()
         return Script(path, language, **{name: tuple(dict.fromkeys(facts)) for name, facts in found.items()})
@@ -85,7 +85,7 @@ class Project:
             found["groups"] += groups.groups(layout)
             found["forks"] += filter(None, [variables.fork(layout)])
             found["device_choices"] += devices.choices()
-            if not any(choice.gpus_shared for choice in found["device_choices"]):
+            if not any(choice.gpus_shared or choice.kind == "global-rank" for choice in found["device_choices"]):
                 found["unbound_groups"] += filter(None, [groups.unbound(layout, trace)])
             found["task_counts"] += groups.task_counts(layout)
             found["whole_loaders"] += data.whole_loaders(layout)
@@ -96,8 +96,8 @@ class Project:
             else:
                 apart += uneven
         found["uneven_collectives"] += collectives.without_counterparts(apart)
-        if trace.processes:
-            found["rank_arguments"] += filter(None, [Devices(Layout(trace.processes[0])).rank_argument()])
+        for process in (process for process in trace.processes if process.rank_argument):
+            found["rank_arguments"] += filter(None, [Devices(Layout(process)).rank_argument()])
         for source in trace.sources.values():
             found["ignores"] += source.ignores()
 

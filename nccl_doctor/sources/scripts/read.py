@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
@@ -15,6 +17,7 @@ from nccl_doctor.sources.scripts.find import find_scripts
 from nccl_doctor.sources.scripts.project import Project
 from nccl_doctor.sources.scripts.source import TOO_DEEP, Refusal, language_of
 
+_TEST = re.compile(r"(?:^|/)(?:(?:unit_)?tests?/|test_[^/]*\.py$|conftest\.py$)")
 _STACK_FRAMES = 6_000
 _NO_SCRIPT = (
     "It is no Python file, notebook, shell script or manifest of a GPU job. For a log, use `nccl-doctor parse`."
@@ -30,7 +33,7 @@ def read_scripts(paths: Sequence[str | os.PathLike[str]]) -> Facts:
     with _room_to_work():
         for path, language in sorted(files, key=lambda file: file[1] == "python"):
             try:
-                scripts[path] = project.check(path, language, path in named)
+                scripts[path] = project.check(path, language, path in named, _is_test(path, named))
             except Refusal as refusal:
                 gaps.append(NotChecked(path, str(refusal)))
             except RecursionError:
@@ -38,7 +41,17 @@ def read_scripts(paths: Sequence[str | os.PathLike[str]]) -> Facts:
             except Exception as error:  # One odd file must not cost a project its whole report.
                 gaps.append(NotChecked(path, f"nccl-doctor failed on it ({error!r}). Please report that."))
     ordered = tuple(scripts[path] for path, _ in files if path in scripts)
+    if project.selects_device:  # That file may be the one that calls the helper.
+        ordered = tuple(
+            replace(s, unbound_groups=tuple(g for g in s.unbound_groups if not g.in_helper)) for s in ordered
+        )
     return Facts(scripts=ordered, not_checked=tuple(dict.fromkeys(gaps + project.gaps)))
+
+
+def _is_test(path: str, named: set[str]) -> bool:
+    """Tests do wrong things on purpose, so they are followed only if they or their folder are named."""
+    folder = next((name for name in named if name == os.curdir or path.startswith(name + os.sep)), None)
+    return path not in named and folder is not None and _TEST.search(os.path.relpath(path, folder)) is not None
 
 
 def _list_files(paths: list[str], gaps: list[NotChecked]) -> list[tuple[str, Language]]:

@@ -94,6 +94,7 @@ class DeviceUse(Event):
     is_mention: bool = False
     """The line only names the device, or passes it to code that is not followed."""
     call_site: Site | None = None
+    callers: tuple[Site, ...] = ()
     communicates_at: Site | None = None
     """Where something that it placed is given to a collective or to DDP."""
 

@@ -1,13 +1,18 @@
 format: 2
 id: device-not-set/unbound-group
-title: The ranks never select their GPUs
+title: The group starts before any GPU is selected
 for_each: checked in scripts, group in checked.unbound_groups
 role: risk
 effect: [shares-gpu, crowds-gpu]
-message: >-
-  The NCCL group starts here, and the script never selects a GPU. So {{ group.used_at.place }} works on GPU 0 in every
-  process, unless a library has selected another. That fills GPU 0, and can hang the job.
-evidence: [group.at, group.used_at]
+let:
+  what: {when: known(group.used_at), text: "{{ group.used_at.place }}", else: whatever is given no device}
+message:
+  - The NCCL group starts here, and
+  - when: known(group.selected_later_at)
+    text: the GPU is selected only at {{ group.selected_later_at.place }}. Before that,
+    else: this file never selects a GPU. Unless other code does,
+  - "{{ what }} can use GPU 0 in every process. That fills GPU 0, and can hang the job."
+evidence: [group.at, group.used_at, group.selected_later_at]
 fix:
   - text: Select the GPU first, and tell the group.
     code: |
@@ -23,7 +28,7 @@ examples:
         torch.cuda.synchronize()
     expect: risk
     line: 2
-    says: So train.py:4 works on GPU 0
+    says: train.py:4 can use GPU 0
   - files:
       train.py: |
         import os, torch, torch.distributed as dist

@@ -302,7 +302,8 @@ def _parameters(
         if name in rest:
             names[name] = rest.pop(name)
         elif vague or name not in function.defaults:
-            names[name] = frameworks.guessed(state, name) or Unknown(
+            meant = "global_rank" if name == "rank" and "local_rank" in positional else name
+            names[name] = frameworks.guessed(state, meant) or Unknown(
                 name, taint=taints.PARAMETERS.get(name, Taint.NONE)
             )
         else:

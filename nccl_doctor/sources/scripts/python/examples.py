@@ -41,7 +41,7 @@ def documented_starts(source: Source, library: Library, asks_neighbours: bool) -
             is_prose = index < docstring_end or line.lstrip().startswith("#")
             if is_prose and (match := _LAUNCH_WORDS.search(line)) and not source.lines[index - 1].endswith("\\"):
                 starts += _read_command(source, index, match.start())
-    if asks_neighbours and not starts and "local_rank" in source.text:
+    if asks_neighbours and not starts and "parse_args" in source.text:
         starts = _neighbours_starts(source)
     distinct = {(start.launcher, start.nodes, start.per_node): start for start in starts}
     described = _described_start(source, header_end)
@@ -50,7 +50,7 @@ def documented_starts(source: Source, library: Library, asks_neighbours: bool) -
 
 
 def _neighbours_starts(source: Source) -> list[Start]:
-    """Whether `--local_rank` is right depends on the launcher, so the shell scripts nearby are asked for it."""
+    """Whether a parser is right depends on the launcher, so the shell scripts nearby are asked for it."""
     folder, name = os.path.split(source.path)
     starts: list[Start] = []
     for place in (folder, os.path.join(folder, "scripts"), os.path.join(folder, os.pardir, "scripts")):

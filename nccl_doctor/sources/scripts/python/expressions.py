@@ -30,6 +30,7 @@ from nccl_doctor.sources.scripts.python.objects import (
 )
 from nccl_doctor.sources.scripts.python.state import HANDLERS, MAX_STEPS, State, evaluates
 from nccl_doctor.sources.scripts.terms import (
+    RANK,
     UNDECIDED,
     WORKER,
     Taint,
@@ -82,7 +83,8 @@ def _name(state: State, node: ast.Name) -> Value:
 
 @evaluates(ast.Attribute)
 def _attribute(state: State, node: ast.Attribute) -> Value:
-    return calls.attribute(state, state.value(node.value), node.attr)
+    value = calls.attribute(state, state.value(node.value), node.attr)
+    return Term("rank", (), state.site(node)) if value is RANK else value
 
 
 @evaluates(ast.NamedExpr)
@@ -205,6 +207,12 @@ def _compare(state: State, node: ast.Compare) -> Value:
     return all_of(*results)
 
 
+def _root_name(node: ast.AST) -> str:
+    while isinstance(node, ast.Call | ast.Attribute):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return getattr(node, "id", "")
+
+
 @evaluates(ast.Subscript)
 def _subscript(state: State, node: ast.Subscript) -> Value:
     owner = state.value(node.value)
@@ -215,6 +223,8 @@ def _subscript(state: State, node: ast.Subscript) -> Value:
             return Unknown(placement=owner.placement, taint=max(owner.taint, share))
         return apply("slice", frozen(owner), *bounds)
     key = state.value(node.slice)
+    if isinstance(owner, Unknown) and (isinstance(node.slice, ast.Compare) or "mask" in _root_name(node.slice)):
+        return Unknown(placement=owner.placement, taint=Taint.DATA)  # How much a mask keeps differs from rank to rank.
     if state.process.how == "DataLoader" and isinstance(owner, Unknown):
         devices.work_on(state, owner, state.site(node))
     return environment.get(state, key, state.site(node)) if owner == ENVIRON else operators.item_of(state, owner, key)

@@ -22,6 +22,7 @@ from nccl_doctor.sources.scripts.terms import (
     is_constant,
     mentions,
     negate,
+    option,
     taint_of,
     varies,
 )
@@ -240,6 +241,9 @@ def _try(state: State, node: ast.Try) -> str | None:
         ending = state.block(node.handlers[0].body)
     elif ending is None:
         ending = state.block(node.orelse)
+    for line in (line for handler in node.handlers for line in handler.body if isinstance(line, ast.Assign)):
+        if type(was := state.lookup(name := getattr(line.targets[0], "id", ""))) is bool:  # As in `has_apex = False`.
+            state.bind(name, option(name, was))
     after, state.path = state.path, before
     ending = state.block(node.finalbody) or ending
     state.path = after

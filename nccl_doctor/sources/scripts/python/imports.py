@@ -29,7 +29,7 @@ def submodule(state: State, package: Scope, name: str) -> Value:
     if not package.source.path.endswith("__init__.py"):
         return External(f"project.{name}")
     module = External(f"project.{name}", os.path.dirname(package.source.path))
-    if state.import_depth < MAX_IMPORT_DEPTH and (source := _find(state, module)):
+    if state.follows_imports and state.import_depth < MAX_IMPORT_DEPTH and (source := _find(state, module)):
         return _load(state, source)
     return module
 

@@ -47,6 +47,9 @@ _TESTS_RANK = re.compile(
 )
 _TESTS_OWN_DATA = (
     "isnan(",
+    "numel() ==",
+    ".any():",
+    ".sum() ==",
     "isfinite(",
     "isinf(",
     "continue\n",
@@ -94,6 +97,7 @@ def can_matter(text: str) -> bool:
         or (tests_rank(text) and "save" in text)
         or ("lightning" in text and has(("num_nodes=", "devices=")))
         or "rank_zero_only\n" in text
+        or ("parse_args(" in text and has(("--local_rank", "deepspeed")))
         or ("cuda" in text and (has(_CHILDREN) or ("num_workers" in text and has(_LOADER_WORK))))
         or ("__main__" in text and has(("set_device", "DistributedDataParallel", "barrier(", "all_reduce(")))
         or ("torchrun" in text and "cuda" in text)

@@ -25,7 +25,7 @@ from nccl_doctor.sources.scripts.trace import MASK, Process, Start, Trace, Write
 
 REGISTERED = (statements, flow, notebook, builtins, loaders, options)
 """Importing a module registers its handlers."""
-SHORT_FUNCTION = 12
+SHORT_FUNCTION, LONG_FUNCTION = 12, 40
 _SETUP_WORDS = ("environ", "init_process_group", "set_device", "torch.cuda.", "get_rank(", "barrier(", "all_reduce(")
 MAX_STEPS_IN_A_FILE = 5 * MAX_STEPS
 _WORTH_FOLLOWING = (
@@ -38,6 +38,7 @@ _WORTH_FOLLOWING = (
     "Process(",
     "Pool(",
     "environ[",
+    "--local_rank",
 )
 _STORES_RANK = re.compile(
     r"(?i)self\.\w+(?:: \w+)? = .*(?:rank|main|master|_zero|leader|process_index|accelerator\(|fabric\()"
@@ -88,14 +89,7 @@ def _follow_leftovers(state: State, top: Scope) -> None:
     instances: dict[Class, dict[str, Value]] = {}
     spent, helpers = 0, _collective_helpers(waiting)
     getters = [_call_of(f) for f in waiting if f.length <= SHORT_FUNCTION and "return" in f.code and names_rank(f.code)]
-    state.is_beside_the_point = lambda function: (
-        function.length > SHORT_FUNCTION
-        and not (
-            any(word in function.code for word in (*_SETUP_WORDS, *helpers))
-            or has_collective(function.code)
-            or picks_device(function.code)
-        )
-    )
+    state.is_beside_the_point = lambda function: _is_beside_the_point(state, function, helpers)
     # Callers first, so that a helper is seen with its arguments and together with its counterpart.
     for function in sorted(waiting, key=lambda function: source.text.count(f"{function.node.name}(") > 1):  # type: ignore[union-attr]
         if (
@@ -113,6 +107,16 @@ def _follow_leftovers(state: State, top: Scope) -> None:
             args = [function.owner if function.binding == "classmethod" else instance]
         state.trace.processes.append(_follow_alone(state, top, function, args))
         spent += state.steps
+
+
+def _is_beside_the_point(state: State, function: Function, helpers: list[str]) -> bool:
+    """Whether a helper's own call is not worth following. A long one that matters gets its own turn."""
+    if function.length <= SHORT_FUNCTION:
+        return False
+    if function.length > LONG_FUNCTION and len(state.active) > 1 and not state.path_varies():
+        return True
+    code = function.code
+    return not (any(word in code for word in (*_SETUP_WORDS, *helpers)) or has_collective(code) or picks_device(code))
 
 
 def _call_of(function: Function) -> str:

@@ -18,7 +18,7 @@ from nccl_doctor.sources.scripts.python.modules import Library
 from nccl_doctor.sources.scripts.python.objects import Call, Function, Instance, Scope, Table, site_of
 from nccl_doctor.sources.scripts.source import MAX_DEPTH, TOO_DEEP, Refusal, Site
 from nccl_doctor.sources.scripts.terms import CONSTANT_TYPES, UNDECIDED, Term, Unknown, Value, evaluate, is_op, varies
-from nccl_doctor.sources.scripts.trace import Collective, Event, Process, Trace
+from nccl_doctor.sources.scripts.trace import Collective, DeviceUse, Event, Process, Trace
 
 AnyEvent = TypeVar("AnyEvent", bound=Event)
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -133,6 +133,8 @@ class State:
 
     def note(self, event: AnyEvent) -> AnyEvent:
         event.path, event.at_import = self.path + self.process.remaining, self.at_import
+        if isinstance(event, DeviceUse):
+            event.callers = tuple(site for site, _ in self.callers)
         self.process.events.append(event)
         return event
 

@@ -16,6 +16,7 @@ from nccl_doctor.sources.scripts.shell.launchers import LAUNCHERS, Command, plai
 from nccl_doctor.sources.scripts.shell.options import Options, read_options
 from nccl_doctor.sources.scripts.shell.text import NOWHERE, Atlas, Text, join
 from nccl_doctor.sources.scripts.source import Source
+from nccl_doctor.sources.scripts.terms import bare, is_op
 from nccl_doctor.sources.scripts.trace import MASK, Start, Trace, Write
 
 BYSTANDERS = frozenset(
@@ -145,6 +146,8 @@ class Commands(ABC):
                 and "ALL" not in options.word("export").split(",")
             ):
                 self._withhold(env, options.word("export").split(","))
+            if tasks.gpus and MASK in env and is_op(bare(atlas.value(env[MASK])), "batch"):
+                self.deliver([env.pop(MASK)], {MASK: Text()})  # Slurm gives each step a mask of its own.
             listed = options.get("export")
             settings = listed.split(r",(?=[A-Za-z_]\w*=)") if listed else []
         else:

@@ -44,7 +44,7 @@ class Uneven:
     is_nested: bool = False
     """Inside the branch, further tests stand before it."""
     is_off: bool = False
-    """It is in a helper, behind an option that is off by default."""
+    """It is in a helper, behind an option that is off by default or that another file has for its own callers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,9 +253,10 @@ def _describe(item: _Issued, rival: _Issued | None, world: World, layout: Layout
     # A helper that one rank calls often holds a collective for other callers, behind an option of its own.
     entered = next((path for _, path in event.callers if deciding in path), event.path)
     inside = [(c, evaluate(c, point)) for c in event.path if c not in (*entered, *given)]
-    is_off = any(not result for _, result in inside)
     may_be_off = any(result is UNDECIDED and not is_op(condition, "not") for condition, result in inside)
-    is_optional = is_off or may_be_off or any(not evaluate(c, point) for c in event.path if c not in given)
+    is_far = fact.branch_at is None or fact.branch_at.evidence.file != event.site.source.path
+    is_off = any(not result for _, result in inside) or (may_be_off and is_far)
+    is_optional = may_be_off or any(not evaluate(c, point) for c in event.path if c not in given)
     fact = replace(
         fact,
         callers=_callers(item.may, item.missing, deciding),

@@ -11,6 +11,7 @@ from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
 from nccl_doctor.sources.scripts.conditions import Path, may_run, must_run, narrow
 from nccl_doctor.sources.scripts.python.libraries.frameworks import GROUP_RANK
 from nccl_doctor.sources.scripts.python.libraries.options import RANK_OPTION
+from nccl_doctor.sources.scripts.python.modules import names_rank
 from nccl_doctor.sources.scripts.source import Site, Source, snippet
 from nccl_doctor.sources.scripts.summary.variables import uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import MANY_NODES, Layout, World
@@ -38,6 +39,7 @@ from nccl_doctor.sources.scripts.terms import (
 from nccl_doctor.sources.scripts.trace import MASK, Collective, CudaCall, DeviceUse, Process
 
 MAX_CHOICES = 40
+MAX_OTHER_LINES = 8
 MAX_USES = 300
 _ASSIGNED = re.compile(
     r"(?i)gpus-per-task|gpu-bind|virtual.local.rank|(?:one|single|1) (?:GPU|process|rank|task) "
@@ -85,8 +87,11 @@ class Devices:
 
     def _describe(self, use: DeviceUse, alike: list[DeviceUse]) -> DeviceChoice:
         layout, kind = self.layout, self._kind(use)
-        lines = {site.line: site for other in alike if other.is_named for site in (other.site, other.call_site) if site}
-        others = [site for line, site in lines.items() if line != use.site.line][:5] if kind != "default" else []
+        sites = [site for other in alike if other.is_named for site in (other.site, other.call_site) if site]
+        if kind == "global-rank":  # A helper may be right, and its caller pass the wrong rank.
+            sites += [site for other in alike for site in other.callers if names_rank(site.text)]
+        lines = {(site.source, site.line): site for site in sites if site.line != use.site.line}
+        others = list(lines.values())[:MAX_OTHER_LINES] if kind != "default" else []
         origins = (part.origin for part in parts(use.index) if is_op(part, "rank") and part.origin)
         origin: Site | None = next(origins, None)
         choice = DeviceChoice(
@@ -121,8 +126,9 @@ class Devices:
             return "other"
         # A helper without a group may use the variable RANK for something else.
         is_job = self.process.whole or self.layout.groups or not _reads_only_variable(index) or use.selects
+        is_job = is_job and use.is_named
         # Where the other choice is a local rank, the global one is only the fallback for a run on one machine.
-        is_fallback = mentions(index, "local") or any(getattr(part, "name", "") == GROUP_RANK for part in parts(index))
+        is_fallback = any(part == LOCAL or getattr(part, "name", "") == GROUP_RANK for part in parts(_written(index)))
         if is_job and self.layout.rank(last) in {
             evaluate(index, last),
             *(() if is_fallback else outcomes(index, last)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from nccl_doctor.facts.script import ScriptGroup, TaskCount, UnboundGroup
 from nccl_doctor.sources.scripts.conditions import holds, may_run, must_run
 from nccl_doctor.sources.scripts.ranks import is_loopback
 from nccl_doctor.sources.scripts.source import snippet
-from nccl_doctor.sources.scripts.summary.variables import uses_nccl
+from nccl_doctor.sources.scripts.summary.variables import binds_itself, uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import Layout, World
 from nccl_doctor.sources.scripts.terms import (
     DEFAULT_DEVICE,
@@ -23,7 +24,13 @@ from nccl_doctor.sources.scripts.terms import (
     mentions,
     varies,
 )
-from nccl_doctor.sources.scripts.trace import MASK, DeviceUse, GroupInit, Milestone, Trace
+from nccl_doctor.sources.scripts.trace import MASK, Collective, DeviceUse, Event, GroupInit, Milestone, Trace
+
+_SETS_MASK = re.compile(rf"{MASK}\W*=")
+_USES_CURRENT = re.compile(
+    r"barrier\(\)|_object(?:_list)?\(|empty_cache\(|pin_memory|torch\.load\(|autocast|GradScaler"
+)
+"""Calls that fall back on the current GPU, or guess one."""
 
 
 def groups(layout: Layout) -> Iterator[ScriptGroup]:
@@ -122,24 +129,40 @@ def _is_local(group: GroupInit) -> bool:
 
 
 def unbound(layout: Layout, trace: Trace) -> UnboundGroup | None:
-    """An NCCL group whose ranks never select a GPU, though something works on the current one."""
-    process, group = layout.process, layout.groups[0] if layout.groups else None
-    if group is None or not uses_nccl(group) or process.surely_set_up or process.cut_short or layout.per_node == 1:
+    """An NCCL group whose ranks never select a GPU."""
+    process, group, script = layout.process, next(iter(layout.groups), None), trace.source.text
+    if group is None or process.surely_set_up or process.cut_short or layout.per_node == 1:
         return None
-    texts = [source.text for source in (trace.source, *trace.sources.values())]
-    if any("set_device" in text or MASK in text or "cuda.device(" in text for text in texts) or MASK in process.env:
+    if not (uses_nccl(group) or (uses_nccl(group) is None and "nccl" in script)) or MASK in process.env:
         return None
     uses = [event for event in process.events if isinstance(event, DeviceUse)]
-    if not process.reads_local_rank and not any(varies(use.index) for use in uses) and "% torch.cuda" not in texts[0]:
+    later = next((use for use in uses if use.selects), None)
+    texts = [script, *(source.text for source in trace.sources.values() if process.whole)]
+    if _SETS_MASK.search(script) or (not later and any("set_device" in text for text in texts)):
+        return None
+    if not process.reads_local_rank and not any(varies(use.index) for use in uses) and "% torch.cuda" not in script:
         return None  # Each process may be shown one GPU.
-    for event in process.events:
-        if (
-            (isinstance(event, DeviceUse) and event.index == DEFAULT_DEVICE)
-            or (isinstance(event, Milestone) and event.kind == "current-device")
-        ) and all(holds(condition, group.path) is not False for condition in event.path):
-            local = process.index_name or 'int(os.environ["LOCAL_RANK"])'
-            return UnboundGroup(group.site.snippet(), event.site.snippet("this uses the current GPU"), local)
-    return None
+    until = process.events.index(later) if later else None
+    events = [e for e in process.events[:until] if all(holds(test, group.path) is not False for test in e.path)]
+    used_at = snippet(next((e.site for e in events if _uses_current(e, group)), None), "this uses the current GPU")
+    if used_at is None and (later or binds_itself(group) or not _USES_CURRENT.search(script)):
+        return None
+    local = process.index_name or 'int(os.environ["LOCAL_RANK"])'
+    return UnboundGroup(
+        group.site.snippet(),
+        used_at,
+        snippet(later and later.call_site, "the GPU is selected only here"),
+        local,
+        not (process.whole or later),
+    )
+
+
+def _uses_current(event: Event, group: GroupInit) -> bool:
+    if isinstance(event, Collective):  # Without a device, a barrier has to guess one.
+        return event.op == "barrier" and "barrier()" in event.site.text and not binds_itself(group)
+    if isinstance(event, DeviceUse):
+        return bool(event.index == DEFAULT_DEVICE)
+    return isinstance(event, Milestone) and event.kind == "current-device"
 
 
 def task_counts(layout: Layout) -> Iterator[TaskCount]:

@@ -70,5 +70,9 @@ def _reason(test: Value, is_negated: bool = False) -> Condition | None:
 
 def _is_written_before(process: Process, collective: Collective, test: Value) -> bool:
     """A late rank can then find the file that an early one has just made."""
-    earlier = process.events[: process.events.index(collective)]
-    return any(isinstance(e, Milestone) and e.kind == "file-write" and test in e.path for e in earlier)
+    earlier, tested = process.events[: process.events.index(collective)], collective.branches[test][0]
+    writes = (event for event in earlier if isinstance(event, Milestone) and event.kind == "file-write")
+    nearby = (
+        write for write in writes if write.site.source is tested.source and 0 < write.site.line - tested.line < 80
+    )
+    return collective.op == "barrier" and any(test in write.path for write in nearby)

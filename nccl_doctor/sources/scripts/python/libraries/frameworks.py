@@ -87,8 +87,12 @@ def _owners(state: State, owner: Unknown, name: str) -> Iterator[tuple[Framework
         if row and row.needs:  # Its keyword gives it away.
             yield framework, False
         elif owner.name in framework.variables and owner.kind is None:
-            is_imported = any(f" {package}" in state.frame.scope.source.text for package in framework.packages)
-            if is_imported or owner.name not in VAGUE_VARIABLES or (row and row.op == name):
+            script = state.frame.scope.source.text
+            is_imported = any(
+                f"{word} {package}" in script for word in ("import", "from") for package in framework.packages
+            )
+            is_telling = row and (row.op == name or (row.under and not strategies_in(script).isdisjoint(row.under)))
+            if is_imported or is_telling or owner.name not in VAGUE_VARIABLES:
                 yield framework, not is_imported
 
 

@@ -89,7 +89,8 @@ def _init(state: State, call: Call) -> Value:
 @models("torch.distributed.is_initialized")
 def _is_initialized(state: State, call: Call) -> Value:
     process = state.process
-    return process.rank is not None or not process.whole or option("a group exists", False)
+    makes_it = state.frame.function is not None and "init_process_group" in state.frame.function.code
+    return process.rank is not None or not (process.whole or makes_it) or option("a group exists", False)
 
 
 @models("torch.distributed.is_available", "torch.distributed.is_nccl_available")

@@ -21,12 +21,14 @@ from nccl_doctor.sources.scripts.terms import (
     is_op,
     option,
 )
+from nccl_doctor.sources.scripts.trace import Start
 
 RANK_OPTION = "--local-rank"
 _TORCH_2 = re.compile(
     r"torch\.compile|scaled_dot_product_attention|device_mesh|fully_shard|set_default_device|torch\.accelerator"
     r"|torch\.amp\.GradScaler|torch\.func\b|(?i:torch)\s?(?:[=>~]=\s?)?2\.\d"
 )
+_PICKS_DEVICE = re.compile(r"(?:set_device\(|device_ids=\[)\w+\.local_rank")
 _TORCH_1 = re.compile(r"(?i)torch\s?(?:[=<~]=\s?)?1\.\d|torch\s?<\s?2")
 
 
@@ -82,7 +84,7 @@ class Parser(Model):
                 if entry.dest == "local_rank" and (start.rank_option or not start.launcher):
                     value = LOCAL
             namespace.attributes[entry.dest] = value
-        if from_launcher and start.launcher not in (None, "python"):
+        if from_launcher and start.launcher != "python":
             self._note_rank_argument(call.site, strict)
         return namespace
 
@@ -123,10 +125,16 @@ class Parser(Model):
         start = process.start
         entries = [entry for entry in self.options if entry.dest == "local_rank"]
         flags = tuple(flag for entry in entries for flag in entry.flags)
+        text = self.state.trace.source.text
+        if start.launcher is None:
+            # A script that takes its rank from this option alone is written for torch.distributed.launch.
+            is_for_launch = "distributed.launch" in text or ("LOCAL_RANK" not in text and _PICKS_DEVICE.search(text))
+            if flags != ("--local_rank",) or not is_for_launch or "deepspeed" in text.lower() or _TORCH_1.search(text):
+                return
+            start = Start("torch.distributed.launch", rank_option=RANK_OPTION)
         if self.is_open or not (entries or start.rank_option):
             return
         default = entries[0].call.kwargs.get("default") if entries else None
-        text = self.state.trace.source.text
         process.rank_argument = RankArgument(
             launcher=start.launcher or "",
             passed=start.rank_option,
@@ -136,7 +144,13 @@ class Parser(Model):
             default=str(default) if is_constant(default) else None,
             at=((entries[0].call.site_of(0) or site) if entries else site).snippet(),
             launch_at=snippet(start.site, "started here"),
-            torch_major=2 if _TORCH_2.search(text) else 1 if _TORCH_1.search(text) else None,
+            torch_major=None
+            if start.site is None
+            else 2
+            if _TORCH_2.search(text)
+            else 1
+            if _TORCH_1.search(text)
+            else None,
         )
 
 
