@@ -97,6 +97,7 @@ def can_matter(text: str) -> bool:
         or (tests_rank(text) and "save" in text)
         or ("lightning" in text and has(("num_nodes=", "devices=")))
         or "rank_zero_only\n" in text
+        or ("DistributedDataParallel" in text and "DataLoader(" in text)
         or ("parse_args(" in text and has(("--local_rank", "deepspeed")))
         or ("cuda" in text and (has(_CHILDREN) or ("num_workers" in text and has(_LOADER_WORK))))
         or ("__main__" in text and has(("set_device", "DistributedDataParallel", "barrier(", "all_reduce(")))

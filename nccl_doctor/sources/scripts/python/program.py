@@ -140,6 +140,8 @@ def _is_worth_following(function: Function, helpers: list[str], getters: list[st
     code = function.code
     if any(word in code for word in _WORTH_FOLLOWING):
         return True
+    if "DataLoader(" in code and ("DistributedDataParallel(" in code or "DDP(" in code):
+        return True
     if picks_device(code) and (names_rank(code) or any(getter in code for getter in getters)):
         return True
     body = code.partition("\n")[2]
