@@ -27,6 +27,10 @@ def _with_hangs(facts: Facts) -> Facts:
         return replace(facts, jobs=tuple(jobs))
     # Watches and the probe concern the last attempt, if the logs are of one job.
     logged = jobs.pop() if len({job.name for job in jobs}) == 1 else Job()
+    attempt = max((process.attempt for watch in facts.watches for process in watch.ranks), default=0)
+    if logged.exits and logged.attempt < attempt:  # torchrun restarts quietly, and the new attempt may be quiet too.
+        jobs.append(replace(logged, restarted=True))
+        logged = Job(logged.name, attempt, stack=logged.stack)
     job = _with_live_sources(logged, facts)
     if job != Job() or len(jobs) < len(facts.jobs):
         jobs.append(job)
