@@ -4,6 +4,8 @@ title: NCCL reported an error
 action: get-evidence
 class: opaque-error
 effect: fails-job
+# NCCL's first warning says more than its last.
+parts: [unknown-warning, last-error]
 log:
   result:
     - '(?:NCCL|nccl\w{0,20}) (?:[eE]rror|failure|failed).{0,300}?(?P<result>unhandled (?:cuda|system) error|internal error|invalid usage|invalid argument)'
@@ -49,11 +51,11 @@ cases:
   - when: log.kind == 'result' and log.result in ['invalid usage', 'ncclInvalidUsage'] and 'unique ID' not in log.text
     message: >-
       NCCL returned "invalid usage" on {{ where }}. The commonest reason is two ranks on one GPU, but NCCL's own WARN
-      line, which would tell, is not in this input or is one that no rule knows.
+      line, which would tell, is not in this input.
   - when: log.kind == 'result'
     message: >-
       NCCL returned {{ result }} on {{ where }}. That names only a kind of error. The cause is in a WARN line of NCCL's own
-      log, which is not in this input or is one that no rule knows.
+      log, which is not in this input.
   - when: log.kind == 'misuse'
     message: >-
       NCCL was given a communicator that was closed or not ready. That follows an earlier error, or the use of a group
@@ -64,7 +66,7 @@ cases:
     confidence: possible
     message: An NCCL operation was abandoned after an earlier error. Its cause is not in this input.
 why: >-
-  NCCL hands its caller one of a few result codes, and torch adds a fixed sentence to each. The real reason is printed
+  NCCL hands its caller one of a few result codes, and the framework adds a fixed sentence to each. The real reason is printed
   by NCCL itself, to standard output, and only if its log is turned on.
 fix:
   - text: Run the job again with NCCL's log on, and read all the output, standard output included.

@@ -2,11 +2,12 @@ format: 2
 id: rank-config-mismatch/parallel-layout
 title: The configuration is for another number of processes
 log:
-  - '(?:does not match|must be equal to|must equal) the world size'
-  - 'world[_ ]size \(\d+\) is not (?:divisible by|equal to)'
-  - 'Loading a checkpoint for MP=\d+ but world size is'
-  - 'Invalid parallel dims: .{0,200}WORLD_SIZE'
-  - 'train_batch_size is not equal to micro_batch_per_gpu'
+  layout:
+    - '(?:does not match|must be equal to|must equal) the world size'
+    - 'world[_ ]size \(\d+\) is not (?:divisible by|equal to)'
+    - 'Loading a checkpoint for MP=\d+ but world size is'
+    - 'Invalid parallel dims: .{0,200}WORLD_SIZE'
+    - 'train_batch_size is not equal to micro_batch_per_gpu'
 role: cause
 cases:
   - when: "'train_batch_size' in log.text"

@@ -33,6 +33,8 @@ examples:
         node1:41:52 [0] graph/search.cc:90 NCCL WARN Unknown pattern 9
         torch.distributed.DistBackendError: NCCL error in: NCCLUtils.cpp:94, internal error - please report this issue to the NCCL developers, NCCL version 2.30.7
         ncclInternalError: Internal check failed.
+        Last error:
+        Unknown pattern 9
       - |
         node1:41:52 [0] graph/search.cc:90 (ncclTopoCompute) NCCL WARN Unknown pattern 9
         RuntimeError: NCCL error: invalid usage (run with NCCL_DEBUG=WARN for details)
