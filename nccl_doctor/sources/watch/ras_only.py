@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from nccl_doctor.domain.operations import POINT_TO_POINT
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.watch import Position
@@ -62,12 +63,15 @@ class AgentsOrRas(Agents):
 
 
 def _ahead(positions: Sequence[Position], backends: set[str]) -> dict[int | None, str | None]:
-    """The ranks that have issued a collective which another member of its group has not, and may be waiting in it."""
+    """The ranks that have issued a collective which cannot have ended, and may be waiting in it."""
     counts = [(group.name, group.count) for position in positions for group in position.groups]
-    lowest = dict(sorted(counts, reverse=True))
+    # A collective that a rank is seen waiting in has not ended either. A stack tells its group only if there is one.
+    waiters = (p for p in positions if p.activity == "collective" and p.op not in POINT_TO_POINT and len(p.groups) == 1)
+    counts += [(p.groups[0].name, p.groups[0].count - 1) for p in waiters]
+    ended = dict(sorted(counts, reverse=True))
     # gloo's calls show in the stack, except those that DDP makes in the backward pass.
     hidden = (p for p in positions if backends != {"gloo"} or any(frame.function == "backward" for frame in p.stack))
-    return {p.rank: None for p in hidden if any(group.count > lowest[group.name] for group in p.groups)}
+    return {p.rank: None for p in hidden if any(group.count > ended[group.name] for group in p.groups)}
 
 
 def positions_of(status: Facts) -> tuple[Position, ...]:
