@@ -23,6 +23,8 @@ from packaging.version import Version
 
 ROOT = Path(__file__).resolve().parents[1]
 JOBS = ROOT / "fixtures" / "watch" / "jobs"
+PATIENCE = "100"
+"""Seconds, after which a job whose hang was not noticed is stopped."""
 FAULTS = json.loads((JOBS / "hangs.json").read_text())
 
 
@@ -35,7 +37,18 @@ def applies(fault: dict[str, Any], backend: str) -> bool:
 def check(fault: str, args: argparse.Namespace, folder: Path) -> bool:
     """Runs one job, leaves its run folder in `folder`, and prints a line about its report."""
     planted = FAULTS[fault]
-    doctor = ["nccl-doctor", "run", "--dir", fault, "--hang-timeout", args.hang_timeout, "--kill-after", "0"]
+    doctor = [
+        "timeout",
+        PATIENCE,
+        "nccl-doctor",
+        "run",
+        "--dir",
+        fault,
+        "--hang-timeout",
+        args.hang_timeout,
+        "--kill-after",
+        "0",
+    ]
     doctor += ["--format", "json", "--output", f"{fault}.json"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     job = [*torchrun, f"--nproc-per-node={planted['ranks']}", "hangs.py", fault, args.backend]
