@@ -26,7 +26,9 @@ def main() -> int:
     folder = (args.venv or ROOT / f".venv-torch-{args.release}").absolute()
     if not (folder / "bin" / "pip").exists():
         venv.create(folder, with_pip=True)
-    wanted = ["--editable", f"{ROOT}[quick]", f"torch=={args.release}", "numpy"]
+    wanted = ["--editable", f"{ROOT}[quick]", "numpy"]
+    if not any(folder.glob(f"lib/*/site-packages/torch-{args.release}[.+]*info")):  # It may be a build from elsewhere.
+        wanted.append(f"torch=={args.release}")
     subprocess.run([folder / "bin" / "pip", "install", "--quiet", "--disable-pip-version-check", *wanted], check=True)
     environment = {**os.environ, "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     if args.record:
