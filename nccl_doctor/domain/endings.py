@@ -9,7 +9,8 @@ FINAL_WORDS = re.compile(
     rf"\b{_WORK}s? (?:is |has |was |process |successfully )?{_DONE}\b"
     rf"|\b(?:finished|completed|done|end of) (?:with |the )?{_WORK}\b"
     rf"|\b(?:all done|{_DONE} successfully|successfully {_DONE})\b|(?:^|\W )(?:done|finished)[.!]* *$"
-    r"|\b(?:total )?training time:? +\d|\btotal (?:run|running|elapsed|execution) ?time\b"
+    r"|\b(?:total )?training (?:time|took):? +\d|\bapplication shutdown complete"
+    r"|\btotal (?:run|running|elapsed|execution) ?time\b"
     r"|\*{5} (?:train|eval|test|predict) metrics \*{5}|\bavg bus bandwidth\b|\b(?:test|validate) metric\b"
     r"|\bexit (?:status|code) *[:=] *0\b|\bstate *: completed\b|训练(?:完成|结束)"
 )
@@ -41,6 +42,7 @@ START_UP = {
     "extension": re.compile(r"as PyTorch extensions root\.\.\."),
 }
 """The last line of a log that stops in each stage of the start-up."""
+NCCL_FAILED = re.compile(r'NCCL WARN (?!Missing ")|NCCL INFO \S+ (?:\(\w+\) )?-> \d')
 INTERRUPTION = re.compile(r"^\W*(?:\^[CZ])*\W*$")
 
 CHORE = re.compile(

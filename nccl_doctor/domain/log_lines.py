@@ -184,7 +184,8 @@ STATUS = _kind(
 STACK = _phrases("Stack trace of the failed collective:")
 GLOO_WAIT = _kind(rf"Timed out waiting (?P<timeout>{N})ms for (?:send|recv)", "ms for recv", "ms for send")
 _LOST = ("Connection closed by", "remote process exited", "communicator was aborted", "Connection reset by peer")
-PEER_LOST = _phrases(*_LOST, repeats=True)
+# With an errno it is Python's own socket, of a download or a loader's worker.
+PEER_LOST = _kind(rf"(?<!104\] )(?<!104, ')(?:{'|'.join(_LOST)})", *_LOST, repeats=True)
 FINGERPRINT = _kind(
     rf"Rank (?P<rank>{RANK}) is running (?:inconsistent )?collective: "
     rf"CollectiveFingerPrint\((?:SequenceNumber=(?P<seq>{N}),? ?)?"

@@ -11,8 +11,8 @@ from nccl_doctor.model.attempts import Segment
 from nccl_doctor.model.identity import is_fatal
 from nccl_doctor.model.transcript import Found
 
-_FAILURES = (lines.WORK, lines.GLOO_WAIT, lines.FAILED, lines.TOLD_TO_STOP, lines.TASK_EXIT, lines.KILLED)
-_AT_SHUTDOWN = (lines.PEER_LOST, lines.STORE_LOST, lines.CRASH)
+_FAILURES = (lines.GLOO_WAIT, lines.FAILED, lines.TOLD_TO_STOP, lines.TASK_EXIT, lines.KILLED)
+_AT_SHUTDOWN = (lines.WORK, lines.PEER_LOST, lines.STORE_LOST, lines.CRASH)
 _NEAR_LINES = 10
 
 
@@ -45,13 +45,15 @@ def _is_last_step(text: str) -> bool:
 
 
 def mark_after_end(segment: Segment) -> None:
-    """Marks the errors of shutdown: a lost peer or a crash after the job's work is over, and all that follows it.
+    """Marks the errors of shutdown: a broken connection or a crash after the job's work, and all that follows.
 
     An exception, a timeout or a kill at that point is a failure still, since it may have cost the final checkpoint.
     """
     end = end_line(segment)
     troubles = [(message, found) for message, found in segment.transcript if _is_trouble(message, found)]
-    if end is None or not troubles or troubles[0][0].line < end or segment.transcript.has(lines.WORK):
+    if end is None or not troubles or troubles[0][0].line < end:
+        return
+    if any("async exception" not in message.text for message, _ in segment.transcript.find(lines.WORK)):
         return
     first, found = troubles[0]
     is_killed = any(int(found["code"]) == -9 for found in segment.transcript.matches(lines.FAILED))
@@ -101,6 +103,8 @@ def stopped_in_start_up(job: Job, segments: Sequence[Segment]) -> StartUp | None
 
 
 def _stage(segment: Segment) -> StartUp | None:
+    if any(endings.NCCL_FAILED.search(line.text) for line in segment.tail[-_NEAR_LINES:]):
+        return None
     last = next((line for line in reversed(segment.tail) if not endings.INTERRUPTION.match(line.text)), Evidence())
     return next((StartUp(stage, last) for stage, mark in endings.START_UP.items() if mark.search(last.text)), None)
 

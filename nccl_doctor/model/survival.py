@@ -14,6 +14,8 @@ WAITS = (lines.WORK, lines.STATUS, lines.GLOO_WAIT, lines.PEER_LOST)
 """The lines of a process that timed out or lost a peer."""
 _ENDINGS = (lines.WORK, lines.GLOO_WAIT, lines.FAILED, lines.STOPPING, lines.TOLD_TO_STOP, *lines.OTHER_EXITS)
 _KILLS = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
+_LONG_LIFE_LINES = 200
+"""So much output without an error, before the job is stopped from outside, does not come from a dead job."""
 _LINES_PER_FRAME = 5
 _ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_wrap")
 FLUSH_SECONDS = 30
@@ -24,6 +26,9 @@ def mark_asides(segment: Segment) -> None:
     """Marks the exceptions that Python announced as ignored, or as a thread's, on the line before their traceback."""
     if not segment.transcript.has(lines.ASIDE):
         return
+    for message in segment.transcript.messages:
+        if message.frames and message.frames[0].function == "_bootstrap_inner":  # Threads tear each other's notices.
+            message.aside = "thread"
     announced: dict[Hashable, tuple[int, bool]] = {}
     for message, found in segment.transcript:
         stream = (message.task, message.local_rank)
@@ -80,6 +85,26 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
         else:
             went_on = bool(later_errors) or (was_killed and message.line > last_raised) or not endings
         if went_on:
+            message.survived = message.before_progress = True
+
+
+def mark_caught(segments: Sequence[Segment], exits: Sequence[Exit]) -> None:
+    """Marks the exceptions that the job caught and printed, where it shows no steps but visibly lived on."""
+    raised = [m for segment in segments for m in segment.transcript.messages if is_fatal(m) and m.frames]
+    if not raised or any(map(looks_uncaught, raised)) or any(not end.by_launcher for end in exits):
+        return
+    if any(segment.transcript.has(*WAITS) for segment in segments):
+        return
+    last = raised[-1]
+    for segment in segments:
+        if segment.file == last.file:
+            stops = [message.line for message, _ in segment.transcript.find(lines.TOLD_TO_STOP)]
+            end = min(stops, default=0)
+            errors = [m.line for m in segment.transcript.messages if m.level == "error" and last.line <= m.line < end]
+            lived_on = end - max(errors, default=end) > _LONG_LIFE_LINES
+        else:
+            lived_on = segment.transcript.has(lines.REACHED_END)
+        for message in raised if lived_on else ():
             message.survived = message.before_progress = True
 
 

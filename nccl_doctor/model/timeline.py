@@ -12,7 +12,7 @@ from nccl_doctor.model.ending import mark_after_end
 from nccl_doctor.model.errors import link_chains
 from nccl_doctor.model.hardware import bus_address
 from nccl_doctor.model.identity import RankTable, is_fatal
-from nccl_doctor.model.survival import WAITS, mark_asides, mark_before_progress
+from nccl_doctor.model.survival import WAITS, mark_asides, mark_before_progress, mark_caught
 from nccl_doctor.model.transcript import Found
 
 
@@ -47,6 +47,8 @@ def trace_processes(segments: Sequence[Segment], table: RankTable) -> tuple[Proc
         link_chains(segment)
         mark_asides(segment)
         mark_before_progress(segment, table.exits)
+    mark_caught(segments, table.exits)
+    for segment in segments:
         mark_after_end(segment)
         _follow(segment, timelines, exits)
     files_with_waits = {segment.file for segment in segments if segment.transcript.has(*WAITS)}

@@ -53,6 +53,8 @@ cases:
   - when: job.stops_in and not logs
     role: risk
     evidence: job.stops_in
+    follows: [ends-process, blocks-connections, blocks-rendezvous, breaks-link, hangs-job, fails-nccl-call]
+    if_explained: The output stops in the start-up.
     cases:
       - when: job.stops_in.stage == 'rendezvous'
         message: The output stops where the ranks wait for each other to join. {{ may_just_end }}

@@ -77,6 +77,7 @@ cases:
   - for_each: hang in job.hangs if hang.kind == 'hang' and hang.fatal
     when: hang.in_rendezvous and not hang.absent
     role: symptom
+    action: get-evidence
     title: The job waits for all its ranks to meet
     affected: hang.waiting
     effect: [fails-job, hangs-until-killed]

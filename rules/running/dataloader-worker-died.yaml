@@ -19,7 +19,7 @@ blame: log.rank
 cases:
   - when: log.signal == 'Bus error' or clue.shared_memory
     role: silent
-  - when: log.after_failure or log.aside == 'ignored' or log.signal == 'Terminated'
+  - when: log.after_failure or log.aside == 'ignored' or log.signal in ['Terminated', 'Hangup', 'Interrupt']
     role: symptom
     confidence: possible
     effect: []

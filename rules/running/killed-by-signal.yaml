@@ -15,6 +15,7 @@ log:
     - 'Received (?:Signals\.)?(?P<signal>\w+) death signal'
     - 'SignalException: Process \d+ got signal: (?:Signals\.)?(?P<signal>\w+)'
     - 'Received (?P<signal>SIGTERM): 15'
+    - 'is killed by signal: (?P<signal>Hangup)|^(?P<shell>Terminated|Hangup)$'
     - 'Detected (?P<signal>KeyboardInterrupt), attempting graceful shutdown'
 let:
   how_to_ask: {when: job.stack.scheduler, text: " (`{{ job.stack.scheduler_words.history }}`)"}
@@ -41,6 +42,9 @@ cases:
         message: "{{ who }} was ended by {{ end.signal }} from a scheduler, a memory guard such as earlyoom, or a person."
         fix:
           - text: Ask the scheduler why the job ended{{ how_to_ask }}. Some send this signal to announce the time limit.
+  # A script may stop a server or a monitor once the work is done.
+  - when: log.shell and job.finished
+    role: silent
   # srun and torchrun also kill what is left after another failure.
   - let:
       a_rank_raised: any(process.ending == 'exception' for process in job.processes)
@@ -58,15 +62,15 @@ cases:
     message: >-
       A process was ended by SIGKILL. Most often the kernel sent it, because the host or the container ran out of RAM (not
       GPU memory).
-  - when: log.signal in ['1', 'SIGHUP']
+  - when: log.signal in ['1', 'SIGHUP', 'Hangup'] or log.shell == 'Hangup'
     effect: fails-job
     action: fix-setup
     message: >-
-      The launcher got SIGHUP and stopped its workers. That is sent when its terminal or SSH session closes; torchrun
+      The job got SIGHUP and stopped. That is sent when its terminal or SSH session closes; torchrun
       handles the signal itself, so `nohup` does not protect it.
     fix:
       - text: Start the job inside tmux or screen, or in a session of its own.
-        command: setsid torchrun YOUR_ARGUMENTS > job.log 2>&1 < /dev/null &
+        command: setsid YOUR_COMMAND > job.log 2>&1 < /dev/null &
   - when: log.signal in ['2', 'SIGINT', 'KeyboardInterrupt']
     title: The job was interrupted with Ctrl-C
     effect: fails-job
@@ -77,7 +81,7 @@ cases:
         command: nccl-doctor run -- YOUR_COMMAND
   - when: log
     let:
-      signal: {when: "log.signal == '15'", text: SIGTERM, else: "{{ log.signal }}"}
+      signal: {when: "log.signal == '15' or log.shell", text: SIGTERM, else: "{{ log.signal }}"}
     action: get-evidence
     confidence: possible
     effect: fails-job
@@ -145,6 +149,7 @@ examples:
       - "WARNING:torch.distributed.elastic.agent.server.api:Received 1 death signal, shutting down workers"
       - "torch.distributed.elastic.multiprocessing.api.SignalException: Process 5 got signal: 15"
       - "[rank: 0] Received SIGTERM: 15"
+      - "Terminated"
       - "Detected KeyboardInterrupt, attempting graceful shutdown ..."
       - "WARNING:torch.distributed.elastic.agent.server.api:Received 2 death signal, shutting down workers"
     expect: cause
@@ -153,6 +158,8 @@ examples:
       W0101 10:00:00.000000 5 torch/distributed/elastic/agent/server/api.py:723] Received 15 death signal, shutting down workers
     expect: fallout
   - log: "W0101 10:00:00.000000 5 torch/distributed/elastic/multiprocessing/api.py:851] Sending process 10 closing signal SIGTERM"
+    expect: silent
+  - log: "Training completed\nTerminated"
     expect: silent
   # `probe`
   - facts: {probe: {experiments: [{outcome: error, ranks: [{rank: 0, outcome: waiting}, {rank: 1, outcome: crashed, signal: SIGKILL}]}]}}

@@ -10,7 +10,7 @@ from nccl_doctor.engine.load import load_rules
 
 pytestmark = pytest.mark.slow
 
-PASSING_FAULTS = {"scheduler-cancelled", "killed-by-signal", "storage-error", "ib-retry-exceeded"}
+PASSING_FAULTS = {"scheduler-cancelled", "killed-by-signal", "storage-error", "job-stalled", "ib-retry-exceeded"}
 PROBE_FAULTS = {"probe-failed", "rank-stalled"}
 DELIBERATE_STOPS = {"scheduler-cancelled", "killed-by-signal", "rank-exception"}
 

@@ -74,6 +74,17 @@ def test_an_error_that_a_killed_job_had_survived_is_not_its_cause():
     assert judge(warning + STEPS + CANCELLED.format(" DUE TO TIME LIMIT")).headline.id == "scheduler-cancelled"
 
 
+@pytest.mark.parametrize(("lines_after", "cause"), [(3, "rank-exception"), (300, "scheduler-cancelled")])
+def test_a_caught_exception_is_no_cause_if_the_job_lived_on(lines_after, cause):
+    caught = raised("TimeoutError: the tool was slow").replace("<module>", "call_tool")
+    assert judge(caught + "a rollout is done\n" * lines_after + CANCELLED.format("")).headline.id == cause
+
+
+def test_a_download_that_was_reset_is_no_lost_peer():
+    reset = "WARNING: retrying after ConnectionResetError(104, 'Connection reset by peer')\n"
+    assert judge(reset + raised("KeyError: 'lr'")).headline.role == "cause"
+
+
 def test_the_time_limit_does_not_hide_the_exception_before_it():
     assert judge(raised("KeyError: 'lr'", "[rank1]: ") + CANCELLED.format(" DUE TO TIME LIMIT")).action == "fix-code"
 
