@@ -21,7 +21,7 @@ _DERIVED_IN: dict[str, tuple[str, ...]] = {
     "nccl_doctor.facts.log": ("nccl_doctor.model.errors", "nccl_doctor.model.xids"),
     "nccl_doctor.facts.machine": (
         "nccl_doctor.model.machine",
-        "nccl_doctor.model.pasted",
+        "nccl_doctor.model.pasted_machine",
         "nccl_doctor.model.rdma",
         "nccl_doctor.model.xids",
     ),

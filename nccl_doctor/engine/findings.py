@@ -19,7 +19,6 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Confidence, Finding, Fix, Role
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import Message
-from nccl_doctor.model.pasted import cited_lines
 from nccl_doctor.model.stack import suited_fixes
 
 _NUMBER = re.compile(r"0x[0-9a-f]+|[0-9]+")
@@ -142,7 +141,11 @@ def _is_waived(rule_id: str, line: Evidence, facts: Facts) -> bool:
 def evidence_of(match: Match) -> Iterator[Evidence]:
     if match.hit:
         yield match.hit.evidence
-    pasted = cited_lines(match.scope.values()) if match.source == "machine" else ()
+    pasted: tuple[Evidence, ...] = ()
+    if match.source == "machine":
+        from nccl_doctor.model.pasted_machine import cited_lines
+
+        pasted = cited_lines(match.scope.values())
     for item in match.case.evidence:
         if isinstance(item, str):
             yield from _lines(evaluate(item, match.scope))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.hang import Hang
 from nccl_doctor.facts.job import Job, Process
-from nccl_doctor.model.benchmarks import on_machine, probed_benchmark
 
 
 def fold(facts: Facts) -> Facts:
@@ -21,7 +20,9 @@ def fold(facts: Facts) -> Facts:
 
 def _with_hangs(facts: Facts) -> Facts:
     jobs = [replace(job, hang=_logged_hang(job) or job.hang) for job in facts.jobs]
-    if len(facts.machines) == 1:
+    if len(facts.machines) == 1 and any(job.benchmarks for job in jobs):
+        from nccl_doctor.model.benchmarks import on_machine
+
         jobs = [replace(j, benchmarks=tuple(on_machine(run, facts.machines[0]) for run in j.benchmarks)) for j in jobs]
     if not (facts.watches or facts.probe):
         return replace(facts, jobs=tuple(jobs))
@@ -50,6 +51,7 @@ def _with_live_sources(job: Job, facts: Facts) -> Job:
     saved_processes = job.processes if job.from_report else ()
     views = [job.hang] if job.hang and job.hang.source == "log" else []
     if facts.probe and facts.probe.baseline:
+        from nccl_doctor.model.benchmarks import probed_benchmark
         from nccl_doctor.model.probed import probed_hang
 
         views += filter(None, [probed_hang(facts.probe.baseline)])

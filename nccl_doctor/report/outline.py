@@ -5,6 +5,7 @@ from collections import Counter
 
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Diagnosis, Finding
+from nccl_doctor.facts.job import Job
 from nccl_doctor.report import findings
 from nccl_doctor.report.blocks import Block, Bullets, Cell, Heading, Quotes, Section, Steps, Table
 from nccl_doctor.report.limits import ReportLimits, shorten
@@ -33,7 +34,7 @@ def outline(diagnosis: Diagnosis, limits: ReportLimits) -> list[Section]:
         *opening,
         *(_source_sections("pace", facts) if _shows_pace(diagnosis) else []),
         *(_source_sections("probe", facts) if facts.probe else []),
-        *(_source_sections("outputs", facts) if facts.jobs else []),
+        *(_source_sections("outputs", facts) if any(map(_has_outputs, facts.jobs)) else []),
         *(_source_sections("watch", facts) if facts.watches else []),
         *further,
         _harmless(diagnosis, limits),
@@ -102,6 +103,10 @@ def _no_finding(diagnosis: Diagnosis, label: Cell) -> tuple[Block, ...]:
     else:
         text = "Nothing in this input shows a failure, and nothing shows that all was well."
     return Heading(label, "Not enough evidence for a diagnosis"), text
+
+
+def _has_outputs(job: Job) -> bool:
+    return bool(job.benchmarks or (job.hang and job.hang.from_stacks))
 
 
 def _subjects(facts: Facts) -> str:

@@ -1,12 +1,16 @@
 """Finds the outputs in the logs, and says what the rest of each log still is."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from nccl_doctor.facts.log import LogFile
-from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.outputs import Benchmark, StackDump
-from nccl_doctor.sources.outputs import machines, nccl_tests, stack_dumps
+
+if TYPE_CHECKING:
+    from nccl_doctor.facts.machine import Machine
 
 _LOGGED_LINES = 8
 """So many lines with a logger's time make a text a log. vLLM's collect_env prints a few of its own."""
@@ -22,6 +26,10 @@ class Outputs:
 
 
 def read_outputs(logs: Sequence[LogFile]) -> Outputs:
+    if not any(log.excerpt for log in logs):
+        return Outputs(list(logs))
+    from nccl_doctor.sources.outputs import machines, nccl_tests, stack_dumps  # Most logs need none of them.
+
     found = Outputs()
     described: list[Machine] = []
     for log in logs:
