@@ -93,3 +93,20 @@ def test_on_hang_gets_the_headline_and_its_deadline_comes_before_the_kill(bench,
 def test_a_command_that_never_uses_cuda_hears_nothing_of_gpus(bench):
     assert bench.run(["true"]) == 0
     assert (bench.report()["verdict"], bench.report()["findings"]) == ("clean", [])
+
+
+def test_a_rank_that_is_still_importing_is_no_hang(bench, stand_in):
+    """As under Lightning, the first rank starts the second and waits for it."""
+    (bench.folder / "job.py").write_text(
+        "import os, subprocess, sys, time\n"
+        "if os.environ['RANK'] == '1':\n"
+        "    for number in range(30):\n"
+        "        sys.modules[f'library{number}'] = time.sleep(0.25)\n"
+        "import torch\n"
+        "if os.environ['RANK'] == '0':\n"
+        "    subprocess.Popen([sys.executable, 'job.py'], env={**os.environ, 'RANK': '1', 'LOCAL_RANK': '1'})\n"
+        "torch.distributed.init_process_group('nccl', wait=True)\n"
+        "torch.distributed.all_reduce(None)\n"
+    )
+    env = {**stand_in, "RANK": "0", "LOCAL_RANK": "0", "NODE_RANK": "0", "WORLD_SIZE": "2"}
+    assert bench.run([sys.executable, "job.py"], "--hang-timeout", 4, "--kill-after", 0, env=env) == 0

@@ -135,7 +135,7 @@ class Agents:
         # Lightning's first rank on a host starts the others, and gives them only a local rank.
         for pid, state in states.items():
             local = records.whole_number(state["environment"].get("LOCAL_RANK"))
-            if local and pid not in stated and records.starts_other_ranks(states.get(state["parent"])):
+            if local and "rank" not in state and records.starts_other_ranks(states.get(state["parent"])):
                 stated[pid] = states[state["parent"]]["rank"] + local
         launchers = {pid for pid, state in states.items() if state.get("launcher")}
         launchers |= {state["parent"] for state in states.values() if "joining" in state or "spawn_index" in state}
@@ -143,7 +143,7 @@ class Agents:
         taken = {(rank, states[pid]["environment"].get("TORCHELASTIC_RESTART_COUNT")) for pid, rank in ranks.items()}
         for pid, rank in stated.items():
             state = states[pid]
-            is_helper = state["parent"] in stated and state["parent"] not in launchers
+            is_helper = stated.get(state["parent"]) == rank and state["parent"] not in launchers
             is_taken = (rank, state["environment"].get("TORCHELASTIC_RESTART_COUNT")) in taken
             if not (pid in launchers or is_helper or is_taken):
                 ranks[pid] = rank

@@ -50,6 +50,15 @@ def start() -> None:
     os.register_at_fork(before=lambda: quietly(cuda.before_fork), after_in_child=lambda: quietly(_forked))
     if state["environment"].get(cuda.MASK) != os.environ.get("_NCCL_DOCTOR_FIRST_MASK"):
         record.note()  # It shows that a mask which the parent set late was meant for this child.
+    if _is_awaited_from_its_start():
+        record.note()
+        _heartbeat.start()
+
+
+def _is_awaited_from_its_start() -> bool:
+    """Lightning's first rank starts the others and waits at once, long before they have imported torch."""
+    is_later_rank = "NODE_RANK" in os.environ and os.environ.get("LOCAL_RANK", "0") != "0"
+    return is_later_rank and not os.path.exists(os.path.join(record.FOLDER, f"{os.getppid()}.joined"))
 
 
 def _forked() -> None:
