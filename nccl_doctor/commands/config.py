@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -84,6 +85,9 @@ def _from_site() -> Iterator[Configured]:
 
 def _text(path: Path) -> str:
     try:
+        # Opening a named pipe would wait for ever, and a device may never end. The null device turns a file off.
+        if not (stat.S_ISREG(path.stat().st_mode) or path == Path(os.devnull)):
+            raise DoctorError(f"The settings in {path} could not be read: it is not a regular file.")
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise DoctorError(f"The settings in {path} could not be read: {error.strerror}.") from None
@@ -96,8 +100,10 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
         import tomli as tomllib
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         raise DoctorError(f"{path} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise DoctorError(f"{path} is nested too deeply to be read.") from None
 
 
 def _our_table(document: dict[str, Any], path: Path) -> dict[str, Any] | None:
@@ -117,7 +123,7 @@ def _from_table(table: dict[str, Any], path: Path, origin: str) -> Iterator[Conf
             if not isinstance(value, bool):
                 raise DoctorError(f"In {path}, strict must be true or false, without quotes.")
             yield Configured(name, origin, enabled=value)
-        elif not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
+        elif not (isinstance(items, list) and all(isinstance(item, str) and "\0" not in item for item in items)):
             raise DoctorError(f"In {path}, {name} must be a list of strings.")
         elif name == "rules":
             folders = (os.path.join(os.path.dirname(origin), os.path.expanduser(item)) for item in items)

@@ -10,6 +10,7 @@ from nccl_doctor.sources.inputs import read_input_facts
 from nccl_doctor.sources.logs.named import Input
 
 
-def read_facts(inputs: Iterable[Input], rules: RuleSet, show_progress: bool = False) -> Facts:
-    facts = read_input_facts(inputs, (*rules.literals, *launch_command.LITERALS), show_progress)
+def read_facts(inputs: Iterable[Input], rules: RuleSet, show_progress: bool = False, workers: int = 1) -> Facts:
+    """Only the command line asks for `workers`: a library must not fork the program that calls it."""
+    facts = read_input_facts(inputs, (*rules.literals, *launch_command.LITERALS), show_progress, workers)
     return replace(facts, commands=launch_command.launch_commands(facts.jobs) or facts.commands)

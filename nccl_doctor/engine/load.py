@@ -21,7 +21,7 @@ SHIPPED = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.pare
 def load_rules(folders: Iterable[str | os.PathLike[str]] = (), ignore: Iterable[str] = ()) -> RuleSet:
     shipped = rule_files(SHIPPED)
     users = list(dict.fromkeys(path for folder in folders for path in rule_files(Path(folder))))
-    users = [path for path in users if SHIPPED not in path.resolve().parents]
+    users = [path for path in users if SHIPPED not in Path(os.path.realpath(path)).parents]
     rules = _cached(shipped, users)
     ignored = tuple(name.strip() for names in ignore for name in names.split(","))
     for name in ignored:
@@ -31,10 +31,10 @@ def load_rules(folders: Iterable[str | os.PathLike[str]] = (), ignore: Iterable[
 
 
 def rule_files(folder: Path) -> list[Path]:
-    if folder.is_file():
-        return [folder]
-    if not folder.is_dir():
+    if not os.path.exists(folder):
         raise DoctorError(f"The rule folder {folder} does not exist.")
+    if not folder.is_dir():
+        return [folder]
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]

@@ -1,6 +1,7 @@
 """Reads YAML as inert data that remembers its lines."""
 
 import re
+import stat
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,8 @@ class Items(list[Any]):
 
 def read_table(path: Path) -> Table:
     try:
+        if not stat.S_ISREG(path.stat().st_mode):  # Opening a named pipe would wait for ever.
+            raise RuleError(f"{path}:1: the file cannot be read: it is not a regular file")
         with path.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:

@@ -17,12 +17,13 @@ _CODE = (pickle.GLOBAL, pickle.STACK_GLOBAL, pickle.INST, pickle.OBJ, pickle.RED
 _TUPLES = (pickle.TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3)
 _LENGTH_BYTES = {pickle.BINUNICODE: 4, pickle.SHORT_BINUNICODE: 1, pickle.LONG1: 1, pickle.SHORT_BINBYTES: 1}
 _SHORT_TEXT = b"|".join(re.escape(bytes([size])) + rb"\0\0\0.{%d}" % size for size in range(64))
+# A turn of the outer loop is what costs time, so each takes several opcodes, in the order that dumps have them.
 _PLAIN_RUN = re.compile(
-    rb"(?:[hqK\x80]."  # BINGET, BINPUT, BININT1, PROTO
-    rb"|[]})(Naesu\x88\x89\x94]"  # Empty containers, MARK, None, APPEND(S), SETITEM(S), booleans, MEMOIZE
-    rb"|[jr]..[\0-\x7f]\0"  # LONG_BINGET and LONG_BINPUT, below 8 million
-    rb"|M..|J....|\x8a\x08.{8}|G.{8}"  # Numbers
-    rb"|X(?:" + _SHORT_TEXT + rb")){0,200}",
+    rb"(?:(?:h.h.h.h.h.h.h.h.|h.h.|h.|)"  # BINGET
+    rb"[]})(Naesu\x88\x89\x94]*"  # Empty containers, MARK, None, APPEND(S), SETITEM(S), booleans, MEMOIZE
+    rb"(?:r..[\0-\x7f]\0|j..[\0-\x7f]\0|q.|\x80."  # LONG_BINPUT and LONG_BINGET below 8 million, BINPUT, PROTO
+    rb"|K.|M..|J....|\x8a\x08.{8}|G.{8}"  # Numbers
+    rb"|X(?:" + _SHORT_TEXT + rb")|)){0,200}",
     re.DOTALL,
 )
 
@@ -39,7 +40,8 @@ def unpickle(data: bytes) -> Any:
     """Tuples come back as lists, which nothing can hash."""
     checked = _checked(data)
     try:
-        return _DataOnly(io.BytesIO(checked)).load()
+        # Without a buffer to peek into, the unpickler would call `read` for every opcode.
+        return _DataOnly(io.BufferedReader(io.BytesIO(checked))).load()
     except (pickle.UnpicklingError, EOFError, LookupError, ValueError, TypeError, AttributeError, OverflowError):
         raise DumpError(_DAMAGED) from None
 

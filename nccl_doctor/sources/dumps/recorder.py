@@ -2,16 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 from nccl_doctor.domain.operations import WORLD, op_name
 from nccl_doctor.facts.dumps import MAX_RANK, UNNAMED, Dump, Entry
-from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine, user_frame
+from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine
 
-KEPT_PER_GROUP = 64
+MALFORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
+"""What reading a field of the wrong type or shape raises."""
+KEPT_PER_GROUP, KEPT_AT_LEAST = 64, 16
 """Of the finished collectives. A mismatch that let so many more finish is not what hung the job."""
+KEPT_IN_ALL = 8192
+"""Of one group's finished collectives, over all dumps. The more ranks there are, the fewer each keeps."""
+_T = TypeVar("_T")
 _NUMBERS = ("pg_id", "seq_id", "collective_seq_id", "p2p_seq_id")
 _LAGGING = ("nccl2:", "nccl-lazy:")
 _RANK_IN_NAME = re.compile(r"(\d{1,6})(?:\.(?:json|pkl|pickle|dump|bin|txt|log|gz|bz2|xz|zst))*$")
@@ -27,7 +33,8 @@ def is_dump(data: Any) -> bool:
     return isinstance(data, dict) and "version" in data and bool(data.keys() & {"entries", "pg_config", "pg_status"})
 
 
-def read_dump(file: str, data: Any) -> Dump:
+def read_dump(file: str, data: Any, dumps: int = 1) -> Dump:
+    """Reads the last entries of each group in one of so many dumps."""
     if not is_dump(data):
         raise DumpError("is a pickle, but no Flight Recorder dump")
     named = _RANK_IN_NAME.search(file) or re.search(r"rank[-_]?(\d{1,6})(?!.*rank)", file)
@@ -39,8 +46,9 @@ def read_dump(file: str, data: Any) -> Dump:
         version = top.get("comm_lib_version") or top.get("nccl_version")
         dump.nccl_version = version if isinstance(version, str) and re.fullmatch(r"[\d.]{3,20}", version) else None
         names = _read_groups(top.get("pg_config") or {}, dump)
-        _read_entries(top.get("entries") or [], top.get("pg_status") or {}, names, dump)
-    except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
+        most = min(max(KEPT_IN_ALL // dumps, KEPT_AT_LEAST), KEPT_PER_GROUP)
+        _read_entries(top.get("entries") or [], top.get("pg_status") or {}, names, dump, most)
+    except MALFORMED:
         raise DumpError("is a Flight Recorder dump with fields of an unknown form") from None
     return dump
 
@@ -51,6 +59,21 @@ def _word(value: Any) -> str:
     return str(value)[:300]
 
 
+def _count(value: Any) -> int:
+    number = int(value)
+    if not -1 <= number < 1 << 64:
+        raise ValueError
+    return number
+
+
+def _detail(read: Callable[[Any], _T], value: Any) -> _T | None:
+    """Reads a field that a hang can be explained without. If it has an unknown form, the dump still counts."""
+    try:
+        return read(value) if value else None
+    except MALFORMED:
+        return None
+
+
 def _read_groups(config: Any, dump: Dump) -> dict[str, str]:
     """Returns the name under which the model knows each group."""
     names = {}
@@ -58,16 +81,28 @@ def _read_groups(config: Any, dump: Dump) -> dict[str, str]:
         name = _word(key)
         names[name] = WORLD if group.get("desc") == "default_pg" else name
         listed = group.get("ranks") or ()
-        ranks = map(int, re.findall(r"\d{1,6}", listed)) if isinstance(listed, str) else map(int, listed)
-        if members := frozenset(rank for rank in ranks if 0 <= rank < MAX_RANK):
+        if members := _parse_ranks(listed) if isinstance(listed, str) else _ranks(listed):
             dump.members[names[name]] = members
     return names
 
 
-def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump) -> None:
+@lru_cache(maxsize=32)
+def _parse_ranks(listed: str) -> frozenset[int]:
+    """Every dump of a job lists the whole world."""
+    return _ranks(re.findall(r"\d{1,6}", listed))
+
+
+def _ranks(listed: Iterable[Any]) -> frozenset[int]:
+    return frozenset(rank for rank in map(int, listed) if 0 <= rank < MAX_RANK)
+
+
+def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump, most: int) -> None:
     kept: dict[str, int] = {}
     timed = {entry.get("pg_id") for entry in entries[-KEPT_PER_GROUP:] if "duration_ms" in entry}
-    for entry, batch in _newest_first(entries):
+    # A group that is seldom used may have its last entry anywhere, so the others' old entries are passed over quickly.
+    full: dict[Any, list[Any]] = {}
+    wanted = (entry for entry in reversed(entries) if full.get(entry.get("pg_id")) != [entry.get("process_group")])
+    for entry, batch in _calls(wanted):
         named = entry.get("process_group")
         # Before torch 2.4 a group has only a number of this process's own, of which 0 is the world.
         local = _word(entry.get("pg_id", 0))
@@ -76,7 +111,9 @@ def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump) 
         unfinished |= entry is entries[-1] and not _is_batch(entry) and _is_being_issued(entry, status.get(local))
         dump.lags |= _word(entry.get("profiling_name", "")).startswith(_LAGGING)
         kept[group] = kept.get(group, 0) + (not unfinished)
-        if kept[group] <= KEPT_PER_GROUP:
+        if kept[group] > most:
+            full[entry.get("pg_id")] = [named and [*map(_word, named)]]
+        else:
             dump.entries.append(_read_entry(entry, group, unfinished, dump))
             if entry.get("pg_id") in timed and not dump.lags:
                 dump.entries[-1][1].started = (batch or entry).get("state") != "scheduled"
@@ -85,9 +122,9 @@ def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump) 
     dump.entries.reverse()
 
 
-def _newest_first(entries: Any) -> Iterator[tuple[Any, Any]]:
+def _calls(newest_first: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
     """Yields each call, with the entry that closes its batch if it has one. Only that entry is ever completed."""
-    for _, together in groupby(reversed(entries), key=lambda entry: [entry.get(key) for key in _NUMBERS]):
+    for _, together in groupby(newest_first, key=lambda entry: [_word(entry.get(key) or 0) for key in _NUMBERS]):
         last, *earlier = together
         members = [entry for entry in earlier if not entry.get("retired")] if _is_batch(last) else []
         yield from ((entry, last) for entry in members) if members else [(last, None)]
@@ -110,32 +147,54 @@ def _is_gloo(entry: Any) -> bool:
 
 def _read_entry(entry: Any, group: str, unfinished: bool, dump: Dump) -> tuple[str, Entry, bool]:
     label = _word(entry.get("profiling_name", ""))
-    seq = int(entry.get("collective_seq_id", entry.get("seq_id", 0)))
+    seq = _count(entry.get("collective_seq_id", entry.get("seq_id", 0)))
     if entry.get("is_p2p") or op_name(label) in ("send", "recv"):
-        seq, group = int(entry.get("p2p_seq_id", seq)), _pair(label, group, dump)
-    shapes = _shapes(entry.get("input_sizes"))
+        seq, group = _count(entry.get("p2p_seq_id", seq)), _pair(label, group, dump)
+    shapes = _detail(_shapes, entry.get("input_sizes")) or []
     # The list form of all_gather allows each rank a size of its own. The ranks must then agree on the outputs.
-    if label.endswith(":all_gather") and len(set(map(math.prod, outputs := _shapes(entry.get("output_sizes"))))) > 1:
-        shapes = outputs
-    dtypes = entry.get("input_dtypes") or [None]
-    stack = (entry.get("frames") or [])[:200]
-    frames = tuple(Frame(_word(f["filename"]), int(f["line"]), _word(f["name"])) for f in reversed(stack))
+    if label.endswith(":all_gather"):
+        outputs = _detail(_shapes, entry.get("output_sizes")) or []
+        shapes = outputs if len(set(map(math.prod, outputs))) > 1 else shapes
     state = "not finished" if unfinished else "finished"
-    caller = user_frame(tuple(frame for frame in frames if frame.file.endswith(".py")))
     call = Entry(
         seq=seq,
         op=op_name(label),
         elements=min(sum(map(math.prod, shapes)), 1 << 62) if shapes else None,
-        dtype=dtypes[0] and _word(dtypes[0]),
-        at=SourceLine(caller.file, caller.line, caller.function) if caller else None,
+        dtype=_detail(_dtype, entry.get("input_dtypes")),
+        at=_detail(_caller, entry.get("frames")),
         evidence=Evidence(dump.file, None, f"rank {dump.rank}: {label} #{seq}, input sizes {shapes[:4]}, {state}"),
-        timeout_ms=int(entry["timeout_ms"]) if entry.get("timeout_ms") else None,
+        timeout_ms=_detail(_count, entry.get("timeout_ms")),
     )
     return group, call, unfinished
 
 
 def _shapes(sizes: Any) -> list[list[int]]:
-    return [[int(size) for size in shape[:32]] for shape in sizes or ()]
+    if not all(isinstance(shape, list) for shape in sizes):
+        raise TypeError
+    return [list(map(_count, shape[:32])) for shape in sizes]
+
+
+def _dtype(dtypes: Any) -> str | None:
+    first = dtypes[0] if isinstance(dtypes, list) else None
+    return first[:40] if first and isinstance(first, str) else None
+
+
+def _caller(frames: Any) -> SourceLine | None:
+    """Returns the innermost line of the job's own Python. torch lists a stack from the inside out."""
+    for frame in frames[:200]:
+        if _is_own_code(frame["filename"]):
+            return _line(frame["filename"], _count(frame["line"]), _word(frame["name"]))
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _is_own_code(file: str) -> bool:
+    return file.endswith(".py") and not Frame(file).is_library
+
+
+@lru_cache(maxsize=4096)
+def _line(file: str, line: int, function: str) -> SourceLine:
+    return SourceLine(file[:300], line, function)
 
 
 def _pair(label: str, group: str, dump: Dump) -> str:

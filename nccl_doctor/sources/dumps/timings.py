@@ -1,6 +1,5 @@
 """The times in a Flight Recorder's entries, and the file in which `run` keeps them."""
 
-import math
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -11,11 +10,10 @@ from nccl_doctor.facts.codec import from_data, to_data
 from nccl_doctor.facts.diagnosis import SCHEMA_VERSION
 from nccl_doctor.facts.dumps import Dump
 from nccl_doctor.facts.timings import UNKNOWN, CallKind, Calls, Profile, Timings
-from nccl_doctor.sources.dumps.recorder import DumpError
+from nccl_doctor.sources.dumps.recorder import MALFORMED, DumpError
 
 Row = tuple[CallKind, int, float, float, float]
 """One call, in the order of the columns of `Calls`."""
-MALFORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError)
 MAX_CALLS, MIN_CALLS_EACH = 200_000, 200
 """Of a job with many ranks, only the latest calls are read."""
 _LATEST = 1e11
@@ -39,8 +37,8 @@ def read_rows(entries: Iterable[Any]) -> list[Row]:
     rows = []
     for entry in entries:
         name, description = entry.get("process_group") or (entry.get("pg_id", WORLD), "")
-        shapes = (entry.get("input_sizes") or ())[:64], (entry.get("output_sizes") or ())[:64]
-        elements = max(sum(math.prod(map(int, shape[:32])) for shape in side) for side in shapes)
+        inputs, outputs = entry.get("input_sizes") or (), entry.get("output_sizes") or ()
+        elements = max(_elements(inputs), _elements(outputs))
         size = min(elements, 1 << 50) * _BYTES.get((entry.get("input_dtypes") or ("Float",))[0], 1)
         op = "send" if entry.get("is_p2p") else op_name(entry["profiling_name"])
         noticed, duration = entry.get("time_discovered_completed_ns"), entry.get("duration_ms")
@@ -54,6 +52,17 @@ def read_rows(entries: Iterable[Any]) -> list[Row]:
             )
         )
     return rows
+
+
+def _elements(shapes: Any) -> int:
+    """Plain loops, since this runs for every call on record."""
+    total = 0
+    for shape in shapes[:64]:
+        product = 1
+        for size in shape[:32]:
+            product *= int(size)
+        total += product
+    return total
 
 
 @lru_cache(maxsize=4096)

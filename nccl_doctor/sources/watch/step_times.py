@@ -18,7 +18,8 @@ from nccl_doctor.domain.operations import POINT_TO_POINT
 from nccl_doctor.facts.codec import from_data
 from nccl_doctor.facts.timings import Doing, GpuLoad, Loader, Place, Profile, Timings
 from nccl_doctor.facts.watch import Watch, WatchedProcess
-from nccl_doctor.sources.dumps.timings import MALFORMED, Row, backend_of, columns, read_rows, steps_file
+from nccl_doctor.sources.dumps.recorder import MALFORMED
+from nccl_doctor.sources.dumps.timings import Row, backend_of, columns, read_rows, steps_file
 from nccl_doctor.sources.machine.children import Child
 from nccl_doctor.sources.watch import stacks
 from nccl_doctor.sources.watch.stacks import RawStack
