@@ -23,9 +23,14 @@ cases:
     evidence: [{file: "{{ machine.stack.python }}", text: "{{ torch }}"}]
     why: torch comes in CPU builds and in CUDA builds. Only the CUDA builds can use a GPU or NCCL.
     fix:
-      - text: Install a CUDA build. pytorch.org lists one for each CUDA version{{ driver_limit }}.
+      - when: machine.os == 'Windows'
+        text: Install a CUDA build from PyTorch's own index{{ driver_limit }}. For Windows, PyPI has only the CPU build.
+        command: pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/cu128
+      - when: (machine.os or '') != 'Windows'
+        text: Install a CUDA build. pytorch.org lists one for each CUDA version{{ driver_limit }}.
         command: "{{ machine.stack.python }} -m pip install --force-reinstall torch"
-      - text: If the job uses another Python, name it with --python.
+      - when: not machine.pasted
+        text: If the job uses another Python, name it with --python.
     cases:
       - when: machine.gpus
         confidence: certain
