@@ -1,6 +1,6 @@
 """Finds a job's steps in the rhythm of its collectives."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +11,7 @@ from nccl_doctor.facts.timings import UNKNOWN, CallKind, Calls, Timings
 MIN_STEPS = 8
 SCALAR_BYTES = 16
 """A collective of up to this size carries a loss or a flag, perhaps only in every tenth step."""
+_METRICS_BYTES, _CALLS_OF_A_LAYER = 1024, 4
 _REDUCTIONS = ("all_reduce", "reduce_scatter", "coalesced")
 _WARM_UP_STEPS = (3, 10)
 _LONG_STEP, _RECURRING = 4, 3
@@ -64,21 +65,31 @@ def _marks(calls: Calls) -> list[int]:
         for index, kind in enumerate(calls.kinds):
             places[names[kind]].append(index)
         places.pop(None, None)
-        recurring = [found for found in places.values() if len(found) > MIN_STEPS and _is_regular(found, calls)]
-        if recurring:
-            # Ranks see slightly different stretches, so their counts may not break a tie.
-            fewest = min(map(len, recurring))
-            rare = [found for found in recurring if len(found) <= 1.25 * fewest]
-            return _once_a_step(max(rare, key=lambda found: (calls.kinds[found[0]].size, calls.kinds[found[0]].op)))
+        if recurring := [found for found in places.values() if len(found) > MIN_STEPS]:
+            marks = _best_mark(recurring, calls)
+            return marks if calls.kinds[marks[0]].op == "all_reduce" else _once_a_step(marks)
     return []
 
 
-def _is_regular(indices: Sequence[int], calls: Calls) -> bool:
-    """It keeps a few distances, and runs through much of the record, which an evaluation's calls do not."""
-    distances = Counter(later - earlier for earlier, later in pairwise(indices))
-    usual = distances.most_common(2)
-    covered = sum(distance * count for distance, count in usual)
-    return sum(count for _, count in usual) >= 0.7 * len(indices) and covered >= 0.25 * len(calls.kinds)
+def _best_mark(candidates: Sequence[list[int]], calls: Calls) -> list[int]:
+    def size(indices: Sequence[int]) -> int:
+        return calls.kinds[indices[0]].size
+
+    largest = max(map(size, candidates))
+    large = [found for found in candidates if size(found) >= min(largest, _METRICS_BYTES)]
+    covered = [_time_in_rhythm(found, calls) for found in large]
+    steady = [found for found, seconds in zip(large, covered, strict=True) if seconds >= 0.5 * max(covered)]
+    # Ranks see slightly different stretches, so their counts may not break a tie.
+    fewest = min(map(len, steady))
+    rare = [found for found in steady if len(found) <= 1.25 * fewest]
+    return max(rare, key=lambda found: (size(found), calls.kinds[found[0]].op))
+
+
+def _time_in_rhythm(indices: Sequence[int], calls: Calls) -> float:
+    """For how long a call keeps its usual distance. That of an evaluation does so only now and then."""
+    usual = median(later - earlier for earlier, later in pairwise(indices))
+    pairs = ((earlier, later) for earlier, later in pairwise(indices) if later - earlier <= 2 * usual)
+    return sum(abs(calls.issued[later] - calls.issued[earlier]) for earlier, later in pairs)
 
 
 def _once_a_step(indices: list[int]) -> list[int]:
@@ -86,7 +97,8 @@ def _once_a_step(indices: list[int]) -> list[int]:
     distances = [later - earlier for earlier, later in pairwise(indices)]
     usual = median(distances)
     ends = {index: far for index, far in zip(indices, distances, strict=False) if far > 2 * usual}
-    return list(ends) if len(ends) > MIN_STEPS and sum(ends.values()) >= 0.25 * sum(distances) else indices
+    is_of_layers = usual <= _CALLS_OF_A_LAYER and sum(ends.values()) >= 0.25 * sum(distances)
+    return list(ends) if is_of_layers and len(ends) > MIN_STEPS else indices
 
 
 def _shift(calls: Calls, marks: Sequence[int]) -> int:
@@ -116,12 +128,11 @@ def _is_whole(calls: Calls, mark: int, last: int) -> bool:
 
 def _without_one_offs(ranks: Sequence[Steps], shared: Sequence[int]) -> list[int]:
     """Leaves out a long step that does not recur, such as one with a checkpoint."""
-    dropped = set()
+    dropped: set[int] = set()
     for steps in ranks:
-        usual = median(map(steps.length, shared))
-        long = [step for step in shared if steps.length(step) > _LONG_STEP * usual]
-        if len(long) < _RECURRING:
-            dropped.update(long)
+        lengths = sorted(map(steps.length, shared))
+        longest = max(_LONG_STEP * median(lengths), 2 * lengths[-_RECURRING])
+        dropped.update(step for step in shared if steps.length(step) > longest)
     return [step for step in shared if step not in dropped]
 
 

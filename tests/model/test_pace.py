@@ -170,6 +170,21 @@ def test_the_equal_layers_of_fsdp_make_one_step(tmp_path):
     assert judged(tmp_path, job.dumps()).facts.jobs[0].pace.step == pytest.approx(16 * 10 + 24 * 2, rel=0.25)
 
 
+def test_neither_metrics_nor_evaluation_pass_for_steps(tmp_path):
+    job = Simulation(2, timed=True)
+    for step in range(240):
+        job.work(0.05, {1: 0.01})
+        job.call("all_reduce", 1_000_000)
+        if step % 10 == 9:
+            job.call("all_reduce", 12)
+        for _ in range(10 if step % 20 == 19 else 0):
+            job.call("all_reduce", 1000, seconds=0.001)
+        job.read_loss()
+    diagnosis = judged(tmp_path, job.dumps())
+    assert blamed(diagnosis) == [1]
+    assert diagnosis.facts.jobs[0].pace.step == pytest.approx(63, rel=0.05)
+
+
 @pytest.mark.parametrize("timed", [False, True])
 def test_unequal_stages_of_a_pipeline_draw_nothing(tmp_path, timed):
     job = Simulation(3, timed)
