@@ -8,18 +8,22 @@ _DONE = r"(?:completed?|finished|done|ended|succeeded)"
 FINAL_WORDS = re.compile(
     rf"\b{_WORK}s? (?:is |has |was |process |successfully )?{_DONE}\b"
     rf"|\b(?:finished|completed|done|end of) (?:with |the )?{_WORK}\b"
-    rf"|\b(?:all done|{_DONE} successfully|successfully {_DONE})\b|(?:^|\W )(?:done|finished)[.!]* *$"
+    rf"|\b(?:all done|{_DONE} successfully|successfully {_DONE})\b"
     r"|\b(?:total )?training (?:time|took):? +\d|\bapplication shutdown complete"
     r"|\btotal (?:run|running|elapsed|execution) ?time\b"
     r"|\*{5} (?:train|eval|test|predict) metrics \*{5}|\bavg bus bandwidth\b|\b(?:test|validate) metric\b"
     r"|\bexit (?:status|code) *[:=] *0\b|\bstate *: completed\b|训练(?:完成|结束)"
 )
 """Searched in lower-cased lines. Scripts print such words after a crash too, so they count only if nothing failed."""
+BARE_DONE = re.compile(r"(?:^|\W )(?:done|finished)[.!]* *$")
+"""Final only after steps."""
 UNFINISHED = re.compile(r"\b(?:(?:epoch|step|iter\w*|fold|stage)[ :#\[]*\d|not\b|load|data ?set|setup\b)")
 """Lines that tell of the end of only one part of the work."""
 
 COUNTER = re.compile(r"\b(?P<name>epoch|step|iteration|iter)s?\W{0,12}(?P<done>\d{1,9})(?: ?/ *(?P<total>\d{1,9}))?")
 FRACTION = re.compile(r"(?<![\d./])(?P<done>\d{1,9}) ?/ *(?P<total>\d{1,9})(?![\d./])")
+FULL_BAR = re.compile(r"(?:Training(?: Progress)?: |Steps: )?100%\|[^|]*\| *\d+/\d+ \[(?:\d+:\d\d|[1-5]\d):\d\d<")
+"""A bar for the whole of the training: it names no epoch or chore, and took ten minutes or more."""
 EVALUATION = re.compile(r"valid|eval|test|predict|\bval\b")
 
 START_UP = {

@@ -14,6 +14,8 @@ from nccl_doctor.model.transcript import Found
 _FAILURES = (lines.GLOO_WAIT, lines.FAILED, lines.TOLD_TO_STOP, lines.TASK_EXIT, lines.KILLED)
 _AT_SHUTDOWN = (lines.WORK, lines.PEER_LOST, lines.STORE_LOST, lines.CRASH)
 _NEAR_LINES = 10
+_LAST_WORDS_LINES = 40
+"""Where no steps show that the work was done, final words must stand this near the end."""
 
 
 def end_line(segment: Segment) -> int | None:
@@ -22,13 +24,16 @@ def end_line(segment: Segment) -> int | None:
     said = [message.line for message, _ in segment.transcript.find(lines.REACHED_END)]
     if said and (last is None or last.line <= said[-1] or _is_wrapping_up(last)):
         return said[-1]
+    if last is None and _stage(segment):
+        return None
     for line in segment.tail:
         text = line.text.lower()
-        is_final = endings.FINAL_WORDS.search(text) and not endings.UNFINISHED.search(text)
-        if is_final and line.line and (last is None or last.line <= line.line):
-            is_followed = last is None and segment.tail[-1].line not in range(line.line, line.line + 4 * _NEAR_LINES)
-            if not (is_followed or (last is None and _stage(segment))):
-                return line.line
+        is_final = endings.FINAL_WORDS.search(text) or (last and endings.BARE_DONE.search(text))
+        follows_work = last.line <= (line.line or 0) if last else line in segment.tail[-_LAST_WORDS_LINES:]
+        if is_final and follows_work and not endings.UNFINISHED.search(text):
+            return line.line
+    if last and segment.tail and endings.FULL_BAR.match(segment.tail[-1].text):
+        return last.line
     return last.line if last and _is_last_step(last.text.lower()) else None
 
 

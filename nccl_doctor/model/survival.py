@@ -6,7 +6,7 @@ from itertools import groupby
 
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.job import Exit
-from nccl_doctor.facts.log import Message
+from nccl_doctor.facts.log import Message, shape
 from nccl_doctor.model.attempts import Segment
 from nccl_doctor.model.identity import is_fatal
 
@@ -16,6 +16,7 @@ _ENDINGS = (lines.WORK, lines.GLOO_WAIT, lines.FAILED, lines.STOPPING, lines.TOL
 _KILLS = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _LONG_LIFE_LINES = 200
 """So much output without an error, before the job is stopped from outside, does not come from a dead job."""
+_OPENING = 30
 _LINES_PER_FRAME = 5
 _ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_wrap")
 FLUSH_SECONDS = 30
@@ -74,7 +75,8 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
     for message in transcript.messages:
         if message.line > progress[-2].line:
             break
-        if message.count > 1 or "NCCL INFO" in message.text:  # A repeated line may also have come last.
+        may_have_come_last = message.count > 1 and (bool(endings) or not message.exception)
+        if may_have_come_last or "NCCL INFO" in message.text:
             continue
         if message.time is not None and last.time is not None:
             went_on = last.time > message.time + (FLUSH_SECONDS if looks_uncaught(message) else 0)
@@ -85,6 +87,17 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
         else:
             went_on = bool(later_errors) or (was_killed and message.line > last_raised) or not endings
         if went_on:
+            message.survived = message.before_progress = True
+    if not endings and not exits:
+        _mark_recurring(transcript.messages)
+
+
+def _mark_recurring(messages: Sequence[Message]) -> None:
+    """Marks the last of the exceptions that a job prints again and again as it works."""
+    raised = [(message, shape(message.text[:_OPENING])) for message in messages if message.exception]
+    survived = {opening for message, opening in raised if message.before_progress}
+    for message, opening in raised:
+        if opening in survived and not looks_uncaught(message):
             message.survived = message.before_progress = True
 
 

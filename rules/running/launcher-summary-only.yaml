@@ -16,6 +16,7 @@ log:
     - '(?:mpirun|mpiexec|prterun|orterun) (?:detected that one or more processes exited|noticed that process rank)'
     - '(?:Engine core initialization failed|WorkerProc initialization failed|Engine process failed to start|EngineDeadError|Worker proc \S+ died unexpectedly)'
     - 'Container rank \d+ status failed|ABORT!!! Out of all \d+ trainers|Received sigquit from a child|Rank \d+ scheduler is dead'
+    - 'The Ray Train run failed|Trials did not complete: '
     - 'Fatal Python error: Aborted|Aborted +\(core dumped\)'
   exit_barrier:
     - 'Error waiting on exit barrier'
@@ -105,6 +106,7 @@ examples:
       - "RuntimeError: Engine core initialization failed. See root cause above."
       - "ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task."
       - "Fatal Python error: Aborted"
+      - "TrainingFailedError: The Ray Train run failed."
       - "Container rank 0 status failed cmd ['python'] code 1 log log/workerlog.0"
       - "ERROR:torch.distributed.elastic.agent.server.api:Error waiting on exit barrier. Elapsed: 300.1 seconds"
       - "WARNING:torch.distributed.elastic.multiprocessing.api:Sending process 77 closing signal SIGTERM"

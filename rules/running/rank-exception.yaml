@@ -97,6 +97,8 @@ cases:
       - when: is_telling
       - when: log
     fix:
+      - when: matches(log.text, 'Errno (2|17|39)\].* -> |Directory not empty|Errno 17')
+        text: Several ranks may be making, renaming or deleting that file at once. Leave that to one rank, and have the others wait.
       - when: endswith(log.exception, 'ModuleNotFoundError')
         text: Install that module in the environment that the job runs in, on every host, or add its folder to PYTHONPATH.
       - text:

@@ -46,6 +46,8 @@ def advice(diagnosis):
         ("Epoch 3 training complete\n", "inconclusive"),
         ("Epoch 3 step 50/50 | loss: 1.234\n", "inconclusive"),
         ("Epoch 3/3 step 50/50 | loss: 1.234\n", "clean"),
+        ("Loading shards: 100%|████| 8/8 [12:00<00:00, 90.0s/it]\n", "inconclusive"),
+        ("100%|████| 621/621 [7:55:10<00:00, 45.91s/it]\n", "clean"),
         ("Training completed\n", "clean"),
         ("Total training time: 4:49:16\n" + "wandb: a summary\n" * 30, "clean"),
         ("Training completed\n" + STEPS, "inconclusive"),
@@ -78,6 +80,21 @@ def test_an_error_that_a_killed_job_had_survived_is_not_its_cause():
 def test_a_caught_exception_is_no_cause_if_the_job_lived_on(lines_after, cause):
     caught = raised("TimeoutError: the tool was slow").replace("<module>", "call_tool")
     assert judge(caught + "a rollout is done\n" * lines_after + CANCELLED.format("")).headline.id == cause
+
+
+def test_an_exception_that_the_job_prints_at_every_step_is_no_failure():
+    skipped = "ValueError: no answer could be extracted from sample 7\n"
+    assert judge(skipped + STEPS + skipped).verdict == "warning"
+
+
+@pytest.mark.parametrize(("suffix", "blamed"), [("", (1,)), (" [repeated 2x across cluster]", ())])
+def test_a_rank_whose_timeout_ray_may_have_folded_is_not_blamed(suffix, blamed):
+    timeout = (
+        "(Worker pid=4{0}) [rank{0}]:[E ProcessGroupNCCL.cpp:607] [Rank {0}] Watchdog caught collective operation"
+        " timeout: WorkNCCL(SeqNum=9, OpType=ALLREDUCE, NumelIn=1, NumelOut=1, Timeout(ms)=600000) ran for 600034"
+        " milliseconds before timing out."
+    )
+    assert judge(f"dist_world_size=3\n{timeout.format(0)}\n{timeout.format(2)}{suffix}\n").headline.ranks == blamed
 
 
 def test_a_download_that_was_reset_is_no_lost_peer():
