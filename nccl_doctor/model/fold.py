@@ -102,6 +102,7 @@ def best_hang(views: Sequence[Hang]) -> Hang | None:
     """Of several views of one hang, the one that decides most, with what the others add if they agree."""
     if not views:
         return None
+    views = [view for view in views if not any(_sees_further(other, view) for other in views)]
     # A moment's counts cannot overrule a timeout in which every rank had issued the collective.
     lasting = [view for view in views if not view.snapshot]
     best = max(lasting if any(view.everyone_waits and view.fatal for view in lasting) else views, key=_strength)
@@ -111,6 +112,12 @@ def best_hang(views: Sequence[Hang]) -> Hang | None:
         if other is not best and other.absent in (best.absent, ()):
             best = _completed(best, other)
     return best
+
+
+def _sees_further(hang: Hang, other: Hang) -> bool:
+    """Whether `hang` shows that some of the ranks which `other` blames wait themselves. RAS counts no receives."""
+    cleared = set(other.absent) - set(hang.absent)
+    return hang.fatal and set() < set(hang.absent) < set(other.absent) and cleared <= {*hang.waiting, *hang.indirect}
 
 
 def _strength(hang: Hang) -> tuple[bool, ...]:

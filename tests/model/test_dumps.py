@@ -120,3 +120,21 @@ def test_plain_data_comes_back_whole(value, protocol):
 def test_pickles_that_would_exhaust_the_machine_are_refused(data):
     with pytest.raises(DumpError, match="damaged"):
         unpickle(data)
+
+
+@pytest.mark.parametrize(
+    ("states", "expected"),
+    [
+        (["started", "started", "scheduled", "started"], ("rank-stalled", (2,))),
+        (["started"] * 4, ("collective-timeout", ())),
+        (["scheduled"] * 4, ("collective-timeout", ())),
+    ],
+)
+def test_with_timing_a_gpu_that_has_not_reached_the_call_is_blamed(judge, states, expected):
+    files = {}
+    for rank, state in enumerate(states):
+        dump = dumps()[0]
+        dump["entries"][0]["duration_ms"] = 0.1
+        dump["entries"][-1]["state"] = state
+        files[f"trace_{rank}"] = pickle.dumps(dump, 2)
+    assert headline(judge(files)) == expected

@@ -1,8 +1,12 @@
 """Which recorder the agent reads, and what `run` does without one. A stand-in for torch plays NCCL's backends."""
 
+import pickle
 import sys
 
 import pytest
+from support import FIXTURES
+
+from nccl_doctor.payloads.watched._nccl_doctor_agent import groups, recorder
 
 JOB = """
 import os, pickle, sys, time, types
@@ -36,3 +40,21 @@ def test_a_rank_that_blocks_after_the_call_is_seen_waiting(bench, stand_in, back
     is_unknown = backend == "nccl3"
     assert ("cannot see single collectives" in said.partition("hang: ")[0]) == is_unknown
     assert any("nccl3" in gap["why"] for gap in report["not_checked"]) == is_unknown
+
+
+def calls_in(monkeypatch, dump):
+    monkeypatch.setitem(groups.state, "recorders", ["nccl"])
+    monkeypatch.setattr(recorder, "read", lambda *_: dump)
+    return groups.calls(stacks=False)
+
+
+@pytest.mark.parametrize(("rank", "waits_in"), [(0, ["nccl:all_reduce"] * 2), (1, []), (2, ["batch_isend_irecv"])])
+def test_the_sends_of_a_batch_end_with_it(monkeypatch, rank, waits_in):
+    dump = pickle.loads((FIXTURES / "hangs" / "batched-pipeline" / f"nccl_trace_rank_{rank}").read_bytes())
+    assert [call["name"] for call in calls_in(monkeypatch, dump) if call["pending"]] == waits_in
+
+
+def test_ranks_agree_on_an_uneven_all_gather(monkeypatch):
+    call = {"process_group": ("0", ""), "profiling_name": "nccl2:all_gather", "output_sizes": [[8], [7]]}
+    first, second = calls_in(monkeypatch, {"entries": [{**call, "input_sizes": [[size]]} for size in (8, 7)]})
+    assert first["sizes"] == second["sizes"]
