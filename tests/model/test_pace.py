@@ -90,6 +90,22 @@ def test_real_dumps_name_their_slow_rank_whatever_the_clocks_say(tmp_path, name,
     assert blamed(judged(tmp_path, real(name), skew)) == ([] if REAL[name] is None else [REAL[name]])
 
 
+@pytest.mark.parametrize(
+    ("name", "expected", "words"),
+    [
+        ("kernel-unread", [("slow-rank", (1,))], "the work on its GPU takes longer"),
+        ("loader", [("slow-rank", (2,))], "waits for its loader, in __getitem__ at train.py:28"),
+        ("pauses", [("slow-rank", (0,))], "train.py:53"),
+        ("comm", [("communication-bound", ())], "96.6 MiB in 4 calls"),
+        ("even-unread", [], "No slow rank shows"),
+    ],
+)
+def test_what_run_recorded_on_a_gpu(name, expected, words):
+    diagnosis = nccl_doctor.parse(FIXTURES / "slow" / "runs" / f"{name}.json.xz")
+    assert [(finding.id, finding.ranks) for finding in diagnosis.findings] == expected
+    assert words in " ".join(diagnosis.to_text().split())
+
+
 def test_a_delay_counts_once_although_each_call_of_its_step_is_late(tmp_path):
     pace = judged(tmp_path, real("gpu")).facts.jobs[0].pace
     assert pace.step == pytest.approx(124, rel=0.07)  # The job printed 124 ms, against 51 without the delay.

@@ -11,7 +11,7 @@ import sys
 
 # By name, before gevent or a test's clock can replace them.
 from _thread import allocate_lock, get_ident, start_new_thread
-from time import monotonic, sleep, time
+from time import sleep, thread_time, time
 
 from . import batches, groups, record, recorder
 from .record import quietly, state
@@ -98,18 +98,19 @@ class Sampler:
         if self._issued > before >= START_UP_CALLS:
             self._allowance += MAX_TIMED_RATE * seconds - (self._issued - before)
         if self._timed or self._allowance > 0:
-            for group, _ in untimed:
+            for group, backend in untimed:
                 self._timed.add(group.group_name)
-                group._enable_collectives_timing()
+                # In torch 2.11 only the group has this method.
+                (backend if hasattr(backend, "_enable_collectives_timing") else group)._enable_collectives_timing()
 
     def _write_window(self) -> None:
         count = _count()
         # The recorder asks CUDA about unfinished work, which would break the capture of a graph.
         if self.capturing or (count == self._count_written and not self.stopped):
             return
-        began = monotonic()
+        began = thread_time()
         dumps = [recorder.dump(name, entries=True) for name in state.get("recorders", ())]
-        cost = monotonic() - began
+        cost = thread_time() - began
         window = {"dumps": dumps, "stacks": list(self._stacks), "samples": self._samples, **batches.findings()}
         window.update(pid=state["pid"], cwd=state.get("cwd"), time=time())
         self._stacks, self._samples, self._count_written = {}, [], count
