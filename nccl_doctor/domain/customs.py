@@ -4,6 +4,7 @@
 """
 
 import re
+import sys
 
 from nccl_doctor.domain.frameworks import FRAMEWORKS, Collective, Framework, Strategy
 
@@ -36,6 +37,24 @@ DEVICE_VARIABLES = ("device", "_device", "device_id", "gpu", "gpu_id")
 DEVICE_KEYWORDS = ("device", "device_id", "device_ids", "device_map", "map_location", "output_device")
 VAGUE_VARIABLES = ("trainer", "strategy", "args")
 """Projects have classes of their own by these names, so they are a framework's only in a file that imports it."""
+
+# What the name of a call or a variable that cannot be followed suggests.
+BYSTANDERS = sys.stdlib_module_names | {"torch", "torchvision", "torchaudio", "numpy", "tqdm", "wandb", "matplotlib"}
+BYSTANDERS |= {"pandas", "PIL", "cv2", "sklearn", "scipy", "yaml", "loguru", "einops", "safetensors", "tensorboardX"}
+MAY_SET_UP = re.compile(r"(?i)device|dist|ddp|setup|set_up|init|gpu|bind|cuda|launch|trainer|fabric|parallel|prepare")
+SETS_UP = re.compile(r"(?i)device|gpu|bind|cuda|(?:init|setup).*(?:dist|ddp|parallel|env)|(?:dist|ddp).*(?:init|setup)")
+MAY_SHARD = re.compile(r"(?i)prepare|setup|wrap|shard|dist|parallel|boost")
+WORTH_RESOLVING = re.compile(r"(?i)rank|world|device|dist|barrier|sync|gather|reduce|broadcast|loader|main|master")
+ONLY_PRINTS = re.compile(r"(?i)print|logg|^log$|warn|info|verbosity")
+A_GROUP = re.compile(r"(?i)group|pg|comm|mesh|^$")
+AGREES = re.compile(r"(?i)reduce|gather|broadcast|sync|average|avg|dist_|all_")
+WRITES = re.compile(r"mkdir|makedirs|save|dump|write|download|extract|touch|to_(?:csv|json|parquet)|copy")
+LOADER = re.compile(r"(?i)loader|^(?:train|data)_?iter|_dl$")
+MAY_TELL_RANKS_APART = re.compile(
+    r"(?i)rank|main|master|zero|leader|primary|chief|root|first|last|src|coordinator|index"
+)
+ABOUT_STRATEGY = re.compile(r"(?i)deepspeed|fsdp|distributed_type|zero_?[123s]|shard|stage|\bds_|strategy")
+MAY_WAIT = re.compile(r"(?i)sync|wait|barrier|broadcast|recv|receive|gather|reduce|worker|serve|loop")
 
 _STRATEGY_MARKS: dict[Strategy, str] = {
     "DeepSpeed": r"deepspeed",

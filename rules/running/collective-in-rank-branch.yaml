@@ -88,7 +88,10 @@ fix:
     text: For work on one rank, call the model inside the DDP wrapper. An FSDP model must run on every rank.
     code: model.module(inputs)
   - when: is_in_branch and call.via_at is None
-    text: "{{ call.advice or 'Move only the collective out of the branch. Writing a file stays inside.' }}"
+    text:
+      when: known(call.advice)
+      text: "{{ call.advice }}"
+      else: Move only the collective out of the branch. Writing a file stays inside.
     code: {when: known(call.corrected), text: "{{ call.corrected }}"}
   - when: is_in_branch and known(call.via_at)
     text: >-

@@ -8,10 +8,11 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+from nccl_doctor.domain.keywords import can_matter
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.script import Language, Script
 from nccl_doctor.sources.scripts.python.examples import documented_starts
-from nccl_doctor.sources.scripts.python.modules import Library, can_matter, find_module
+from nccl_doctor.sources.scripts.python.modules import Library, find_module
 from nccl_doctor.sources.scripts.python.notebook import read_notebook
 from nccl_doctor.sources.scripts.python.program import follow_program
 from nccl_doctor.sources.scripts.shell import follow_script

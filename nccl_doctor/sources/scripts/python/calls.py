@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import ast
-import re
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from nccl_doctor.domain import customs
+from nccl_doctor.domain.keywords import has_collective
 from nccl_doctor.sources.scripts.conditions import extend, narrow
 from nccl_doctor.sources.scripts.python import containers, imports, taints
 from nccl_doctor.sources.scripts.python.libraries import collectives, devices, frameworks, groups
-from nccl_doctor.sources.scripts.python.modules import has_collective
 from nccl_doctor.sources.scripts.python.objects import (
     Call,
     Class,
@@ -47,16 +46,6 @@ from nccl_doctor.sources.scripts.trace import Collective
 
 MAX_CALL_DEPTH = 12
 MAX_CALLS_OF_ONE_FUNCTION = 40
-_BYSTANDERS = sys.stdlib_module_names | {"torch", "torchvision", "torchaudio", "numpy", "tqdm", "wandb", "matplotlib"}
-_BYSTANDERS |= {"pandas", "PIL", "cv2", "sklearn", "scipy", "yaml", "loguru", "einops", "safetensors", "tensorboardX"}
-_MAY_SET_UP = re.compile(r"(?i)device|dist|ddp|setup|set_up|init|gpu|bind|cuda|launch|trainer|fabric|parallel|prepare")
-_SETS_UP = re.compile(
-    r"(?i)device|gpu|bind|cuda|(?:init|setup).*(?:dist|ddp|parallel|env)|(?:dist|ddp).*(?:init|setup)"
-)
-_MAY_SHARD = re.compile(r"(?i)prepare|setup|wrap|shard|dist|parallel|boost")
-_WORTH_RESOLVING = re.compile(r"(?i)rank|world|device|dist|barrier|sync|gather|reduce|broadcast|loader|main|master")
-_ONLY_PRINTS = re.compile(r"(?i)print|logg|^log$|warn|info|verbosity")
-_A_GROUP = re.compile(r"(?i)group|pg|comm|mesh|^$")
 _SHAPE = ("shape", "ndim", "dtype", "device")
 _RESPELLINGS = (
     ("torch.distributed.distributed_c10d.", "torch.distributed."),
@@ -131,9 +120,9 @@ def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
         return result
     if name in METHODS and (result := METHODS[name](state, thing, call)) is not UNDECIDED:
         return result
-    if isinstance(thing, Instance) or _MAY_SET_UP.search(name):
+    if isinstance(thing, Instance) or customs.MAY_SET_UP.search(name):
         return _unfollowed(state, name, call)
-    if not _A_GROUP.search(thing.name) and (result := frameworks.by_custom(state, name, call)) is not UNDECIDED:
+    if not customs.A_GROUP.search(thing.name) and (result := frameworks.by_custom(state, name, call)) is not UNDECIDED:
         return result
     devices.hand_over(state, call, mentions_only=True)
     for argument in call.arguments:
@@ -181,8 +170,10 @@ def _library(state: State, target: External, call: Call) -> Value:
     if (result := frameworks.function(state, call)) is not UNDECIDED:
         return result
     root, last = name.partition(".")[0], name.rpartition(".")[2]
-    if root not in _BYSTANDERS:
-        is_wanted = _WORTH_RESOLVING.search(last) or (state.path_varies() and not _ONLY_PRINTS.search(last))
+    if root not in customs.BYSTANDERS:
+        is_wanted = customs.WORTH_RESOLVING.search(last) or (
+            state.path_varies() and not customs.ONLY_PRINTS.search(last)
+        )
         if is_wanted and (found := imports.resolve(state, target)) is not target:
             return call_value(state, found, call)
         return devices.third_party(state, call) or _unfollowed(state, name, call)
@@ -198,15 +189,15 @@ def _unfollowed(state: State, name: str, call: Call) -> Value:
         return result
     devices.hand_over(state, call)
     gets_rank = any(mentions(argument, "local", "worker") for argument in call.arguments)
-    process.hidden_setup |= gets_rank or bool(_MAY_SET_UP.search(name))
-    process.surely_set_up |= bool(_SETS_UP.search(last) or (gets_rank and _MAY_SET_UP.search(last)))
+    process.hidden_setup |= gets_rank or bool(customs.MAY_SET_UP.search(name))
+    process.surely_set_up |= bool(customs.SETS_UP.search(last) or (gets_rank and customs.MAY_SET_UP.search(last)))
     for argument in call.arguments:
         forget(argument)
-        if isinstance(argument, Model) and _MAY_SHARD.search(last):
+        if isinstance(argument, Model) and customs.MAY_SHARD.search(last):
             argument.shard()
-        if isinstance(argument, Instance) and argument.of is None and _MAY_SET_UP.search(name):
+        if isinstance(argument, Instance) and argument.of is None and customs.MAY_SET_UP.search(name):
             argument.attributes = {key: value for key, value in argument.attributes.items() if varies(value)}
-    if state.path_varies() and not _ONLY_PRINTS.search(name):
+    if state.path_varies() and not customs.ONLY_PRINTS.search(name):
         state.note_collective(Collective(call.site, connects=False))
     return Unknown(last)
 

@@ -83,5 +83,9 @@ def _load(state: State, source: Source) -> Scope:
         state.import_depth += 1
         state.block(state.library.tree(source).body)
         state.import_depth -= 1
+        # Such as `_LOCAL_GROUP = None`, which another module sets.
+        scope.names.update(
+            {name: Unknown(name) for name, value in scope.names.items() if value is None and name[0] == "_"}
+        )
         state.frame, state.path = outer, before
     return state.modules[source]

@@ -4,105 +4,14 @@ from __future__ import annotations
 
 import ast
 import os
-import re
 import symtable
 import sys
 import warnings
 
+from nccl_doctor.domain import keywords
 from nccl_doctor.sources.scripts.source import TOO_DEEP, Refusal, Source, read_source
 
 _SAFE_TO_PARSE = 20_000
-_PREFIXES = ("NCCL", "CUDA_", "MASTER_", "GLOO_", "TORCH_D", "nccl_", "cuda_vis")
-_ENVIRONMENT = ("environ", "putenv", "system(", "subprocess")
-_GROUPS = ("init_process_group", "init_device_mesh", "notebook_launcher", "init_distributed(", "distributed.launch")
-_RANKS = ("rank", "RANK", "SLURM_PROCID", "process_index", "is_main", "master", "_zero", "process_first")
-_COLLECTIVES = (
-    *("barrier", "all_reduce", "all_gather", "gather(", "gather_", "broadcast", "scatter", "reduce(", "all_to_all"),
-    *("new_group", "wait_for_everyone", "sync_dist", "FSDP", "FullySharded", "fully_shard", "DistributedDataParallel"),
-    *("DDP(", "distributed.checkpoint", "save_checkpoint", "load_checkpoint", "save_state(", "load_state("),
-    *("save_model(", "get_state_dict(", "_model_state_dict(", "full_tensor(", "_16bit_", "GatheredParameters"),
-    *(
-        "reduce_",
-        "process_first(",
-        "zero_first(",
-        "fabric.",
-        "trainer.",
-        ".report(",
-        "between_processes",
-        "torchmetrics",
-    ),
-    *("accelerator.backward", "engine.backward"),
-)
-_CHILDREN = ("multiprocessing", "ProcessPool", "os.fork", "num_proc=")
-_LOADER_WORK = ("__getitem__", "__iter__", "collate_fn", "worker_init_fn")
-_SETUP = ("environ", "putenv", "torch.cuda", "distributed", "set_start_method", "DataLoader(", "accelerator.")
-_DEVICES = ("set_device", "device_map", "device_ids", "cuda:{", "cuda:%", "device_name(", '"cuda", ', "'cuda', ")
-_GLOBAL_RANK = re.compile(r"(?:rank(?<!local_rank)(?<!lora_rank)|RANK(?<!LOCAL_RANK)|PROCID|process_index)\b")
-_RANK_AS_DEVICE = re.compile(
-    r"(?:\.to\(|\.cuda\(|device\(|device(?:_id)? ?= ?|gpu(?:_id)? = )[\w.()]{0,40}(?:rank|_index)"
-)
-_TESTS_RANK = re.compile(
-    r"if [^\n]{0,160}?(?:[rR](?:ank|ANK)[^\n]{0,12}?(?:[=!]=|[<>]| in )|rank:|is_main|master|_zero|is_rank"
-    r"|main_proc|is_(?:leader|primary|chief|last_)|process_index|should_save)|_first\("
-)
-_TESTS_OWN_DATA = (
-    "isnan(",
-    "numel() ==",
-    ".any():",
-    ".sum() ==",
-    "isfinite(",
-    "isinf(",
-    "continue\n",
-    "exists(",
-    "isfile(",
-    "time()",
-    "Tensor([",
-    "tensor([",
-)
-
-
-def has_collective(text: str) -> bool:
-    return any(word in text for word in _COLLECTIVES)
-
-
-def may_part_ranks(text: str) -> bool:
-    """Whether it has a test that can come out differently from rank to rank, or a tensor that may be on the CPU."""
-    return any(word in text for word in _TESTS_OWN_DATA) or tests_rank(text)
-
-
-def tests_rank(text: str) -> bool:
-    return any(word in text for word in _RANKS) and _TESTS_RANK.search(text) is not None
-
-
-def names_rank(text: str) -> bool:
-    return _GLOBAL_RANK.search(text) is not None
-
-
-def picks_device(text: str) -> bool:
-    return any(word in text for word in _DEVICES) or _RANK_AS_DEVICE.search(text) is not None
-
-
-def can_matter(text: str) -> bool:
-    """A quick test that most files of a project fail: nothing in them could be a finding."""
-
-    def has(words: tuple[str, ...]) -> bool:
-        return any(word in text for word in words)
-
-    return (
-        has(_GROUPS)
-        or (has(_ENVIRONMENT) and has(_PREFIXES))
-        or "\nCUDA_VISIBLE_DEVICES" in text
-        or (has(_RANKS) and names_rank(text) and picks_device(text))
-        or (has((*_RANKS, "dist.", "accelerator.")) and has_collective(text) and may_part_ranks(text))
-        or (tests_rank(text) and "save" in text)
-        or ("lightning" in text and has(("num_nodes=", "devices=")))
-        or "rank_zero_only\n" in text
-        or ("DistributedDataParallel" in text and "DataLoader(" in text)
-        or ("parse_args(" in text and has(("--local_rank", "deepspeed")))
-        or ("cuda" in text and (has(_CHILDREN) or ("num_workers" in text and has(_LOADER_WORK))))
-        or ("__main__" in text and has(("set_device", "DistributedDataParallel", "barrier(", "all_reduce(")))
-        or ("torchrun" in text and "cuda" in text)
-    )
 
 
 def _as_code(source: Source) -> str:
@@ -177,7 +86,7 @@ class Library:
     def _open(self, path: str | None) -> Source | None:
         try:
             source = self.source(path) if path else None
-            if source and (any(word in source.text for word in _SETUP) or _only_imports(source)):
+            if source and (any(word in source.text for word in keywords.SETUP) or _only_imports(source)):
                 self.tree(source)
                 return source
         except Refusal:  # It is named in its own turn, if it is among the files to check.

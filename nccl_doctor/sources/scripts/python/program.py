@@ -7,16 +7,11 @@ import os
 import re
 from collections import Counter
 
+from nccl_doctor.domain import keywords
+from nccl_doctor.domain.keywords import has_collective, may_part_ranks, names_rank, picks_device, tests_rank
 from nccl_doctor.sources.scripts.python import calls, flow, imports, notebook, statements
 from nccl_doctor.sources.scripts.python.libraries import builtins, children, frameworks, loaders, options
-from nccl_doctor.sources.scripts.python.modules import (
-    Library,
-    has_collective,
-    may_part_ranks,
-    names_rank,
-    picks_device,
-    tests_rank,
-)
+from nccl_doctor.sources.scripts.python.modules import Library
 from nccl_doctor.sources.scripts.python.objects import Class, Function, Instance, Scope, site_of
 from nccl_doctor.sources.scripts.python.state import MAX_STEPS, Frame, OutOfSteps, State
 from nccl_doctor.sources.scripts.source import Source
@@ -26,24 +21,7 @@ from nccl_doctor.sources.scripts.trace import MASK, Process, Start, Trace, Write
 REGISTERED = (statements, flow, notebook, builtins, loaders, options)
 """Importing a module registers its handlers."""
 SHORT_FUNCTION, LONG_FUNCTION = 12, 40
-_SETUP_WORDS = ("environ", "init_process_group", "set_device", "torch.cuda.", "get_rank(", "barrier(", "all_reduce(")
 MAX_STEPS_IN_A_FILE = 5 * MAX_STEPS
-_WORTH_FOLLOWING = (
-    "NCCL_",
-    "CUDA_",
-    "MASTER_",
-    "GLOO_",
-    "init_process_group",
-    "spawn(",
-    "Process(",
-    "Pool(",
-    "environ[",
-    "--local_rank",
-)
-_STORES_RANK = re.compile(
-    r"(?i)self\.\w+(?:: \w+)? = .*(?:rank|main|master|_zero|leader|process_index|accelerator\(|fabric\()"
-)
-_MAY_HIDE_COLLECTIVE = re.compile(r"(?i)(?:save|checkpoint|eval|valid|sync|gather|reduce)\w*\(")
 
 
 def follow_program(trace: Trace, library: Library, start: Start, leftovers: bool = True) -> None:
@@ -116,7 +94,9 @@ def _is_beside_the_point(state: State, function: Function, helpers: list[str]) -
     if function.length > LONG_FUNCTION and len(state.active) > 1 and not state.path_varies():
         return True
     code = function.code
-    return not (any(word in code for word in (*_SETUP_WORDS, *helpers)) or has_collective(code) or picks_device(code))
+    return not (
+        any(word in code for word in (*keywords.SETUP_CALLS, *helpers)) or has_collective(code) or picks_device(code)
+    )
 
 
 def _call_of(function: Function) -> str:
@@ -138,7 +118,7 @@ def _is_worth_following(function: Function, helpers: list[str], getters: list[st
     if function.owner and "Test" in function.owner.name:
         return False
     code = function.code
-    if any(word in code for word in _WORTH_FOLLOWING):
+    if any(word in code for word in keywords.WORTH_FOLLOWING):
         return True
     if "DataLoader(" in code and ("DistributedDataParallel(" in code or "DDP(" in code):
         return True
@@ -147,7 +127,7 @@ def _is_worth_following(function: Function, helpers: list[str], getters: list[st
     body = code.partition("\n")[2]
     communicates = has_collective(code) or any(helper in body for helper in helpers)
     if function.only_on is not True or tests_rank(code):
-        return communicates or _MAY_HIDE_COLLECTIVE.search(body) is not None
+        return communicates or keywords.MAY_HIDE_COLLECTIVE.search(body) is not None
     return communicates and may_part_ranks(code)
 
 
@@ -172,7 +152,7 @@ def _lasting_attributes(state: State, top: Scope, owner: Class) -> dict[str, Val
     instance = Instance(owner, ())
     for older in reversed(owner.lineage):
         for method in older.names.values():
-            if isinstance(method, Function) and method.binding == "method" and _STORES_RANK.search(method.code):
+            if isinstance(method, Function) and method.binding == "method" and keywords.STORES_RANK.search(method.code):
                 was_followed, known = set(state.followed), len(state.trace.processes)
                 _follow_alone(state, top, method, [instance])
                 del state.trace.processes[known:]

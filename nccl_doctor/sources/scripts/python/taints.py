@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from nccl_doctor.domain import customs
 from nccl_doctor.sources.scripts.python.objects import Call, Class, External, Function
 from nccl_doctor.sources.scripts.python.state import State
 from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value, taint_of, varies
@@ -16,9 +15,6 @@ _SOURCES = {
 }
 _RANDOM = ("rand", "randn", "randint", "random")
 _SHAPES = ("size", "dim", "keys", "isinstance", "hasattr", "range", "parameters")
-_AGREES = re.compile(r"(?i)reduce|gather|broadcast|sync|average|avg|dist_|all_")
-_WRITES = re.compile(r"mkdir|makedirs|save|dump|write|download|extract|touch|to_(?:csv|json|parquet)|copy")
-_LOADER = re.compile(r"(?i)loader|^(?:train|data)_?iter|_dl$")
 
 
 def item_of(iterable: Value) -> Value:
@@ -26,20 +22,20 @@ def item_of(iterable: Value) -> Value:
     if isinstance(iterable, Unknown) and "[item]" in iterable.attributes:
         return iterable.attributes["[item]"]
     taint = taint_of(iterable)
-    is_batch = taint is Taint.STRIDE or _LOADER.search(getattr(iterable, "name", ""))
+    is_batch = taint is Taint.STRIDE or customs.LOADER.search(getattr(iterable, "name", ""))
     return Unknown("batch", taint=Taint.DATA) if is_batch else Unknown(taint=taint)
 
 
 def after_call(state: State, call: Call, name: str, owner: Value, result: Value) -> Value:
     """Gives a call's result the taint of what went into it."""
-    if taint_of(*state.path) >= Taint.FILE and _WRITES.search(name):
+    if taint_of(*state.path) >= Taint.FILE and customs.WRITES.search(name):
         state.note(Milestone(call.site, kind="file-write"))
     arguments = call.arguments
     taint = taint_of(owner, *arguments)
     if any(map(varies, arguments)):
         state.process.seeded_by_rank |= "seed" in name
         taint = max(taint, Taint.RANK)
-    if taint >= Taint.CLOCK and not isinstance(owner, Function) and _AGREES.search(name):
+    if taint >= Taint.CLOCK and not isinstance(owner, Function) and customs.AGREES.search(name):
         taint = Taint.AGREED
         for argument in arguments if "gather" not in name else ():  # These work in place.
             if isinstance(argument, Unknown):

@@ -9,10 +9,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from nccl_doctor.domain.launch_options import LAUNCHERS
 from nccl_doctor.facts.script import Loss
 from nccl_doctor.sources.scripts.ranks import MPIRUN_VARIABLES, SRUN_VARIABLES
 from nccl_doctor.sources.scripts.shell import slurm
-from nccl_doctor.sources.scripts.shell.launchers import LAUNCHERS, Command, plain_python, with_launcher
+from nccl_doctor.sources.scripts.shell.launchers import Command, plain_python, with_launcher
 from nccl_doctor.sources.scripts.shell.options import Options, read_options
 from nccl_doctor.sources.scripts.shell.text import NOWHERE, Atlas, Text, join
 from nccl_doctor.sources.scripts.source import Source

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from nccl_doctor.domain import launch_options
 from nccl_doctor.domain.customs import strategies_in
 from nccl_doctor.domain.frameworks import RANK_OPTIONS
 from nccl_doctor.domain.mask import read_mask
@@ -30,20 +31,7 @@ from nccl_doctor.sources.scripts.terms import (
 )
 from nccl_doctor.sources.scripts.trace import MASK, Start
 
-LAUNCHERS = {
-    "torchrun": "torchrun",
-    "torch.distributed.run": "torchrun",
-    "torch.distributed.launch": "torch.distributed.launch",
-    "accelerate": "accelerate",
-    "accelerate.commands.launch": "accelerate",
-    "deepspeed": "deepspeed",
-}
-_SWITCHES = {"standalone", "m", "module", "no-python", "run-path", "use-env", "virtual-local-rank", "no-local-rank"}
-_SWITCHES |= {"multi-gpu", "cpu", "use-deepspeed", "use-fsdp", "use-megatron-lm", "same-network", "debug", "quiet", "q"}
-_SWITCHES |= {"no-ssh", "no-ssh-check", "force-multi", "bind-cores-to-rank", "enable-cpu-affinity", "tpu", "fp16"}
 _VALUE = re.compile(r"""[= ]+["']?(?:cuda:)?([^\s"'\\]+)""")
-_SURE_INDEX = ("local-rank",)
-_LIKELY_INDEX = ("gpu", "gpu-id", "gpu-ids", "device-id", "device-ids", "gpu-index", "cuda-device", "cuda")
 
 
 @dataclass
@@ -112,7 +100,7 @@ def _program_name(word: Text) -> str | None:
 
 def with_launcher(command: Command, launcher: str, words: list[Text]) -> Start:
     atlas, tasks = command.atlas, command.tasks
-    options = read_options(words, _SWITCHES)
+    options = read_options(words, launch_options.LAUNCHER_SWITCHES)
     is_torch = launcher.startswith("torch")
     defaults_apply = is_torch and options.complete and not any(name.startswith("PET_") for name in command.env)
     nodes_text = options.get("nnodes", "nnode", "num-machines", "num-nodes")
@@ -274,8 +262,8 @@ def _named_devices(command: Command, arguments: list[Text]) -> list[tuple[Text, 
         name = flag.lstrip("-").replace("_", "-") if flag.startswith("--") or equals else ""
         if name and value.chars.startswith("cuda:"):
             found.append((value[5:], _written_after(atlas, word[: len(flag)], value[5:]), True))
-        elif name in (*_SURE_INDEX, *_LIKELY_INDEX) and value.chars:
-            found.append((value, _written_after(atlas, word[: len(flag)], value), name in _SURE_INDEX))
+        elif name in (*launch_options.SURE_INDEX, *launch_options.LIKELY_INDEX) and value.chars:
+            found.append((value, _written_after(atlas, word[: len(flag)], value), name in launch_options.SURE_INDEX))
     return found
 
 

@@ -5,26 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from nccl_doctor.domain import launch_options
 from nccl_doctor.sources.scripts.shell.options import Options, read_options
 from nccl_doctor.sources.scripts.shell.text import Atlas, Text
-
-_SHORT = {"N": "nodes", "n": "ntasks", "G": "gpus", "w": "nodelist", "r": "relative", "l": "label", "u": "unbuffered"}
-_SHORT |= {"K": "kill-on-bad-exit", "v": "verbose", "Q": "quiet", "O": "overcommit", "s": "oversubscribe"}
-_SHORT |= {letter: f"other-{letter}" for letter in "ACDJWacemopqtx"}
-_SWITCHES = {"label", "unbuffered", "kill-on-bad-exit", "verbose", "quiet", "overcommit", "oversubscribe", "pty"}
-_SWITCHES |= {"exclusive", "exact", "overlap", "requeue", "no-requeue", "no-kill", "preserve-env", "contiguous"}
-_SWITCHES |= {"no-container-mount-home", "container-writable", "container-mount-home", "container-remap-root"}
-_MPI_SWITCHES = {"allow-run-as-root", "oversubscribe", "tag-output", "report-bindings", "display-map", "v", "l"}
-_MPI_SWITCHES |= {
-    "use-hwthread-cpus",
-    "verbose",
-    "genvall",
-    "envall",
-    "prepend-rank",
-    "timestamp-output",
-    "gloo",
-    "mpi",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +53,11 @@ def read_header(script: Text) -> Options | None:
 
 
 def read_srun(words: list[Text]) -> Options:
-    return read_options(words, _SWITCHES, _SHORT)
+    return read_options(words, launch_options.SRUN_SWITCHES, launch_options.SRUN_LETTERS)
 
 
 def read_mpirun(words: list[Text]) -> Options:
-    return read_options(words, _MPI_SWITCHES, pairs=("mca", "gmca", "genv", "env"))
+    return read_options(words, launch_options.MPI_SWITCHES, pairs=("mca", "gmca", "genv", "env"))
 
 
 def _count(atlas: Atlas, text: Text | None) -> Count | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
+from nccl_doctor.domain import customs
 from nccl_doctor.facts.script import Condition, UnevenCollective
 from nccl_doctor.sources.scripts.conditions import may_run
 from nccl_doctor.sources.scripts.source import snippet
@@ -26,11 +27,6 @@ from nccl_doctor.sources.scripts.terms import (
 )
 from nccl_doctor.sources.scripts.trace import Collective
 
-_MAY_TELL_RANKS_APART = re.compile(
-    r"(?i)rank|main|master|zero|leader|primary|chief|root|first|last|src|coordinator|index"
-)
-_ABOUT_STRATEGY = re.compile(r"(?i)deepspeed|fsdp|distributed_type|zero_?[123s]|shard|stage|\bds_|strategy")
-_MAY_WAIT = re.compile(r"(?i)sync|wait|barrier|broadcast|recv|receive|gather|reduce|worker|serve|loop")
 MAX_SWITCHES = 3
 MAX_ASSUMPTIONS = 16
 
@@ -70,7 +66,7 @@ class _Issued:
     @property
     def is_doubtful(self) -> bool:
         """A condition that cannot be decided may tell the ranks apart."""
-        return any(varies(c) or _is_named(c, _MAY_TELL_RANKS_APART) for c in self.open_conditions)
+        return any(varies(c) or _is_named(c, customs.MAY_TELL_RANKS_APART) for c in self.open_conditions)
 
 
 def _is_named(condition: Value, pattern: re.Pattern[str]) -> bool:
@@ -141,7 +137,9 @@ def _assumptions(events: list[Collective], world: World) -> Iterator[dict[Value,
             switches = [
                 s for s in dict.fromkeys(_switches(condition)) if evaluate(s, world.points[0], False) is UNDECIDED
             ]
-            if 0 < len(switches) <= MAX_SWITCHES and not any(_is_named(s, _MAY_TELL_RANKS_APART) for s in switches):
+            if 0 < len(switches) <= MAX_SWITCHES and not any(
+                _is_named(s, customs.MAY_TELL_RANKS_APART) for s in switches
+            ):
                 for values in product((False, True), repeat=len(switches)):
                     yield dict(zip(switches, values, strict=True))
 
@@ -199,7 +197,7 @@ def _compare(issued: list[_Issued], world: World, layout: Layout) -> Iterator[Un
 
 def _minds_strategy(item: _Issued) -> bool:
     """The call communicates only under some strategies, and the script asks which one is in use."""
-    return bool(item.event.strategies) and any(_is_named(c, _ABOUT_STRATEGY) for c in item.event.path)
+    return bool(item.event.strategies) and any(_is_named(c, customs.ABOUT_STRATEGY) for c in item.event.path)
 
 
 def _pairs(partial: list[_Issued]) -> list[tuple[_Issued, _Issued]]:
@@ -236,7 +234,7 @@ def _is_matched(item: _Issued, issued: list[_Issued]) -> bool:
         if other.op:
             is_partner = other.op == item.op or (other.event.hidden and item.event.hidden)
         else:  # A call that cannot be followed may be any collective.
-            is_near = _is_other_arm(item, other) or _MAY_WAIT.search(other.event.site.text)
+            is_near = _is_other_arm(item, other) or customs.MAY_WAIT.search(other.event.site.text)
             is_partner = bool(is_near) and not other.may & item.may
         if is_partner:
             missing -= other.may

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from nccl_doctor.domain.keywords import names_rank
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
 from nccl_doctor.sources.scripts.conditions import Path, may_run, must_run, narrow
 from nccl_doctor.sources.scripts.python.libraries.frameworks import GROUP_RANK
 from nccl_doctor.sources.scripts.python.libraries.options import RANK_OPTION
-from nccl_doctor.sources.scripts.python.modules import names_rank
 from nccl_doctor.sources.scripts.source import Site, Source, snippet
 from nccl_doctor.sources.scripts.summary.variables import uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import MANY_NODES, Layout, World
@@ -146,8 +146,10 @@ class Devices:
         if self.layout.is_child:
             return process.index_name
         if process.framework.has_own_terms:
-            written = use.site.text[use.site.start : use.site.end]
-            own = re.search(r"([\w.()]+\.)(?:process_index|global_rank)", written)
+            sites = [use.site, *(part.origin for part in parts(use.index) if is_op(part, "rank") and part.origin)]
+            own = re.search(
+                r"([\w.()]+\.)(?:process_index|global_rank)", " ".join(s.text[s.start : s.end] for s in sites)
+            )
             return own[1] + process.framework.local_rank.partition(".")[2] if own else process.framework.local_rank
         if process.start.launcher == "mpirun":
             return 'int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"])'

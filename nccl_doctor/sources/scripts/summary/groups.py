@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from nccl_doctor.domain import cuda_calls
 from nccl_doctor.facts.script import ScriptGroup, TaskCount, UnboundGroup
 from nccl_doctor.sources.scripts.conditions import holds, may_run, must_run
 from nccl_doctor.sources.scripts.ranks import is_loopback
@@ -27,10 +28,6 @@ from nccl_doctor.sources.scripts.terms import (
 from nccl_doctor.sources.scripts.trace import MASK, Collective, DeviceUse, Event, GroupInit, Milestone, Trace
 
 _SETS_MASK = re.compile(rf"{MASK}\W*=")
-_USES_CURRENT = re.compile(
-    r"barrier\(\)|_object(?:_list)?\(|empty_cache\(|pin_memory|torch\.load\(|autocast|GradScaler"
-)
-"""Calls that fall back on the current GPU, or guess one."""
 
 
 def groups(layout: Layout) -> Iterator[ScriptGroup]:
@@ -145,7 +142,7 @@ def unbound(layout: Layout, trace: Trace) -> UnboundGroup | None:
     until = process.events.index(later) if later else None
     events = [e for e in process.events[:until] if all(holds(test, group.path) is not False for test in e.path)]
     used_at = snippet(next((e.site for e in events if _uses_current(e, group)), None), "this uses the current GPU")
-    if used_at is None and (later or binds_itself(group) or not _USES_CURRENT.search(script)):
+    if used_at is None and (later or binds_itself(group) or not cuda_calls.USES_CURRENT.search(script)):
         return None
     local = process.index_name or 'int(os.environ["LOCAL_RANK"])'
     return UnboundGroup(

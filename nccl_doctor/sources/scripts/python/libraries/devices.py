@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import Literal
 
+from nccl_doctor.domain import cuda_calls
 from nccl_doctor.domain.customs import DEVICE_KEYWORDS
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
 from nccl_doctor.sources.scripts.python.objects import Call, External, Items, Table, elements, forget
@@ -34,24 +34,6 @@ from nccl_doctor.sources.scripts.terms import (
     varies,
 )
 from nccl_doctor.sources.scripts.trace import MASK, CudaCall, DeviceUse, Milestone
-
-_NEED_CONTEXT = (
-    *("init", "current_device", "current_device_index", "get_device_name", "get_device_properties", "synchronize"),
-    *("get_device_capability", "is_bf16_supported", "mem_get_info", "current_stream", "default_stream", "Stream"),
-    *("memory.mem_get_info", "set_per_process_memory_fraction", "get_rng_state", "get_rng_state_all", "CUDAGraph"),
-    *("reset_peak_memory_stats", "reset_max_memory_allocated"),
-    *("can_device_access_peer", "ipc_collect", "FloatTensor", "LongTensor", "HalfTensor", "IntTensor", "ByteTensor"),
-)
-_KEEP_MODULE = frozenset({"eval", "train", "half", "float", "bfloat16", "double", "requires_grad_"})
-_LEAVE_GPU = frozenset({"cpu", "item", "numpy", "tolist", "size", "state_dict", "parameters"})
-_TAKE_DEVICE = ("transformers.", "sentence_transformers.", "diffusers.", "whisper.", "clip.", "open_clip.")
-_TENSOR_MAKERS = frozenset({"new_zeros", "new_ones", "new_empty", "new_full", "new_tensor", "to_empty"})
-
-_CPU_TENSORS = re.compile(r"torch\.(?:zeros|ones|empty|full|tensor|from_numpy|(?:Float|Long|Int|Double|Byte)?Tensor)")
-_FACTORIES = re.compile(
-    r"torch\.(?:zeros|ones|empty|full|tensor|arange|linspace|eye|rand|randn|randint|randperm"
-    r"|nn\.(?:Linear|Conv\dd|Embedding|LSTM|GRU|LayerNorm))"
-)
 
 
 def mask_of(state: State) -> Value:
@@ -176,7 +158,7 @@ def _count(mask: Value) -> Value:
     return GPUS if isinstance(mask, Unknown) else apply("count", mask)
 
 
-@models(*(f"torch.cuda.{name}" for name in _NEED_CONTEXT))
+@models(*(f"torch.cuda.{name}" for name in cuda_calls.NEED_CONTEXT))
 def _query(state: State, call: Call) -> Value:
     if call.name.endswith("Tensor"):
         return Unknown(placement=use(state, "cuda", call, None))
@@ -252,11 +234,13 @@ def torch_call(state: State, call: Call) -> Value:
     if "device" in call.kwargs and call.name != "torch.Generator":
         return Unknown(placement=_place(state, call, None, "device"))
     default = narrow(state.process.default_device, state.path)
-    if _CPU_TENSORS.fullmatch(call.name) and not (call.has_more or default or _moves_defaults(call.source.text)):
+    if cuda_calls.CPU_TENSORS.fullmatch(call.name) and not (
+        call.has_more or default or _moves_defaults(call.source.text)
+    ):
         is_copy = call.name == "torch.tensor" and isinstance(call.get(0), Unknown)  # A tensor's copy stays on its GPU.
         if not is_copy or call.args[0].name in ("item", "len", "time"):
             return on_cpu(call)
-    if default is not None and _FACTORIES.fullmatch(call.name) and not call.has_more:
+    if default is not None and cuda_calls.FACTORIES.fullmatch(call.name) and not call.has_more:
         touch(state, call.site, when=negate(apply("eq", device_index(default), NOT_CUDA)))
     placement = next(filter(None, (getattr(value, "placement", None) for value in call.args)), None)
     return Unknown(call.name.rpartition(".")[2], placement=placement)
@@ -274,7 +258,7 @@ def on_cpu(call: Call) -> Unknown:
 
 def third_party(state: State, call: Call) -> Value:
     """None unless it is a well-known loader that is told where to put its model."""
-    if not call.name.startswith(_TAKE_DEVICE):
+    if not call.name.startswith(cuda_calls.TAKE_DEVICE):
         return None
     if call.kwargs.get("device_map") in ("auto", "balanced", "sequential"):
         touch(state, call.site)
@@ -292,14 +276,14 @@ def third_party(state: State, call: Call) -> Value:
 
 def method(state: State, owner: Unknown, name: str, call: Call) -> Value:
     """UNDECIDED for a method that has nothing to do with devices."""
-    if name in _KEEP_MODULE and not call.kwargs:
+    if name in cuda_calls.KEEP_MODULE and not call.kwargs:
         return owner
-    if name in _LEAVE_GPU:
+    if name in cuda_calls.LEAVE_GPU:
         return on_cpu(call) if name == "cpu" else Unknown(name)
     if name == "pin_memory":
         touch(state, call.site, needs_context=False)
         return Unknown()
-    if name in _TENSOR_MAKERS and "device" in call.kwargs:
+    if name in cuda_calls.TENSOR_MAKERS and "device" in call.kwargs:
         return Unknown(placement=_place(state, call, None, "device"))
     if name == "type" and isinstance(kind := call.get(0), External) and kind.name.startswith("torch.cuda."):
         return Unknown(placement=use(state, "cuda", call, None))

@@ -144,7 +144,9 @@ def by_custom(state: State, name: str, call: Call) -> Value:
 def _call(state: State, framework: Framework, name: str, call: Call, is_guess: bool, owner: Unknown) -> Value:
     if name not in framework.members:
         return UNDECIDED
-    _adopt(state, framework)
+    row = framework.collectives.get(name)
+    if not (row and row.is_everyday):
+        _adopt(state, framework)
     if name in framework.shards_data:
         for argument in call.arguments:
             if isinstance(argument, Model):
@@ -161,7 +163,7 @@ def _call(state: State, framework: Framework, name: str, call: Call, is_guess: b
         device = Term("device", (concat("cuda:", call.args[0]),), (call.site_of(0), "index"))
         devices.mention(state, device, call.site)
         return device
-    if (row := framework.collectives.get(name)) and _communicates(state, framework, row, call):
+    if row and _communicates(state, framework, row, call):
         group = call.get(row.group_at, "group", "process_group", "sync_dist_group")
         event = collectives.issue(state, call, name, row.op, owner.attributes.get("process_group", group))
         event.advice, event.is_guess = row.advice, is_guess

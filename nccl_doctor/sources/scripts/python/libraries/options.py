@@ -28,7 +28,6 @@ _TORCH_2 = re.compile(
     r"torch\.compile|scaled_dot_product_attention|device_mesh|fully_shard|set_default_device|torch\.accelerator"
     r"|torch\.amp\.GradScaler|torch\.func\b|(?i:torch)\s?(?:[=>~]=\s?)?2\.\d"
 )
-_PICKS_DEVICE = re.compile(r"(?:set_device\(|device_ids=\[)\w+\.local_rank")
 _TORCH_1 = re.compile(r"(?i)torch\s?(?:[=<~]=\s?)?1\.\d|torch\s?<\s?2")
 
 
@@ -128,7 +127,7 @@ class Parser(Model):
         text = self.state.trace.source.text
         if start.launcher is None:
             # A script that takes its rank from this option alone is written for torch.distributed.launch.
-            is_for_launch = "distributed.launch" in text or ("LOCAL_RANK" not in text and _PICKS_DEVICE.search(text))
+            is_for_launch = "distributed.launch" in text or ("LOCAL_RANK" not in text and "set_device" in text)
             if flags != ("--local_rank",) or not is_for_launch or "deepspeed" in text.lower() or _TORCH_1.search(text):
                 return
             start = Start("torch.distributed.launch", rank_option=RANK_OPTION)
