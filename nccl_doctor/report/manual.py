@@ -105,6 +105,8 @@ def _general(text: Text, scope: Scope) -> str:
         default = fill(found[0], scope)
         if UNKNOWN not in default:
             return default
+        if found[1].strip().endswith(".advice"):
+            return "Follow the advice that the report gives for the framework in use."
         return "that line" if found[1].strip().endswith(".place") else stand_in(found[1])
 
     return " ".join(PLACEHOLDER.sub(word, choose(text, scope)).split())

@@ -62,9 +62,16 @@ def test_labelled_script(label, rules):
         assert findings[0].evidence[0].line == label["line"]
 
 
-@pytest.mark.parametrize("label", labels(FOLDER / "variations"), ids=lambda label: label["input"])
-def test_variation(label, rules):
-    findings = check(FOLDER / "variations" / label["input"], rules).findings
+@pytest.mark.parametrize(
+    ("folder", "label"),
+    [
+        pytest.param(FOLDER / name, label, id=label["input"])
+        for name in ("variations", "shapes")
+        for label in labels(FOLDER / name)
+    ],
+)
+def test_variation(folder, label, rules):
+    findings = check(folder / label["input"], rules).findings
     assert (findings[0].id if findings else "healthy") in [label["cause"], *label.get("also_ok", [])]
     if "line" in label:
         assert label["line"] in [evidence.line for evidence in findings[0].evidence]

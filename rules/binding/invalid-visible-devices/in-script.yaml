@@ -49,6 +49,14 @@ cases:
       - when: change.syntax == 'python' and startswith(mask.value, '[', '(')
         text: To build the value from a list, join it.
         code: '",".join(map(str, gpu_ids))'
+  - when: change.highest_gpu >= change.allocated_gpus and checked.language == 'manifest'
+    role: risk
+    confidence: likely
+    message: >-
+      The container gets {{ plural(change.allocated_gpus, 'GPU') }}, numbered from 0 inside it, so GPU
+      {{ change.highest_gpu }} does not exist there.
+    fix:
+      - text: Remove the variable. The container sees only the GPUs that it asks for.
   - when: change.highest_gpu >= change.allocated_gpus
     role: risk
     confidence: likely
@@ -59,6 +67,14 @@ cases:
     fix:
       - text: Remove the line. Slurm sets CUDA_VISIBLE_DEVICES to the GPUs of the job.
 examples:
+  - files:
+      compose.yaml: |
+        services:
+          train:
+            environment: ["CUDA_VISIBLE_DEVICES=2,3"]
+            deploy: {resources: {reservations: {devices: [{driver: nvidia, device_ids: ["2", "3"]}]}}}
+    expect: risk
+    says: GPU 3 does not exist there
   - files:
       train.py: |
         import os

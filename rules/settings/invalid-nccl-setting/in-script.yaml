@@ -37,7 +37,10 @@ cases:
         code:
           when: change.syntax == 'python'
           text: os.environ["{{ setting.name }}"] = "{{ setting.better_value }}"
-          else: "{{ export }} {{ setting.name }}={{ setting.better_value }}"
+          else:
+            when: checked.language == 'manifest'
+            text: "{{ change.value_at.before }}{{ setting.better_value }}{{ change.value_at.after }}"
+            else: "{{ export }} {{ setting.name }}={{ setting.better_value }}"
       - when: setting.better_value is None
         text: "{{ correct_it }}, or remove the line. Switches take 1 or 0, and sizes are plain numbers of bytes."
 examples:

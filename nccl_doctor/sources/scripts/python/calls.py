@@ -8,40 +8,13 @@ from dataclasses import replace
 
 from nccl_doctor.domain import customs
 from nccl_doctor.domain.keywords import has_collective
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import extend, narrow
-from nccl_doctor.sources.scripts.python import containers, imports, taints
+from nccl_doctor.sources.scripts.python import containers, imports, objects, taints
 from nccl_doctor.sources.scripts.python.libraries import collectives, devices, frameworks, groups
-from nccl_doctor.sources.scripts.python.objects import (
-    Call,
-    Class,
-    External,
-    Function,
-    Generator,
-    Instance,
-    Items,
-    Model,
-    Partial,
-    Pending,
-    Scope,
-    Super,
-    Table,
-    forget,
-    site_of,
-)
+from nccl_doctor.sources.scripts.python.objects import Call, Class, External, Function, Instance, Items, Partial, Scope
 from nccl_doctor.sources.scripts.python.state import HANDLERS, METHODS, Frame, State
-from nccl_doctor.sources.scripts.terms import (
-    UNDECIDED,
-    Taint,
-    Term,
-    Unknown,
-    Value,
-    all_of,
-    choose,
-    is_constant,
-    is_op,
-    mentions,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import UNDECIDED, Taint, Term, Unknown, Value
 from nccl_doctor.sources.scripts.trace import Collective
 
 MAX_CALL_DEPTH = 12
@@ -77,7 +50,7 @@ def attribute(state: State, owner: Value, name: str) -> Value:
         return narrow(owner.names[name], state.path) if name in owner.names else imports.submodule(state, owner, name)
     if isinstance(owner, Class) and (found := owner.find(name)) is not None:
         return _bound(state, found, None, owner)
-    if isinstance(owner, Super) and owner.instance.of:
+    if isinstance(owner, objects.Super) and owner.instance.of:
         found = owner.instance.of.find(name, owner.after)
         return Unknown(name) if found is None else _bound(state, found, owner.instance, owner.instance.of)
     return Unknown(name)
@@ -99,13 +72,13 @@ def invoke(state: State, target: Value, args: Sequence[Value], kwargs: dict[str,
 
 def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
     owner = state.pick(receiver) if type(receiver) is Term else receiver
-    if isinstance(owner, Model):
+    if isinstance(owner, objects.Model):
         return owner.method(name, call)
     if isinstance(owner, Items):
         return containers.list_method(state, owner, name, call)
-    if isinstance(owner, Table):
+    if isinstance(owner, objects.Table):
         return containers.table_method(state, owner, name, call)
-    if is_constant(owner) or (type(owner) is Term and name not in ("to", "cuda", "backward")):
+    if terms.is_constant(owner) or (type(owner) is Term and name not in ("to", "cuda", "backward")):
         return containers.text_method(receiver, name, call)
     if isinstance(owner, External) and name in ("to", "cuda") and not owner.name.startswith("torch"):
         owner = Unknown()
@@ -126,7 +99,7 @@ def call_method(state: State, receiver: Value, name: str, call: Call) -> Value:
         return result
     devices.hand_over(state, call, mentions_only=True)
     for argument in call.arguments:
-        forget(argument)
+        objects.forget(argument)
     return Unknown(name, placement=thing.placement)
 
 
@@ -139,15 +112,15 @@ def call_value(state: State, target: Value, call: Call) -> Value:
         return call_value(state, target.target, merged)
     if isinstance(target, Function):
         if target.is_context:
-            return Pending(lambda on_yield: follow(state, target, call.args, call.kwargs, call, on_yield))
+            return objects.Pending(lambda on_yield: follow(state, target, call.args, call.kwargs, call, on_yield))
         if target.is_generator:
             state.followed[target.node] += 1
-            return Generator(lambda: follow(state, target, call.args, call.kwargs, call))
+            return objects.Generator(lambda: follow(state, target, call.args, call.kwargs, call))
         return follow(state, target, call.args, call.kwargs, call)
     if isinstance(target, Class):
         return instantiate(state, target, call)
     if not isinstance(target, Unknown):
-        return _unfollowed(state, "", call) if is_op(target, "if") else Unknown()
+        return _unfollowed(state, "", call) if terms.is_op(target, "if") else Unknown()
     collectives.forward(state, target, call)
     if isinstance(target, Instance) and target.of:
         for name in ("__call__", "forward"):
@@ -178,7 +151,7 @@ def _library(state: State, target: External, call: Call) -> Value:
             return call_value(state, found, call)
         return devices.third_party(state, call) or _unfollowed(state, name, call)
     for argument in call.arguments:
-        forget(argument)
+        objects.forget(argument)
     return devices.torch_call(state, call) if root == "torch" else Unknown(name.rpartition(".")[2])
 
 
@@ -188,15 +161,15 @@ def _unfollowed(state: State, name: str, call: Call) -> Value:
     if (result := frameworks.by_custom(state, last, call)) is not UNDECIDED:
         return result
     devices.hand_over(state, call)
-    gets_rank = any(mentions(argument, "local", "worker") for argument in call.arguments)
+    gets_rank = any(terms.mentions(argument, "local", "worker") for argument in call.arguments)
     process.hidden_setup |= gets_rank or bool(customs.MAY_SET_UP.search(name))
     process.surely_set_up |= bool(customs.SETS_UP.search(last) or (gets_rank and customs.MAY_SET_UP.search(last)))
     for argument in call.arguments:
-        forget(argument)
-        if isinstance(argument, Model) and customs.MAY_SHARD.search(last):
+        objects.forget(argument)
+        if isinstance(argument, objects.Model) and customs.MAY_SHARD.search(last):
             argument.shard()
         if isinstance(argument, Instance) and argument.of is None and customs.MAY_SET_UP.search(name):
-            argument.attributes = {key: value for key, value in argument.attributes.items() if varies(value)}
+            argument.attributes = {key: value for key, value in argument.attributes.items() if terms.varies(value)}
     if state.path_varies() and not customs.ONLY_PRINTS.search(name):
         state.note_collective(Collective(call.site, connects=False))
     return Unknown(last)
@@ -237,7 +210,7 @@ def follow(
     outer, before = state.frame, state.path
     state.path = extend(before, function.only_on)
     if function.only_on is not True:
-        state.branches[function.only_on] = (site_of(function.scope.source, node.decorator_list[0]), False)  # type: ignore[union-attr]
+        state.branches[function.only_on] = (objects.site_of(function.scope.source, node.decorator_list[0]), False)  # type: ignore[union-attr]
     names = _parameters(state, function, args, kwargs, vague=call is None or call.has_more)
     scope = Scope(function.scope.source, names, function.scope, state.path)
     frame = state.frame = Frame(scope, function, args[0] if args else None, on_yield=on_yield)
@@ -256,7 +229,7 @@ def follow(
     state.frame, state.path = outer, before
     result = frame.returns[-1][1] if frame.returns else Unknown()
     for path, value in reversed(frame.returns[:-1]):
-        result = _either(all_of(*path[len(scope.born) :]), value, result)
+        result = _either(terms.all_of(*path[len(scope.born) :]), value, result)
     return result
 
 
@@ -272,9 +245,11 @@ def _either(condition: Value, then: Value, otherwise: Value) -> Value:
     pair = (then, otherwise)
     if all(isinstance(side, Items) and side.exact for side in pair) and len(then.items) == len(otherwise.items):
         return Items(
-            [choose(condition, *both) for both in zip(then.items, otherwise.items, strict=True)], True, then.is_list
+            [terms.choose(condition, *both) for both in zip(then.items, otherwise.items, strict=True)],
+            True,
+            then.is_list,
         )
-    return choose(condition, then, otherwise)
+    return terms.choose(condition, then, otherwise)
 
 
 def _defines(owner: Value, name: str) -> bool:
@@ -302,5 +277,5 @@ def _parameters(
     if spec.vararg:
         names[spec.vararg.arg] = Items(list(args[len(positional) :]), not vague, is_list=False)
     if spec.kwarg:
-        names[spec.kwarg.arg] = Table(dict(rest), not vague)
+        names[spec.kwarg.arg] = objects.Table(dict(rest), not vague)
     return names

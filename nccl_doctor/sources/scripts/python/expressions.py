@@ -8,46 +8,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import extend, guarded, holds
-from nccl_doctor.sources.scripts.python import calls, containers, operators, taints
+from nccl_doctor.sources.scripts.python import calls, containers, objects, operators, taints
 from nccl_doctor.sources.scripts.python.libraries import devices, environment, frameworks
 from nccl_doctor.sources.scripts.python.libraries.environment import ENVIRON
-from nccl_doctor.sources.scripts.python.objects import (
-    MAX_ITEMS,
-    Call,
-    Class,
-    External,
-    Function,
-    FunctionNode,
-    Instance,
-    Items,
-    Model,
-    Scope,
-    Table,
-    elements,
-    forget,
-    frozen,
-)
+from nccl_doctor.sources.scripts.python.objects import Function, FunctionNode, Instance, Items, Model, Scope, Table
 from nccl_doctor.sources.scripts.python.state import HANDLERS, MAX_STEPS, State, evaluates
-from nccl_doctor.sources.scripts.terms import (
-    RANK,
-    UNDECIDED,
-    WORKER,
-    Taint,
-    Term,
-    Unknown,
-    Value,
-    all_of,
-    any_of,
-    apply,
-    choose,
-    concat,
-    is_constant,
-    is_op,
-    negate,
-    taint_of,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import RANK, UNDECIDED, WORKER, Taint, Term, Unknown, Value
 
 STARTS_CHILD = re.compile(r"\b(?:Process|Popen|fork)\(")
 MAX_UNROLLED = 16
@@ -57,7 +25,7 @@ _CUSTOMARY = {"os": "os", "torch": "torch", "dist": "torch.distributed", "mp": "
 def condition_of(state: State, node: ast.AST) -> Value:
     if not isinstance(node, ast.BoolOp):
         return operators.truth(state.value(node))
-    flip: Callable[[Value], Value] = negate if isinstance(node.op, ast.Or) else lambda condition: condition
+    flip: Callable[[Value], Value] = terms.negate if isinstance(node.op, ast.Or) else lambda condition: condition
     before, found = state.path, []
     for operand in node.values:
         found.append(flip(condition_of(state, operand)))
@@ -67,7 +35,7 @@ def condition_of(state: State, node: ast.AST) -> Value:
         known, state.path = len(state.path), extend(state.path, found[-1])
         state.remember_branch(state.path[known:], operand)
     state.path = before
-    return flip(all_of(*found))
+    return flip(terms.all_of(*found))
 
 
 @evaluates(ast.Name)
@@ -78,7 +46,7 @@ def _name(state: State, node: ast.Name) -> Value:
     for module in state.frame.scope.top.stars:
         if (member := module.member(name)).name in HANDLERS or member == ENVIRON:
             return member
-    return External(f"builtins.{name}" if hasattr(builtins, name) else _CUSTOMARY.get(name, f"unbound.{name}"))
+    return objects.External(f"builtins.{name}" if hasattr(builtins, name) else _CUSTOMARY.get(name, f"unbound.{name}"))
 
 
 @evaluates(ast.Attribute)
@@ -112,8 +80,12 @@ def unpack(state: State, nodes: list[ast.expr]) -> tuple[list[Value], bool]:
     values: list[Value] = []
     exact = True
     for node in nodes:
-        more = elements(state.pick(state.value(node.value))) if isinstance(node, ast.Starred) else [state.value(node)]
-        exact = exact and more is not None and len(values) <= MAX_ITEMS
+        more = (
+            objects.elements(state.pick(state.value(node.value)))
+            if isinstance(node, ast.Starred)
+            else [state.value(node)]
+        )
+        exact = exact and more is not None and len(values) <= objects.MAX_ITEMS
         if exact and more:
             values += more
     return values, exact
@@ -132,7 +104,7 @@ def _dict(state: State, node: ast.Dict) -> Value:
         key, value = state.value(key_node) if key_node else None, state.value(value_node)
         if key_node is None:
             environment.merge(table, value)
-        elif is_constant(key):
+        elif terms.is_constant(key):
             table.entries[key] = value
             if isinstance(key, str) and (key.isupper() or not key):  # "" is the whole model in a device map.
                 table.sites[key] = state.spelt[key] = (state.site(key_node), state.site(value_node))
@@ -143,15 +115,15 @@ def _dict(state: State, node: ast.Dict) -> Value:
 
 @evaluates(ast.JoinedStr)
 def _joined_str(state: State, node: ast.JoinedStr) -> Value:
-    return concat(*map(state.value, node.values))
+    return terms.concat(*map(state.value, node.values))
 
 
 @evaluates(ast.FormattedValue)
 def _formatted_value(state: State, node: ast.FormattedValue) -> Value:
-    value = frozen(calls.shown(state, state.value(node.value), node.value))
+    value = objects.frozen(calls.shown(state, state.value(node.value), node.value))
     if node.format_spec and state.value(node.format_spec) not in ("d", "s", ""):
         return Unknown()
-    return apply("repr", value) if node.conversion == ord("r") else value
+    return terms.apply("repr", value) if node.conversion == ord("r") else value
 
 
 @evaluates(ast.BinOp)
@@ -162,9 +134,9 @@ def _bin_op(state: State, node: ast.BinOp) -> Value:
 @evaluates(ast.UnaryOp)
 def _unary_op(state: State, node: ast.UnaryOp) -> Value:
     if isinstance(node.op, ast.Not):
-        return negate(operators.truth(state.value(node.operand)))
+        return terms.negate(operators.truth(state.value(node.operand)))
     value = state.value(node.operand)
-    return apply("neg", value) if isinstance(node.op, ast.USub) and not isinstance(value, Unknown) else Unknown()
+    return terms.apply("neg", value) if isinstance(node.op, ast.USub) and not isinstance(value, Unknown) else Unknown()
 
 
 @evaluates(ast.BoolOp)
@@ -172,19 +144,19 @@ def _bool_op(state: State, node: ast.BoolOp) -> Value:
     before, steps = state.path, []
     for operand in node.values:
         value = state.value(operand)
-        stops = operators.truth(value) if isinstance(node.op, ast.Or) else negate(operators.truth(value))
+        stops = operators.truth(value) if isinstance(node.op, ast.Or) else terms.negate(operators.truth(value))
         steps.append((stops, value))
         if holds(stops, state.path):
             break
-        known, state.path = len(state.path), extend(state.path, negate(stops))
+        known, state.path = len(state.path), extend(state.path, terms.negate(stops))
         state.remember_branch(state.path[known:], operand)
     state.path = before
     values = [value for _, value in steps]
-    if any(is_op(value, "eq", "lt", "le", "in", "not", "and") for value in values):
-        return (any_of if isinstance(node.op, ast.Or) else all_of)(*map(operators.truth, values))
+    if any(terms.is_op(value, "eq", "lt", "le", "in", "not", "and") for value in values):
+        return (terms.any_of if isinstance(node.op, ast.Or) else terms.all_of)(*map(operators.truth, values))
     result = values[-1]
     for stops, value in reversed(steps[:-1]):
-        result = choose(stops, value, result)
+        result = terms.choose(stops, value, result)
     return result
 
 
@@ -192,8 +164,10 @@ def _bool_op(state: State, node: ast.BoolOp) -> Value:
 def _if_exp(state: State, node: ast.IfExp) -> Value:
     condition = condition_of(state, node.test)
     then = state.under(condition, lambda: state.value(node.body), node.test)
-    otherwise = state.under(negate(condition), lambda: state.value(node.orelse), node.test)
-    return otherwise if then is UNDECIDED else then if otherwise is UNDECIDED else choose(condition, then, otherwise)
+    otherwise = state.under(terms.negate(condition), lambda: state.value(node.orelse), node.test)
+    return (
+        otherwise if then is UNDECIDED else then if otherwise is UNDECIDED else terms.choose(condition, then, otherwise)
+    )
 
 
 @evaluates(ast.Compare)
@@ -202,9 +176,9 @@ def _compare(state: State, node: ast.Compare) -> Value:
     for operator, operand in zip(node.ops, node.comparators, strict=True):
         right = state.value(operand)
         result = operators.compare(state, operator, left, right)
-        results.append(negate(result) if isinstance(operator, ast.NotEq | ast.IsNot | ast.NotIn) else result)
+        results.append(terms.negate(result) if isinstance(operator, ast.NotEq | ast.IsNot | ast.NotIn) else result)
         left = right
-    return all_of(*results)
+    return terms.all_of(*results)
 
 
 def _root_name(node: ast.AST) -> str:
@@ -219,9 +193,9 @@ def _subscript(state: State, node: ast.Subscript) -> Value:
     if isinstance(node.slice, ast.Slice):
         bounds = [state.value(end) if end else None for end in (node.slice.lower, node.slice.upper, node.slice.step)]
         if isinstance(owner, Unknown):
-            share = Taint.NONE if not varies(bounds[0]) else Taint.STRIDE if bounds[2] else Taint.RANK
+            share = Taint.NONE if not terms.varies(bounds[0]) else Taint.STRIDE if bounds[2] else Taint.RANK
             return Unknown(placement=owner.placement, taint=max(owner.taint, share))
-        return apply("slice", frozen(owner), *bounds)
+        return terms.apply("slice", objects.frozen(owner), *bounds)
     key = state.value(node.slice)
     if isinstance(owner, Unknown) and (isinstance(node.slice, ast.Compare) or "mask" in _root_name(node.slice)):
         return Unknown(placement=owner.placement, taint=Taint.DATA)  # How much a mask keeps differs from rank to rank.
@@ -248,7 +222,7 @@ def _call(state: State, node: ast.Call) -> Value:
     callee, statement = node.func, state.statement
     owner = state.value(callee.value) if isinstance(callee, ast.Attribute) else state.value(callee)
     args, exact = unpack(state, node.args)
-    call = Call(node, state.frame.scope.source, args, {}, has_more=not exact, statement=statement)
+    call = objects.Call(node, state.frame.scope.source, args, {}, has_more=not exact, statement=statement)
     for word in node.keywords:
         value = state.value(word.value)
         if word.arg:
@@ -267,12 +241,12 @@ def rounds(state: State, iterable: Value, code: str, unroll: bool) -> tuple[list
     """The items to run a loop's body with, whether they are all its items, and how many children it starts."""
     if isinstance(iterable, Model):
         iterable.iterate()
-    items = elements(iterable)
+    items = objects.elements(iterable)
     if state.fan_out is None and STARTS_CHILD.search(code):
         if isinstance(iterable, Items) and iterable.counts:
             return [WORKER], False, iterable.length
-        if items and is_constant(sequence := frozen(iterable)):
-            return [apply("item", sequence, WORKER)], False, len(items)
+        if items and terms.is_constant(sequence := objects.frozen(iterable)):
+            return [terms.apply("item", sequence, WORKER)], False, len(items)
         return [Unknown()], False, Unknown()
     if items and (len(items) == 1 or (unroll and len(items) <= MAX_UNROLLED and state.steps < MAX_STEPS // 4)):
         return items, True, None
@@ -311,8 +285,8 @@ def _comprehend(state: State, node: Any, level: int, results: Items) -> None:
     state.fan_out = before if children is None else children
     for item in items:
         assign(state, clause.target, item)
-        kept = all_of(*(condition_of(state, test) for test in clause.ifs))
-        results.exact = results.exact and is_constant(kept)
+        kept = terms.all_of(*(condition_of(state, test) for test in clause.ifs))
+        results.exact = results.exact and terms.is_constant(kept)
         state.under(kept, lambda: _comprehend(state, node, level + 1, results))
     state.fan_out = before
 
@@ -323,7 +297,7 @@ def assign(state: State, target: ast.AST, value: Value, source: ast.AST | None =
     if isinstance(target, ast.Name):
         state.bind(target.id, value)
     elif isinstance(target, ast.Tuple | ast.List):
-        items = elements(value)
+        items = objects.elements(value)
         plain = not any(isinstance(part, ast.Starred) for part in target.elts)
         for index, part in enumerate(target.elts):
             if plain and items and len(items) == len(target.elts):
@@ -332,13 +306,15 @@ def assign(state: State, target: ast.AST, value: Value, source: ast.AST | None =
                 assign(
                     state,
                     part,
-                    apply("item", value, index) if plain and type(value) is Term else Unknown(taint=taint_of(value)),
+                    terms.apply("item", value, index)
+                    if plain and type(value) is Term
+                    else Unknown(taint=terms.taint_of(value)),
                 )
     elif isinstance(target, ast.Starred):
         assign(state, target.value, Unknown())
     elif isinstance(target, ast.Attribute):
         owner = state.pick(state.value(target.value))
-        if isinstance(owner, Unknown | Scope | Class):
+        if isinstance(owner, Unknown | Scope | objects.Class):
             names = owner.attributes if isinstance(owner, Unknown) else owner.names
             fresh = isinstance(owner, Instance) and owner.of and owner.of.find(target.attr) is None
             old = names.get(target.attr, value if fresh else Unknown(target.attr))
@@ -352,6 +328,6 @@ def assign(state: State, target: ast.AST, value: Value, source: ast.AST | None =
             else:
                 environment.put(state, key, value, *sites)
         elif isinstance(owner, Unknown):
-            owner.attributes.pop(f"[{key!r}]", None) if is_constant(key) else None
+            owner.attributes.pop(f"[{key!r}]", None) if terms.is_constant(key) else None
         else:
-            forget(owner)
+            objects.forget(owner)

@@ -7,25 +7,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import Path, extend, holds
 from nccl_doctor.sources.scripts.python import calls, expressions
 from nccl_doctor.sources.scripts.python.libraries import devices
 from nccl_doctor.sources.scripts.python.objects import Instance, Items, Model, Pending, frozen
 from nccl_doctor.sources.scripts.python.state import State, runs
-from nccl_doctor.sources.scripts.terms import (
-    Taint,
-    Unknown,
-    Value,
-    all_of,
-    apply,
-    choose,
-    is_constant,
-    mentions,
-    negate,
-    option,
-    taint_of,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value
 from nccl_doctor.sources.scripts.trace import Collective, DeviceUse
 
 _WORTH_UNROLLING = re.compile(r"environ|putenv|subprocess|new_group|system\(|\.start\(|env\[")
@@ -40,7 +28,7 @@ def _assert(state: State, node: ast.Assert) -> None:
 
 
 def _assume(state: State, condition: Value) -> None:
-    if mentions(condition, "world", "nodes", "gpus", "per_node", "rank", "local") and not state.path_varies():
+    if terms.mentions(condition, "world", "nodes", "gpus", "per_node", "rank", "local") and not state.path_varies():
         state.process.assumptions.append(condition)
 
 
@@ -60,10 +48,10 @@ def _branch(
     if (decided := holds(condition, state.path)) is not None:
         return state.block(body if decided else orelse)
     if orelse and isinstance(orelse[-1], ast.Raise):
-        condition, body, orelse = negate(condition), orelse, body
-    before, opposite = state.path, negate(condition)
+        condition, body, orelse = terms.negate(condition), orelse, body
+    before, opposite = state.path, terms.negate(condition)
     ending, learnt = _arm(state, condition, body, test)
-    if ending == "raise" or (ending == "exit" and not varies(condition)):  # A run that gets on did not go there.
+    if ending == "raise" or (ending == "exit" and not terms.varies(condition)):  # A run that gets on did not go there.
         _assume(state, opposite)
         return state.block(orelse)
     other_ending, other_learnt = _arm(state, opposite, orelse, test)
@@ -73,12 +61,12 @@ def _branch(
         survivor = extend(before, opposite if ending else condition)
         state.remember_branch(survivor[len(before) :], test, others_left=True)
         state.path = survivor + (other_learnt if ending else learnt)
-        if "exit" in (ending, other_ending) and varies(condition):
-            left = negate(all_of(*before, condition if ending else opposite))
+        if "exit" in (ending, other_ending) and terms.varies(condition):
+            left = terms.negate(terms.all_of(*before, condition if ending else opposite))
             state.remember_branch((left,), test, others_left=True)
             state.process.remaining = extend(state.process.remaining, left)
     elif learnt or other_learnt:
-        state.path = extend(before, choose(condition, all_of(*learnt), all_of(*other_learnt)))
+        state.path = extend(before, terms.choose(condition, terms.all_of(*learnt), terms.all_of(*other_learnt)))
         state.remember_branch(state.path[len(before) :], test, others_left=True)
     return None
 
@@ -101,12 +89,12 @@ def _match(state: State, node: ast.Match) -> None:
     for case in node.cases:
         pattern, fits = case.pattern, Unknown()
         if isinstance(pattern, ast.MatchValue) and not case.guard:
-            fits = apply("eq", subject, state.value(pattern.value))
+            fits = terms.apply("eq", subject, state.value(pattern.value))
         elif isinstance(pattern, ast.MatchAs) and not (pattern.pattern or case.guard):
             fits = True  # type: ignore[assignment]
-        if holds(taken := all_of(unmatched, fits), state.path) is not False:
+        if holds(taken := terms.all_of(unmatched, fits), state.path) is not False:
             _arm(state, taken, case.body, pattern)
-        unmatched = all_of(unmatched, negate(fits))
+        unmatched = terms.all_of(unmatched, terms.negate(fits))
 
 
 @runs(ast.Break)
@@ -134,8 +122,8 @@ def _for(state: State, node: ast.For | ast.AsyncFor) -> str | None:
     ending = _loop(state, node, items, exact, code)
     state.fan_out = before
     length = iterable.length if isinstance(iterable, Items) else None
-    is_share = taint_of(iterable) is Taint.STRIDE and not _EVENS_OUT.search(state.frame.scope.source.text)
-    if varies(length) or is_share:
+    is_share = terms.taint_of(iterable) is Taint.STRIDE and not _EVENS_OUT.search(state.frame.scope.source.text)
+    if terms.varies(length) or is_share:
         for event in state.process.events[known:]:
             if isinstance(event, Collective) and event.path == path and (not event.hidden or event.name == "backward"):
                 event.rounds = length, state.site(node.iter)
@@ -155,7 +143,7 @@ def _loop(
     if not exact:
         state.vague_loops += 1
         for name in _STORED.findall(code):
-            if name in names and is_constant(names[name]) and _is_stored(name, node):
+            if name in names and terms.is_constant(names[name]) and _is_stored(name, node):
                 names[name] = Unknown(name)
     breaks, frame.breaks = frame.breaks, []
     before, events, returns = state.path, len(state.process.events), len(frame.returns)
@@ -184,10 +172,10 @@ def _loop(
 
 def _next_round(state: State, leaves: Path, first_event: int) -> None:
     """If only some ranks can break out, the others meet the loop's first collective without them."""
-    by_rank = [condition for condition in leaves if varies(condition) or taint_of(condition) >= Taint.CLOCK]
+    by_rank = [condition for condition in leaves if terms.varies(condition) or terms.taint_of(condition) >= Taint.CLOCK]
     events = [event for event in state.process.events[first_event:] if isinstance(event, Collective) and event.name]
-    if len(by_rank) == 1 and by_rank[0] in state.branches and events and not any(map(varies, events[0].path)):
-        stays = negate(by_rank[0])
+    if len(by_rank) == 1 and by_rank[0] in state.branches and events and not any(map(terms.varies, events[0].path)):
+        stays = terms.negate(by_rank[0])
         branches = {stays: (state.branches[by_rank[0]][0], True)}
         state.process.events.append(replace(events[0], path=(*state.path, stays), branches=branches))
 
@@ -243,7 +231,7 @@ def _try(state: State, node: ast.Try) -> str | None:
         ending = state.block(node.orelse)
     for line in (line for handler in node.handlers for line in handler.body if isinstance(line, ast.Assign)):
         if type(was := state.lookup(name := getattr(line.targets[0], "id", ""))) is bool:  # As in `has_apex = False`.
-            state.bind(name, option(name, was))
+            state.bind(name, terms.option(name, was))
     after, state.path = state.path, before
     ending = state.block(node.finalbody) or ending
     state.path = after

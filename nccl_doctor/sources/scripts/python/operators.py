@@ -4,38 +4,14 @@ from __future__ import annotations
 
 import ast
 
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import extend, holds, narrow
-from nccl_doctor.sources.scripts.python import containers
+from nccl_doctor.sources.scripts.python import containers, objects
 from nccl_doctor.sources.scripts.python.libraries import environment, frameworks
 from nccl_doctor.sources.scripts.python.libraries.environment import ENVIRON
-from nccl_doctor.sources.scripts.python.objects import (
-    MAX_ITEMS,
-    Class,
-    External,
-    Function,
-    Instance,
-    Items,
-    Scope,
-    Table,
-    elements,
-    frozen,
-)
+from nccl_doctor.sources.scripts.python.objects import Class, External, Function, Instance, Items, Scope, Table
 from nccl_doctor.sources.scripts.python.state import State
-from nccl_doctor.sources.scripts.terms import (
-    CONSTANT_TYPES,
-    Term,
-    Unknown,
-    Value,
-    all_of,
-    any_of,
-    apply,
-    choose,
-    concat,
-    is_constant,
-    is_op,
-    negate,
-    taint_of,
-)
+from nccl_doctor.sources.scripts.terms import CONSTANT_TYPES, Taint, Term, Unknown, Value
 
 _ARITHMETIC = {
     ast.Add: "add",
@@ -57,25 +33,25 @@ def truth(value: Value) -> Value:
             return _either_condition(value.args[0], truth(value.args[1]), truth(value.args[2]))
         return truth(value.args[0]) if value.op == "bool" else value
     if isinstance(value, Items | Table):
-        return Unknown() if (items := elements(value)) is None else bool(items)
+        return Unknown() if (items := objects.elements(value)) is None else bool(items)
     return True if isinstance(value, Function | Class) else value
 
 
 def _either_condition(test: Value, then: Value, otherwise: Value) -> Value:
     """As `and` or `or` where that is possible, so that later branches on its parts are recognised."""
     if (decided := holds(then, extend((), test))) is not None:
-        return any_of(test, otherwise) if decided else all_of(negate(test), otherwise)
-    if (decided := holds(otherwise, extend((), negate(test)))) is not None:
-        return any_of(negate(test), then) if decided else all_of(test, then)
-    return choose(test, then, otherwise)
+        return terms.any_of(test, otherwise) if decided else terms.all_of(terms.negate(test), otherwise)
+    if (decided := holds(otherwise, extend((), terms.negate(test)))) is not None:
+        return terms.any_of(terms.negate(test), then) if decided else terms.all_of(test, then)
+    return terms.choose(test, then, otherwise)
 
 
 def _is_none(value: Value) -> Value:
-    if is_op(value, "if"):
-        return choose(value.args[0], _is_none(value.args[1]), _is_none(value.args[2]))
+    if terms.is_op(value, "if"):
+        return terms.choose(value.args[0], _is_none(value.args[1]), _is_none(value.args[2]))
     if isinstance(value, _DEFINITE) or (type(value) is Term and value.op not in ("option", "item")):
         return False
-    return apply("eq", value, None)
+    return terms.apply("eq", value, None)
 
 
 def arithmetic(state: State, operator: ast.operator, left: Value, right: Value) -> Value:
@@ -87,15 +63,15 @@ def arithmetic(state: State, operator: ast.operator, left: Value, right: Value) 
         return environment.adopt(state, table)
     if op == "mod" and isinstance(left, str):
         return containers.percent(left, right)
-    if op == "add" and any(isinstance(side, str) or is_op(side, "str", "concat") for side in (left, right)):
-        return concat(frozen(left), frozen(right))
+    if op == "add" and any(isinstance(side, str) or terms.is_op(side, "str", "concat") for side in (left, right)):
+        return terms.concat(objects.frozen(left), objects.frozen(right))
     if op == "add" and isinstance(left, Items):
-        more = elements(right) if left.exact and len(left.items) < MAX_ITEMS else None
+        more = objects.elements(right) if left.exact and len(left.items) < objects.MAX_ITEMS else None
         return Items(left.items + (more or []), more is not None, left.is_list)
-    if op and (Term in (type(left), type(right)) or (is_constant(left) and is_constant(right))):
-        return apply(op, frozen(left), frozen(right))
+    if op and (Term in (type(left), type(right)) or (terms.is_constant(left) and terms.is_constant(right))):
+        return terms.apply(op, objects.frozen(left), objects.frozen(right))
     placement = getattr(left, "placement", None) or getattr(right, "placement", None)
-    return Unknown(placement=placement, taint=taint_of(left, right))
+    return Unknown(placement=placement, taint=Taint.NONE if op == "mod" else terms.taint_of(left, right))
 
 
 def compare(state: State, operator: ast.cmpop, left: Value, right: Value) -> Value:
@@ -105,20 +81,22 @@ def compare(state: State, operator: ast.cmpop, left: Value, right: Value) -> Val
         if right == ENVIRON:
             return environment.is_set(state, left)
         if isinstance(right, Table):
-            right = Unknown() if (keys := elements(right)) is None else tuple(keys)
-        return apply("in", frozen(left), frozen(right))
+            right = Unknown() if (keys := objects.elements(right)) is None else tuple(keys)
+        return terms.apply("in", objects.frozen(left), objects.frozen(right))
     if isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
         if isinstance(left, External) and left == right:
             return True
-        return _is_none(left) if right is None else apply("eq", frozen(left), frozen(right))
+        return _is_none(left) if right is None else terms.apply("eq", objects.frozen(left), objects.frozen(right))
     if isinstance(operator, ast.Gt | ast.GtE):
         left, right = right, left
-    return apply("lt" if isinstance(operator, ast.Lt | ast.Gt) else "le", frozen(left), frozen(right))
+    return terms.apply(
+        "lt" if isinstance(operator, ast.Lt | ast.Gt) else "le", objects.frozen(left), objects.frozen(right)
+    )
 
 
 def item_of(state: State, owner: Value, key: Value) -> Value:
     if isinstance(owner, Table):
-        if is_constant(key) and key in owner.entries:
+        if terms.is_constant(key) and key in owner.entries:
             return narrow(owner.entries[key], state.path)
         return environment.get(state, key, None) if owner.is_environment else Unknown()
     if isinstance(owner, Items) and type(key) is int:
@@ -126,11 +104,11 @@ def item_of(state: State, owner: Value, key: Value) -> Value:
             return narrow(owner.items[key], state.path)
         return owner.items[-1] if key == -1 and owner.items and state.fan_out is not None else Unknown()
     if isinstance(owner, External):
-        return state.unknown(f"{owner.name}[{key}]") if is_constant(key) else Unknown()
+        return state.unknown(f"{owner.name}[{key}]") if terms.is_constant(key) else Unknown()
     if isinstance(owner, Unknown) and type(key) is not Term:
         if isinstance(key, str | int):
             return owner.attributes.setdefault(f"[{key!r}]", Unknown(str(key), None, owner.placement, owner.taint))
-        return Unknown(placement=owner.placement, taint=taint_of(owner, key))
+        return Unknown(placement=owner.placement, taint=terms.taint_of(owner, key))
     if isinstance(owner, Items) and not owner.exact:
         return Unknown(taint=owner.taint)
-    return apply("item", frozen(owner), frozen(key))
+    return terms.apply("item", objects.frozen(owner), objects.frozen(key))

@@ -66,7 +66,7 @@ def _follow_leftovers(state: State, top: Scope) -> None:
     state.follows_imports = False
     instances: dict[Class, dict[str, Value]] = {}
     spent, helpers = 0, _collective_helpers(waiting)
-    getters = [_call_of(f) for f in waiting if f.length <= SHORT_FUNCTION and "return" in f.code and names_rank(f.code)]
+    getters = [_call_of(f) for f in waiting if f.length <= LONG_FUNCTION and "return" in f.code and names_rank(f.code)]
     state.is_beside_the_point = lambda function: _is_beside_the_point(state, function, helpers)
     # Callers first, so that a helper is seen with its arguments and together with its counterpart.
     for function in sorted(waiting, key=lambda function: source.text.count(f"{function.node.name}(") > 1):  # type: ignore[union-attr]
@@ -94,6 +94,8 @@ def _is_beside_the_point(state: State, function: Function, helpers: list[str]) -
     if function.length > LONG_FUNCTION and len(state.active) > 1 and not state.path_varies():
         return True
     code = function.code
+    if function.length <= LONG_FUNCTION and names_rank(code):
+        return False
     return not (
         any(word in code for word in (*keywords.SETUP_CALLS, *helpers)) or has_collective(code) or picks_device(code)
     )
@@ -121,6 +123,8 @@ def _is_worth_following(function: Function, helpers: list[str], getters: list[st
     if any(word in code for word in keywords.WORTH_FOLLOWING):
         return True
     if "DataLoader(" in code and ("DistributedDataParallel(" in code or "DDP(" in code):
+        return True
+    if names_rank(code) and _call_of(function).endswith(("device(", "device_id(")):
         return True
     if picks_device(code) and (names_rank(code) or any(getter in code for getter in getters)):
         return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nccl_doctor.domain import customs
-from nccl_doctor.sources.scripts.python.objects import Call, Class, External, Function
+from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance
 from nccl_doctor.sources.scripts.python.state import State
 from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value, taint_of, varies
 from nccl_doctor.sources.scripts.trace import Milestone
@@ -32,7 +32,7 @@ def after_call(state: State, call: Call, name: str, owner: Value, result: Value)
         state.note(Milestone(call.site, kind="file-write"))
     arguments = call.arguments
     taint = taint_of(owner, *arguments)
-    if any(map(varies, arguments)):
+    if any(map(varies, arguments)) or name.endswith("DistributedSampler"):
         state.process.seeded_by_rank |= "seed" in name
         taint = max(taint, Taint.RANK)
     if taint >= Taint.CLOCK and not isinstance(owner, Function) and customs.AGREES.search(name):
@@ -46,7 +46,9 @@ def after_call(state: State, call: Call, name: str, owner: Value, result: Value)
         taint = item_of(call.args[0]).taint
     elif name in _RANDOM and isinstance(owner, External) and state.process.seeded_by_rank:
         taint = Taint.DATA
-    is_new = isinstance(owner, Class) or (type(result) is Unknown and not result.attributes and result is not owner)
+    is_new = (isinstance(result, Instance) and result.name == name) or (
+        type(result) is Unknown and not result.attributes and result is not owner
+    )
     if taint and is_new and isinstance(result, Unknown) and not result.taint and name not in _SHAPES:
         result.taint = taint
     return result

@@ -17,7 +17,7 @@ def follow_script(trace: Trace) -> None:
     from nccl_doctor.sources.scripts.shell import manifests, program
 
     if trace.source.language == "manifest":
-        manifests.Manifest(trace).follow()
+        manifests.follow_manifest(trace)
     else:
         program.follow_script(trace)
 

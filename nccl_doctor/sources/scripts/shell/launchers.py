@@ -11,24 +11,13 @@ from nccl_doctor.domain.customs import strategies_in
 from nccl_doctor.domain.frameworks import RANK_OPTIONS
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, RankArgument, ScriptLaunch, Snippet
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.ranks import TORCHRUN_VARIABLES, is_loopback
 from nccl_doctor.sources.scripts.shell.options import Options, read_options
 from nccl_doctor.sources.scripts.shell.slurm import Tasks
 from nccl_doctor.sources.scripts.shell.text import Atlas, Text
 from nccl_doctor.sources.scripts.source import Site
-from nccl_doctor.sources.scripts.terms import (
-    LOCAL,
-    NODE,
-    RANK,
-    Unknown,
-    apply,
-    bare,
-    evaluate,
-    is_op,
-    mentions,
-    parts,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import LOCAL, NODE, RANK, Unknown
 from nccl_doctor.sources.scripts.trace import MASK, Start
 
 _VALUE = re.compile(r"""[= ]+["']?(?:cuda:)?([^\s"'\\]+)""")
@@ -67,7 +56,7 @@ class Command:
     def describe(self, launcher: str, use_mask: bool = True) -> ScriptLaunch:
         tasks = self.tasks
         launch = ScriptLaunch(launcher, self.atlas.place(self.words[0]).snippet())
-        value = evaluate(self.atlas.value(self.env[MASK]), {}, False) if use_mask and MASK in self.env else None
+        value = terms.evaluate(self.atlas.value(self.env[MASK]), {}, False) if use_mask and MASK in self.env else None
         mask = read_mask(value) if isinstance(value, str) else None
         if mask and (mask.problem or not tasks.gpus or len(mask.entries) <= tasks.gpus.number):
             count = None if mask.problem else len(mask.entries)
@@ -83,9 +72,9 @@ class Command:
         host = address[: len(re.sub(r":[^:\]]*$", "", address.chars))]
         value = self.atlas.value(host)
         # A default such as ${MASTER_ADDR:-localhost} is meant to be overridden, but Slurm sets no such variable.
-        name = evaluate(value, {}, defaults=self.tasks.by == "srun")
+        name = terms.evaluate(value, {}, defaults=self.tasks.by == "srun")
         kind: Literal["loopback", "own-name", "other"] = "loopback" if is_loopback(name) else "other"
-        if is_op(bare(value), "hostname"):
+        if terms.is_op(terms.bare(value), "hostname"):
             kind = "own-name"
         return {"master": kind, "master_address": name if kind == "loopback" else None, "master_at": self.at(host)}
 
@@ -133,9 +122,9 @@ def with_launcher(command: Command, launcher: str, words: list[Text]) -> Start:
     launch = _by_arguments(command, launch, options.rest[1:])
     start = command.start(launcher, options.rest, bool(options.get("m", "module")))
     for name, value in start.env.items():  # What srun numbers are the launchers, one to a machine.
-        if mentions(value, "rank", "local", "world", "per_node"):
-            start.env[name] = {RANK: apply("str", NODE), LOCAL: "0"}.get(bare(value), Unknown())
-    start.env.update({name: apply("str", atom) for name, atom in TORCHRUN_VARIABLES.items()})
+        if terms.mentions(value, "rank", "local", "world", "per_node"):
+            start.env[name] = {RANK: terms.apply("str", NODE), LOCAL: "0"}.get(terms.bare(value), Unknown())
+    start.env.update({name: terms.apply("str", atom) for name, atom in TORCHRUN_VARIABLES.items()})
     start.env.update(MASTER_ADDR=Unknown(), MASTER_PORT=Unknown())
     if options.get("virtual-local-rank"):
         start.env.update({"LOCAL_RANK": "0", MASK: Unknown()})
@@ -152,7 +141,7 @@ def with_launcher(command: Command, launcher: str, words: list[Text]) -> Start:
         start.multi_node, start.launch = True, replace(launch, multi_node=True)
     start.guessed_choice = _guess_choice(command, start, options.rest[1:])
     for text, site, _ in _named_devices(replace(command, env={}), options.rest[1:]):
-        is_fixed = atlas.number(text) == 0 or getattr(bare(atlas.value(text)), "name", "") == "LOCAL_RANK"
+        is_fixed = atlas.number(text) == 0 or getattr(terms.bare(atlas.value(text)), "name", "") == "LOCAL_RANK"
         if (
             is_fixed
             and re.search(r"local[-_]rank[= ]+\W?$", site.text[: site.start])
@@ -165,9 +154,9 @@ def with_launcher(command: Command, launcher: str, words: list[Text]) -> Start:
 
 def _with_defaults(command: Command, launch: ScriptLaunch, count_text: Text) -> ScriptLaunch:
     """The numbers of a run that overrides no `${NAME:-default}`."""
-    count, gpus = evaluate(apply("int", command.atlas.value(count_text)), {}), launch.gpus
+    count, gpus = terms.evaluate(terms.apply("int", command.atlas.value(count_text)), {}), launch.gpus
     if gpus is None and (mask_text := command.env.get(MASK)):
-        value = evaluate(command.atlas.value(mask_text), {})
+        value = terms.evaluate(command.atlas.value(mask_text), {})
         if isinstance(value, str) and not (mask := read_mask(value)).problem:
             gpus, launch = len(mask.entries), replace(launch, gpus_at=command.at(mask_text, "the visible GPUs"))
     return replace(launch, default_processes=count, default_gpus=gpus) if type(count) is int and gpus else launch
@@ -178,7 +167,7 @@ def _by_arguments(command: Command, launch: ScriptLaunch, arguments: list[Text])
     line = " ".join(word.chars for word in arguments)
     if re.search(r"backend[= ]gloo\b|device[= ]cpu\b", line):
         launch = replace(launch, uses_nccl=False)
-    differs = any(varies(command.atlas.value(word)) for word in arguments) and "rank" not in line
+    differs = any(terms.varies(command.atlas.value(word)) for word in arguments) and "rank" not in line
     if differs and launch.master == "standalone" and launch.nodes == 1:  # A job of its own on each machine.
         launch = replace(launch, started_nodes=None)
     return launch
@@ -208,7 +197,7 @@ def _rendezvous(command: Command, launch: ScriptLaunch, options: Options, defaul
     given = options.get("node-rank", "machine-rank")
     if not is_static or (given is None and not defaults_apply):
         return launch
-    early = given is not None and any(is_op(part, "batch") for part in parts(command.atlas.value(given)))
+    early = given is not None and any(terms.is_op(part, "batch") for part in terms.parts(command.atlas.value(given)))
     if early and command.tasks.by != "srun":
         return launch
     rank = 0 if given is None else command.atlas.number(given)
@@ -243,9 +232,9 @@ def plain_python(command: Command, rest: list[Text], is_module: bool) -> Start:
             # With one task to a machine, the program may start the other ranks itself.
             processes=tasks.total if tasks.whole_job and (tasks.per_node.number > 1 or "LOCAL_RANK" in env) else None,
             rank_repeats=launch.rank is not None and (tasks.total or tasks.per_node.number) > 1,
-            expanded_early=any(is_op(part, "batch") for part in parts(start.env.get("RANK"))),
+            expanded_early=any(terms.is_op(part, "batch") for part in terms.parts(start.env.get("RANK"))),
         )
-        if not tasks.gpus_per_task and not varies(start.env.get(MASK)):
+        if not tasks.gpus_per_task and not terms.varies(start.env.get(MASK)):
             tasks_at = command.at(tasks.per_node.text, "processes on each machine")
             launch = replace(launch, per_launcher=tasks.per_node.number, per_launcher_at=tasks_at)
     start.launch, start.guessed_choice = launch, _guess_choice(command, start, rest[1:])
@@ -282,9 +271,9 @@ def _guess_choice(command: Command, start: Start, arguments: list[Text]) -> Devi
     local = "$SLURM_LOCALID" if command.tasks.by == "srun" else "$OMPI_COMM_WORLD_LOCAL_RANK"
     named = _named_devices(command, arguments)
     for text, site, sure in [*named, *([(mask_text, atlas.place(mask_text), True)] if mask_text else [])]:
-        if sure and bare(atlas.value(text)) == RANK and start.launcher in ("srun", "mpirun"):
+        if sure and terms.bare(atlas.value(text)) == RANK and start.launcher in ("srun", "mpirun"):
             return replace(base, at=site.snippet(), kind="global-rank", local_index=local)
-    literal = evaluate(mask, {}) if mask_text else None
+    literal = terms.evaluate(mask, {}) if mask_text else None
     entries = read_mask(literal).entries if isinstance(literal, str) else ()
     base = replace(base, mask=literal if entries else None, mask_at=command.at(mask_text, "the mask is set here"))
     for text, site, sure in named:
@@ -296,6 +285,11 @@ def _guess_choice(command: Command, start: Start, arguments: list[Text]) -> Devi
             if sure or (is_physical and (len(entries) == 1 or highest > len(entries))):
                 index = entries.index(str(highest)) if is_physical and len(numbers) == 1 else None
                 return replace(choice, kind="constant", highest=highest, visible=len(entries), translated=index)
-        elif sure and not text.is_plain and bare(value) == bare(mask) and not is_op(bare(mask), "batch"):
-            return replace(choice, repeats_mask=True, mask_per_rank=varies(mask), visible=1, translated=0)
+        elif (
+            sure
+            and not text.is_plain
+            and terms.bare(value) == terms.bare(mask)
+            and not terms.is_op(terms.bare(mask), "batch")
+        ):
+            return replace(choice, repeats_mask=True, mask_per_rank=terms.varies(mask), visible=1, translated=0)
     return None

@@ -9,22 +9,12 @@ from itertools import islice, product
 
 from nccl_doctor.domain import customs
 from nccl_doctor.facts.script import Condition, UnevenCollective
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import may_run
 from nccl_doctor.sources.scripts.source import snippet
 from nccl_doctor.sources.scripts.summary.own_data import by_own_data, describe_call
 from nccl_doctor.sources.scripts.summary.worlds import Layout, World
-from nccl_doctor.sources.scripts.terms import (
-    UNDECIDED,
-    Sample,
-    Term,
-    Value,
-    all_of,
-    evaluate,
-    is_op,
-    mentions,
-    parts,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import UNDECIDED, Sample, Term, Value
 from nccl_doctor.sources.scripts.trace import Collective
 
 MAX_SWITCHES = 3
@@ -66,20 +56,22 @@ class _Issued:
     @property
     def is_doubtful(self) -> bool:
         """A condition that cannot be decided may tell the ranks apart."""
-        return any(varies(c) or _is_named(c, customs.MAY_TELL_RANKS_APART) for c in self.open_conditions)
+        return any(terms.varies(c) or _is_named(c, customs.MAY_TELL_RANKS_APART) for c in self.open_conditions)
 
 
 def _is_named(condition: Value, pattern: re.Pattern[str]) -> bool:
-    names = (part.args[0] if is_op(part, "option") else getattr(part, "name", "") for part in parts(condition))
+    names = (
+        part.args[0] if terms.is_op(part, "option") else getattr(part, "name", "") for part in terms.parts(condition)
+    )
     return any(map(pattern.search, names))
 
 
 def _issued(layout: Layout, event: Collective, world: World) -> _Issued:
     everyone = {layout.rank(point): point for point in world.points}
-    listed = evaluate(event.members, world.points[0]) if not varies(event.members) else UNDECIDED
+    listed = terms.evaluate(event.members, world.points[0]) if not terms.varies(event.members) else UNDECIDED
     members = frozenset(everyone) if listed is None else frozenset(listed) if isinstance(listed, tuple) else None
     may = frozenset(rank for rank, point in everyone.items() if may_run(event.path, point))
-    undecided = (c for c in event.path if any(evaluate(c, everyone[rank], False) is UNDECIDED for rank in may))
+    undecided = (c for c in event.path if any(terms.evaluate(c, everyone[rank], False) is UNDECIDED for rank in may))
     return _Issued(event, may, members and members & frozenset(everyone), frozenset(undecided))
 
 
@@ -87,7 +79,7 @@ def uneven_collectives(layout: Layout) -> list[Uneven]:
     events = [event for event in layout.process.events if isinstance(event, Collective)]
     if layout.process.cut_short or not any(event.name and (event.path or event.rounds) for event in events):
         return []
-    if layout.groups and all(evaluate(group.world, {}, False) == 1 for group in layout.groups):
+    if layout.groups and all(terms.evaluate(group.world, {}, False) == 1 for group in layout.groups):
         return []
     if layout.is_child and (
         layout.process.count is None or not (layout.groups or layout.process.how == "notebook_launcher")
@@ -95,7 +87,7 @@ def uneven_collectives(layout: Layout) -> list[Uneven]:
         return []
     worlds = layout.worlds()
     if not worlds or any(
-        type(evaluate(g.rank, p)) is int and evaluate(g.rank, p) != layout.rank(p)
+        type(terms.evaluate(g.rank, p)) is int and terms.evaluate(g.rank, p) != layout.rank(p)
         for g in layout.groups
         for p in worlds[0].points
     ):
@@ -119,7 +111,7 @@ def uneven_collectives(layout: Layout) -> list[Uneven]:
 
 
 def _by_rank(layout: Layout, events: list[Collective], worlds: list[World]) -> list[Uneven]:
-    if not any(varies(condition) or layout.groups for event in events for condition in event.path):
+    if not any(terms.varies(condition) or layout.groups for event in events for condition in event.path):
         return []
     small, large = ([_issued(layout, event, world) for event in events] for world in (worlds[0], worlds[-1]))
     # `if rank == 0 ... elif rank == 1` is right for a job of two.
@@ -132,10 +124,10 @@ def _by_rank(layout: Layout, events: list[Collective], worlds: list[World]) -> l
 
 def _assumptions(events: list[Collective], world: World) -> Iterator[dict[Value, bool]]:
     """The ways in which options can stand, in the tests that mix them with the rank."""
-    for condition in dict.fromkeys(c for event in events if event.name for c in event.path if varies(c)):
-        if any(evaluate(condition, point, False) is UNDECIDED for point in world.points):
+    for condition in dict.fromkeys(c for event in events if event.name for c in event.path if terms.varies(c)):
+        if any(terms.evaluate(condition, point, False) is UNDECIDED for point in world.points):
             switches = [
-                s for s in dict.fromkeys(_switches(condition)) if evaluate(s, world.points[0], False) is UNDECIDED
+                s for s in dict.fromkeys(_switches(condition)) if terms.evaluate(s, world.points[0], False) is UNDECIDED
             ]
             if 0 < len(switches) <= MAX_SWITCHES and not any(
                 _is_named(s, customs.MAY_TELL_RANKS_APART) for s in switches
@@ -146,15 +138,15 @@ def _assumptions(events: list[Collective], world: World) -> Iterator[dict[Value,
 
 def _switches(formula: Term) -> Iterator[Value]:
     for position, part in enumerate(formula.args):
-        if varies(part):
+        if terms.varies(part):
             yield from _switches(part)
         elif formula.op == "and" or (formula.op == "if" and position == 0):
-            yield part.args[0] if is_op(part, "not") else part
+            yield part.args[0] if terms.is_op(part, "not") else part
 
 
 def _rounds_differ(event: Collective, world: World) -> bool:
     length = event.rounds[0] if event.rounds else 0
-    counts = {evaluate(length, point) for point in world.points}
+    counts = {terms.evaluate(length, point) for point in world.points}
     differ = length is None or (len(counts) > 1 and UNDECIDED not in counts)
     return differ and all(may_run(event.path, point) for point in world.points)
 
@@ -244,17 +236,17 @@ def _is_matched(item: _Issued, issued: list[_Issued]) -> bool:
 def _describe(item: _Issued, rival: _Issued | None, world: World, layout: Layout) -> Uneven:
     event = item.event
     absent = [point for point in world.points if layout.rank(point) in item.missing]
-    deciding = next((c for c in event.path if any(not evaluate(c, point, False) for point in absent)), None)
+    deciding = next((c for c in event.path if any(not terms.evaluate(c, point, False) for point in absent)), None)
     fact = describe_call(event, deciding)
     point = next(point for point in world.points if layout.rank(point) in item.may)
     given = (*layout.process.born, *(part for group in layout.groups for part in group.path))
     # A helper that one rank calls often holds a collective for other callers, behind an option of its own.
     entered = next((path for _, path in event.callers if deciding in path), event.path)
-    inside = [(c, evaluate(c, point)) for c in event.path if c not in (*entered, *given)]
-    may_be_off = any(result is UNDECIDED and not is_op(condition, "not") for condition, result in inside)
+    inside = [(c, terms.evaluate(c, point)) for c in event.path if c not in (*entered, *given)]
+    may_be_off = any(result is UNDECIDED and not terms.is_op(condition, "not") for condition, result in inside)
     is_far = fact.branch_at is None or fact.branch_at.evidence.file != event.site.source.path
     is_off = any(not result for _, result in inside) or (may_be_off and is_far)
-    is_optional = may_be_off or any(not evaluate(c, point) for c in event.path if c not in given)
+    is_optional = may_be_off or any(not terms.evaluate(c, point) for c in event.path if c not in given)
     fact = replace(
         fact,
         callers=_callers(item.may, item.missing, deciding),
@@ -275,7 +267,7 @@ def _describe_leader_first(item: _Issued, barrier: _Issued, layout: Layout) -> U
         via_at=snippet(next((site for site, _ in event.callers[outer:]), None), "it is reached through this call"),
         callers=_callers(barrier.missing, barrier.may, None),
         leader_first=True,
-        condition=_condition(event, layout, all_of(*barrier.event.path), is_optional),
+        condition=_condition(event, layout, terms.all_of(*barrier.event.path), is_optional),
     )
     return Uneven(fact, event, frozenset(), frozenset())
 
@@ -286,13 +278,13 @@ def _condition(event: Collective, layout: Layout, deciding: Value, is_optional: 
         return "strategy"
     if is_optional:
         return "option"
-    if event.is_guess or mentions(deciding, "guess"):
+    if event.is_guess or terms.mentions(deciding, "guess"):
         return "name"
     return None if layout.process.whole else "caller"
 
 
 def _callers(callers: frozenset[int], missing: frozenset[int], deciding: Value) -> str:
-    kind = "local rank" if mentions(deciding, "local") else "rank"
+    kind = "local rank" if terms.mentions(deciding, "local") else "rank"
     if callers == {0} or callers == {1}:
         return f"{kind} {min(callers)}"
     return f"the ranks other than {kind} 0" if missing == {0} else "some ranks"

@@ -9,33 +9,14 @@ from dataclasses import replace
 from nccl_doctor.domain.keywords import names_rank
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import Path, may_run, must_run, narrow
 from nccl_doctor.sources.scripts.python.libraries.frameworks import GROUP_RANK
 from nccl_doctor.sources.scripts.python.libraries.options import RANK_OPTION
 from nccl_doctor.sources.scripts.source import Site, Source, snippet
 from nccl_doctor.sources.scripts.summary.variables import uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import MANY_NODES, Layout, World
-from nccl_doctor.sources.scripts.terms import (
-    DEFAULT_DEVICE,
-    LOCAL,
-    NOT_CUDA,
-    UNDECIDED,
-    UNSET,
-    WORKER,
-    Point,
-    Taint,
-    Unknown,
-    Value,
-    bare,
-    evaluate,
-    is_constant,
-    is_op,
-    mentions,
-    outcomes,
-    parts,
-    taint_of,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import DEFAULT_DEVICE, LOCAL, UNDECIDED, UNSET, Point, Taint, Unknown, Value
 from nccl_doctor.sources.scripts.trace import MASK, Collective, CudaCall, DeviceUse, Process
 
 MAX_CHOICES = 40
@@ -90,9 +71,10 @@ class Devices:
         sites = [site for other in alike if other.is_named for site in (other.site, other.call_site) if site]
         if kind == "global-rank":  # A helper may be right, and its caller pass the wrong rank.
             sites += [site for other in alike for site in other.callers if names_rank(site.text)]
+            sites += use.callers[-1:] if not names_rank(use.site.text) else ()
         lines = {(site.source, site.line): site for site in sites if site.line != use.site.line}
         others = list(lines.values())[:MAX_OTHER_LINES] if kind != "default" else []
-        origins = (part.origin for part in parts(use.index) if is_op(part, "rank") and part.origin)
+        origins = (part.origin for part in terms.parts(use.index) if terms.is_op(part, "rank") and part.origin)
         origin: Site | None = next(origins, None)
         choice = DeviceChoice(
             at=use.site.snippet(),
@@ -109,16 +91,16 @@ class Devices:
             multi_node=layout.multi_node,
             per_node=layout.per_node,
             launch_at=layout.launch_at,
-            assumed=mentions(use.index, "option", "guess") and kind != "global-rank",
+            assumed=terms.mentions(use.index, "option", "guess") and kind != "global-rank",
         )
         return choice if use.syntax == "mask" or use.is_mention else self._with_mask(choice, use)
 
     def _kind(self, use: DeviceUse) -> IndexKind:
         index = use.index
-        if taint_of(index) is Taint.MASK and use.syntax != "mask" and MASK not in self.process.env:
+        if terms.taint_of(index) is Taint.MASK and use.syntax != "mask" and MASK not in self.process.env:
             return "mask-entry"
-        if not varies(index) and not any(_written(index) in point for point in self.points):
-            value = evaluate(index, {})
+        if not terms.varies(index) and not any(_written(index) in point for point in self.points):
+            value = terms.evaluate(index, {})
             return "default" if value == DEFAULT_DEVICE else "constant" if type(value) is int else "other"
         spread = self.layout.worlds(MANY_NODES)
         last = spread[-1].points[-1] if spread else None
@@ -128,25 +110,36 @@ class Devices:
         is_job = self.process.whole or self.layout.groups or not _reads_only_variable(index) or use.selects
         is_job = is_job and use.is_named
         # Where the other choice is a local rank, the global one is only the fallback for a run on one machine.
-        is_fallback = any(part == LOCAL or getattr(part, "name", "") == GROUP_RANK for part in parts(_written(index)))
+        is_fallback = any(
+            part == LOCAL or getattr(part, "name", "") == GROUP_RANK for part in terms.parts(_written(index))
+        )
         if is_job and self.layout.rank(last) in {
-            evaluate(index, last),
-            *(() if is_fallback else outcomes(index, last)),
+            terms.evaluate(index, last),
+            *(() if is_fallback else terms.outcomes(index, last)),
         }:
             return "global-rank"
-        return "local-rank" if evaluate(index, last) == last[WORKER if self.layout.is_child else LOCAL] else "other"
+        return (
+            "local-rank"
+            if terms.evaluate(index, last) == last[terms.WORKER if self.layout.is_child else LOCAL]
+            else "other"
+        )
 
     def _is_surely_global(self, use: DeviceUse) -> bool:
         last = self.layout.worlds(MANY_NODES)[-1].points[-1]
-        is_certain = not use.is_mention and not mentions(use.index, "guess") and must_run(use.path, last, self.given)
-        return is_certain and evaluate(use.index, last) == self.layout.rank(last)
+        is_certain = (
+            not use.is_mention and not terms.mentions(use.index, "guess") and must_run(use.path, last, self.given)
+        )
+        return is_certain and terms.evaluate(use.index, last) == self.layout.rank(last)
 
     def _local_index(self, use: DeviceUse) -> str | None:
         process = self.process
         if self.layout.is_child:
             return process.index_name
         if process.framework.has_own_terms:
-            sites = [use.site, *(part.origin for part in parts(use.index) if is_op(part, "rank") and part.origin)]
+            sites = [
+                use.site,
+                *(part.origin for part in terms.parts(use.index) if terms.is_op(part, "rank") and part.origin),
+            ]
             own = re.search(
                 r"([\w.()]+\.)(?:process_index|global_rank)", " ".join(s.text[s.start : s.end] for s in sites)
             )
@@ -176,10 +169,10 @@ class Devices:
             return (
                 tuple(f"task {point[LOCAL]}: {n}" if count == 1 else str(n) for n in range(min(count or 0, 64))) or None
             )
-        value = evaluate(mask, point)
-        if value is UNDECIDED and is_op(entry := bare(mask), "item") and varies(entry.args[1]):
+        value = terms.evaluate(mask, point)
+        if value is UNDECIDED and terms.is_op(entry := terms.bare(mask), "item") and terms.varies(entry.args[1]):
             is_list = not isinstance(entry.args[0], Unknown) or entry.args[0].name == "split"
-            return (f"entry {evaluate(entry.args[1], point)}",) if is_list else None
+            return (f"entry {terms.evaluate(entry.args[1], point)}",) if is_list else None
         parsed = read_mask(value) if isinstance(value, str) else None
         return parsed.entries if parsed and not parsed.problem else None
 
@@ -189,8 +182,8 @@ class Devices:
         mask, site = self._mask(use, self.points[-1])
         if mask is UNSET and not self.layout.start.gpus:
             return choice
-        per_rank = varies(mask) or (mask is UNSET and self.layout.start.gpus_per_task)
-        choice = replace(choice, mask_per_rank=per_rank, assumed=choice.assumed or mentions(mask, "option"))
+        per_rank = terms.varies(mask) or (mask is UNSET and self.layout.start.gpus_per_task)
+        choice = replace(choice, mask_per_rank=per_rank, assumed=choice.assumed or terms.mentions(mask, "option"))
         if mask is UNSET:
             choice = replace(choice, mask_at=snippet(self.layout.start.gpus_site, "the GPUs that are asked for"))
         else:
@@ -205,17 +198,17 @@ class Devices:
             translated = 0 if len(entries) == 1 else entries.index(str(index)) if str(index) in entries else None
             shown = value if isinstance(value, str) else None
             return replace(choice, highest=index, visible=len(entries), mask=shown, translated=translated)
-        is_open = not (is_constant(mask) or varies(mask) or is_op(bare(mask), "batch"))
-        if is_open and bare(mask) == _written(use.index) and must_run(use.path, self.points[-1], self.given):
+        is_open = not (terms.is_constant(mask) or terms.varies(mask) or terms.is_op(terms.bare(mask), "batch"))
+        if is_open and terms.bare(mask) == _written(use.index) and must_run(use.path, self.points[-1], self.given):
             return replace(choice, repeats_mask=True, visible=1, translated=0, assumed=True)
         return choice
 
     def _beyond(self, use: DeviceUse, world: World) -> tuple[int, tuple[str, ...], Value] | None:
         """The highest index that lies outside what its process sees."""
         for point in reversed(world.points):
-            index, entries = evaluate(use.index, point), self._entries(use, point)
+            index, entries = terms.evaluate(use.index, point), self._entries(use, point)
             if type(index) is int and entries and index >= len(entries) and must_run(use.path, point, self.given):
-                return index, entries, evaluate(self._mask(use, point)[0], point)
+                return index, entries, terms.evaluate(self._mask(use, point)[0], point)
         return None
 
     def _gpus_used(self, use: DeviceUse, world: World) -> int | None:
@@ -224,7 +217,7 @@ class Devices:
         for point in world.first_node:
             if not must_run(use.path, point, self.given):
                 return None
-            index, mask = evaluate(use.index, point), self._mask(use, point)[0]
+            index, mask = terms.evaluate(use.index, point), self._mask(use, point)[0]
             index, entries = 0 if index == DEFAULT_DEVICE else index, self._entries(use, point)
             if type(index) is not int or (entries is None and mask is not UNSET) or (entries and index >= len(entries)):
                 return None
@@ -237,20 +230,24 @@ class Devices:
         if not groups or not self.worlds or not process.whole or process.cut_short or not all(map(uses_nccl, groups)):
             return None
         group, is_launched = groups[0], layout.is_child or layout.start.per_node
-        if evaluate(group.world, {}, defaults=False) == 1 or not (varies(group.rank) or layout.is_child):
+        if terms.evaluate(group.world, {}, defaults=False) == 1 or not (terms.varies(group.rank) or layout.is_child):
             return None
         by_scheduler = process.scheduler_ranks or layout.start.launcher in ("srun", "mpirun")
         # The scheduler may show each task one GPU; a script that works out an index does not count on that.
-        picks_its_own = process.reads_local_rank or any(use.selects and varies(use.index) for use in self.uses)
+        picks_its_own = process.reads_local_rank or any(use.selects and terms.varies(use.index) for use in self.uses)
         if not is_launched and by_scheduler and not picks_its_own:
             return None
         if not layout.is_child and not layout.start.launch and _says_gpus_are_assigned(group.site.source, process):
             return None
         if layout.start.gpus_per_task or (layout.start.launcher in ("srun", "mpirun") and layout.start.binds_gpus):
             return None
-        uses = [use for use in self.uses if use.syntax != "mask" and evaluate(use.index, self.points[0]) != NOT_CUDA]
+        uses = [
+            use
+            for use in self.uses
+            if use.syntax != "mask" and terms.evaluate(use.index, self.points[0]) != terms.NOT_CUDA
+        ]
         if any(
-            _is_rank_option(use.index) or mentions(use.index, "guess") for use in uses
+            _is_rank_option(use.index) or terms.mentions(use.index, "guess") for use in uses
         ):  # rank_argument tells that story.
             return None
         counts = {use: [self._gpus_used(use, world) for world in self.worlds] for use in uses}
@@ -272,13 +269,14 @@ class Devices:
         point = self.points[-1]
         mask = self._mask(use, point)[0]
         by_option = (
-            evaluate(use.index, point, defaults=False) is UNDECIDED and evaluate(use.index, point) != DEFAULT_DEVICE
+            terms.evaluate(use.index, point, defaults=False) is UNDECIDED
+            and terms.evaluate(use.index, point) != DEFAULT_DEVICE
         )
-        return by_option or mentions(mask, "option")
+        return by_option or terms.mentions(mask, "option")
 
     def _with_sharing(self, choice: DeviceChoice, use: DeviceUse, gpus: int) -> DeviceChoice:
         later = next(
-            (other for other in self.uses[self.uses.index(use) :] if other.selects and varies(other.index)), None
+            (other for other in self.uses[self.uses.index(use) :] if other.selects and terms.varies(other.index)), None
         )
         site = use.communicates_at
         return replace(
@@ -293,12 +291,12 @@ class Devices:
     def rank_argument(self) -> RankArgument | None:
         fact = self.process.rank_argument
         if fact is None or fact.passed:
-            is_used = not self.process.reads_local_rank and any(mentions(use.index, "local") for use in self.uses)
+            is_used = not self.process.reads_local_rank and any(terms.mentions(use.index, "local") for use in self.uses)
             return fact and replace(fact, is_used=is_used)
-        if len(self.points) < 2 or any(use.selects and varies(use.index) for use in self.uses):
+        if len(self.points) < 2 or any(use.selects and terms.varies(use.index) for use in self.uses):
             return fact
         for use in self.uses:
-            if _is_rank_option(use.index) and len({evaluate(use.index, point) for point in self.points}) == 1:
+            if _is_rank_option(use.index) and len({terms.evaluate(use.index, point) for point in self.points}) == 1:
                 return replace(fact, used_at=use.site.snippet("every rank gets the default here"))
         return fact
 
@@ -310,24 +308,24 @@ def _says_gpus_are_assigned(source: Source, process: Process) -> bool:
 
 def _written(index: Value) -> Value:
     """The value that the script gave as the device."""
-    while is_op(index := bare(index), "or_current", "index", "some"):
+    while terms.is_op(index := terms.bare(index), "or_current", "index", "some"):
         index = index.args[0]
     return index
 
 
 def _reads_only_variable(index: Value) -> bool:
-    origins = [part.origin for part in parts(index) if is_op(part, "rank")]
+    origins = [part.origin for part in terms.parts(index) if terms.is_op(part, "rank")]
     return all(origin and "RANK" in origin.text for origin in origins)
 
 
 def _is_rank_option(index: Value) -> bool:
-    return any(is_op(part, "option") and part.args[0] == RANK_OPTION for part in parts(index))
+    return any(terms.is_op(part, "option") and part.args[0] == RANK_OPTION for part in terms.parts(index))
 
 
 def _may_be_default(index: Value) -> bool:
-    return index == DEFAULT_DEVICE or is_op(index, "or_current", "if")
+    return index == DEFAULT_DEVICE or terms.is_op(index, "or_current", "if")
 
 
 def _only_sometimes(use: DeviceUse, points: tuple[Point, ...]) -> bool:
     """A constant device in a branch says nothing about where the other tensors go."""
-    return is_constant(use.index) and not all(must_run(use.path, point) for point in points)
+    return terms.is_constant(use.index) and not all(must_run(use.path, point) for point in points)

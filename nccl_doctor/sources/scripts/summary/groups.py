@@ -8,23 +8,13 @@ from dataclasses import replace
 
 from nccl_doctor.domain import cuda_calls
 from nccl_doctor.facts.script import ScriptGroup, TaskCount, UnboundGroup
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import holds, may_run, must_run
 from nccl_doctor.sources.scripts.ranks import is_loopback
 from nccl_doctor.sources.scripts.source import snippet
 from nccl_doctor.sources.scripts.summary.variables import binds_itself, uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import Layout, World
-from nccl_doctor.sources.scripts.terms import (
-    DEFAULT_DEVICE,
-    LOCAL,
-    UNDECIDED,
-    WORKER,
-    bare,
-    evaluate,
-    is_constant,
-    is_op,
-    mentions,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import DEFAULT_DEVICE, LOCAL, UNDECIDED, WORKER
 from nccl_doctor.sources.scripts.trace import MASK, Collective, DeviceUse, Event, GroupInit, Milestone, Trace
 
 _SETS_MASK = re.compile(rf"{MASK}\W*=")
@@ -35,11 +25,11 @@ def groups(layout: Layout) -> Iterator[ScriptGroup]:
     for group in layout.groups:
         if not worlds or not any(may_run(group.path, point) for point in worlds[-1].points):
             continue
-        address = evaluate(group.address, {}, defaults=bool(layout.start.launcher and layout.start.multi_node))
+        address = terms.evaluate(group.address, {}, defaults=bool(layout.start.launcher and layout.start.multi_node))
         # A fixed localhost is what shows that a job stays on one machine, unless its ranks count machines.
         counts_machines = (
-            mentions(group.rank, "node")
-            or mentions(group.world, "nodes")
+            terms.mentions(group.rank, "node")
+            or terms.mentions(group.world, "nodes")
             or (layout.offset_rank is not None and layout.multi_node)
         )
         fact = ScriptGroup(
@@ -51,10 +41,10 @@ def groups(layout: Layout) -> Iterator[ScriptGroup]:
             processes=layout.per_node and layout.per_node * (layout.nodes or 1),
             nodes=layout.nodes,
             multi_node=True if counts_machines else layout.multi_node,
-            rank_is_local=bare(group.rank) == (WORKER if layout.is_child else LOCAL),
-            loopback=address if is_loopback(address) and evaluate(group.world, {}, False) != 1 else None,
+            rank_is_local=terms.bare(group.rank) == (WORKER if layout.is_child else LOCAL),
+            loopback=address if is_loopback(address) and terms.evaluate(group.world, {}, False) != 1 else None,
             master_at=snippet(group.address_site),
-            assumed=any(mentions(value, "option") for value in (group.world, layout.process.count)),
+            assumed=any(terms.mentions(value, "option") for value in (group.world, layout.process.count)),
         )
         results = [_numbers(fact, layout, group, world) for world in worlds if _applies(layout, group, world)]
         if len(results) == len(worlds) and all(map(_is_inconsistent, results)):
@@ -74,12 +64,12 @@ def _applies(layout: Layout, group: GroupInit, world: World) -> bool:
     """Whether all these processes make this call, and mean to join one group with it."""
     process = layout.process
     is_plural = process.count is not None if layout.is_child else process.start.launcher not in (None, "python")
-    if not is_plural and not (varies(group.rank) or process.reads_local_rank or is_constant(group.rank)):
+    if not is_plural and not (terms.varies(group.rank) or process.reads_local_rank or terms.is_constant(group.rank)):
         return False
     if layout.is_child and process.count is None:
         return False
-    has_own_store = varies(group.port) or (
-        layout.is_child and group.port is not None and evaluate(group.port, {}) is UNDECIDED and group.world == 1
+    has_own_store = terms.varies(group.port) or (
+        layout.is_child and group.port is not None and terms.evaluate(group.port, {}) is UNDECIDED and group.world == 1
     )
     return not has_own_store and all(must_run(group.path, point, process.born) for point in world.points)
 
@@ -87,30 +77,30 @@ def _applies(layout: Layout, group: GroupInit, world: World) -> bool:
 def _numbers(fact: ScriptGroup, layout: Layout, group: GroupInit, world: World) -> ScriptGroup:
     process = layout.process
     is_plural = layout.is_child or process.start.launcher not in (None, "python")
-    size_is_known = layout.per_node is not None or mentions(process.count, "gpus")
+    size_is_known = layout.per_node is not None or terms.mentions(process.count, "gpus")
     # A rank option that nothing here sets is a default for all of these processes alike.
     points = (
         [
-            {key: value for key, value in point.items() if key != bare(group.rank) or varies(key)}
+            {key: value for key, value in point.items() if key != terms.bare(group.rank) or terms.varies(key)}
             for point in world.points
         ]
         if is_plural
         else world.points
     )
-    ranks = [evaluate(group.rank, point) for point in points]
-    size = evaluate(group.world, points[0])
+    ranks = [terms.evaluate(group.rank, point) for point in points]
+    size = terms.evaluate(group.world, points[0])
     # The user is expected to override a default such as --world-size 1; but --nodes never counts processes.
-    is_default = mentions(group.world, "option") and bare(group.world) != bare(process.count)
-    is_default = is_default and not (is_op(group.world, "option") and "node" in group.world.args[0])
+    is_default = terms.mentions(group.world, "option") and terms.bare(group.world) != terms.bare(process.count)
+    is_default = is_default and not (terms.is_op(group.world, "option") and "node" in group.world.args[0])
     spans_machines = layout.offset_rank is not None and layout.start.multi_node is None
     if type(size) is not int or size < 1 or (is_default and (size == 1 or spans_machines)):
         size = None
     fact = replace(fact, world_size=size)
     if any(type(rank) is not int or rank < 0 for rank in ranks):
         return fact
-    is_meant_for_many = is_plural or (process.reads_local_rank and size != 1) or varies(group.rank)
+    is_meant_for_many = is_plural or (process.reads_local_rank and size != 1) or terms.varies(group.rank)
     repeated = next((rank for rank in ranks if ranks.count(rank) > 1), None) if is_meant_for_many else None
-    if not is_plural and not varies(group.rank) and not is_constant(group.rank):
+    if not is_plural and not terms.varies(group.rank) and not terms.is_constant(group.rank):
         return fact
     too_high = max(ranks) if size is not None and max(ranks) >= size else None
     total = world.nodes * world.per_node
@@ -122,22 +112,26 @@ def _numbers(fact: ScriptGroup, layout: Layout, group: GroupInit, world: World) 
 
 
 def _is_local(group: GroupInit) -> bool:
-    return is_loopback(evaluate(group.address, {})) or bare(group.rank) == WORKER
+    return is_loopback(terms.evaluate(group.address, {})) or terms.bare(group.rank) == WORKER
 
 
 def unbound(layout: Layout, trace: Trace) -> UnboundGroup | None:
     """An NCCL group whose ranks never select a GPU."""
     process, group, script = layout.process, next(iter(layout.groups), None), trace.source.text
-    if group is None or process.surely_set_up or process.cut_short or layout.per_node == 1:
+    if group is None or group.eager or process.cut_short or layout.per_node == 1:
         return None
     if not (uses_nccl(group) or (uses_nccl(group) is None and "nccl" in script)) or MASK in process.env:
         return None
     uses = [event for event in process.events if isinstance(event, DeviceUse)]
     later = next((use for use in uses if use.selects), None)
     texts = [script, *(source.text for source in trace.sources.values() if process.whole)]
-    if _SETS_MASK.search(script) or (not later and any("set_device" in text for text in texts)):
+    if _SETS_MASK.search(script) or (not later and (process.surely_set_up or "set_device" in "".join(texts))):
         return None
-    if not process.reads_local_rank and not any(varies(use.index) for use in uses) and "% torch.cuda" not in script:
+    if (
+        not process.reads_local_rank
+        and not any(terms.varies(use.index) for use in uses)
+        and "% torch.cuda" not in script
+    ):
         return None  # Each process may be shown one GPU.
     until = process.events.index(later) if later else None
     events = [e for e in process.events[:until] if all(holds(test, group.path) is not False for test in e.path)]
@@ -148,7 +142,7 @@ def unbound(layout: Layout, trace: Trace) -> UnboundGroup | None:
     return UnboundGroup(
         group.site.snippet(),
         used_at,
-        snippet(later and later.call_site, "the GPU is selected only here"),
+        snippet(later.call_site if later else None, "the GPU is selected only here"),
         local,
         not (process.whole or later),
     )
@@ -169,7 +163,9 @@ def task_counts(layout: Layout) -> Iterator[TaskCount]:
         return
     slurm = {"nproc": (start.per_node, launch.per_launcher_at), "nnodes": (start.nodes, launch.started_at)}
     for quantity, (value, site) in layout.process.expected.items():
-        expected, (started, asked_at) = evaluate(value, {}), slurm[quantity]
+        expected, (started, asked_at) = terms.evaluate(value, {}), slurm[quantity]
         if type(expected) is int and started and 0 < expected != started and "SLURM" not in site.source.text:
             at = site.snippet("the number that the program counts on")
-            yield TaskCount(quantity == "nnodes", expected, started, at, asked_at or launch.at, not is_constant(value))
+            yield TaskCount(
+                quantity == "nnodes", expected, started, at, asked_at or launch.at, not terms.is_constant(value)
+            )

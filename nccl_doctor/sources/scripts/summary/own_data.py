@@ -8,7 +8,7 @@ from dataclasses import replace
 from nccl_doctor.facts.script import Condition, UnevenCollective
 from nccl_doctor.sources.scripts.conditions import holds, may_run
 from nccl_doctor.sources.scripts.source import snippet
-from nccl_doctor.sources.scripts.terms import Point, Taint, Unknown, Value, is_op, taint_of
+from nccl_doctor.sources.scripts.terms import Point, Taint, Unknown, Value, is_op, parts, taint_of
 from nccl_doctor.sources.scripts.trace import Collective, Milestone, Process
 
 _READS_VALUES = ("isnan", "isinf", "isfinite", "any", "all", "item", "numel")
@@ -59,7 +59,7 @@ def _reason(test: Value, is_negated: bool = False) -> Condition | None:
         return "file" if is_negated and isinstance(test, Unknown) else None
     if taint is Taint.CLOCK:
         return "clock" if is_op(test, "lt", "le") and 0 not in test.args else None
-    if taint is not Taint.DATA:
+    if taint is not Taint.DATA or any(is_op(part, "mod") for part in parts(test)):
         return None
     if isinstance(test, Unknown):
         return "data" if test.name in _READS_VALUES else None

@@ -12,20 +12,11 @@ from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.domain.variables.catalogue import describe
 from nccl_doctor.domain.versions import release
 from nccl_doctor.facts.script import Assignment, ScriptFork
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import may_run, must_run
 from nccl_doctor.sources.scripts.source import Site, snippet
 from nccl_doctor.sources.scripts.summary.worlds import Layout
-from nccl_doctor.sources.scripts.terms import (
-    UNDECIDED,
-    Point,
-    Unknown,
-    bare,
-    evaluate,
-    is_constant,
-    is_op,
-    mentions,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import UNDECIDED, Point, Unknown
 from nccl_doctor.sources.scripts.trace import (
     MASK,
     Collective,
@@ -52,9 +43,9 @@ def _points(layout: Layout) -> Sequence[Point]:
 
 def assignment(write: Write, trace: Trace, points: Sequence[Point] = ({},)) -> Assignment | None:
     """None for a variable that has nothing to do with GPUs or ranks."""
-    values = [evaluate(write.value, point) for point in points]
+    values = [terms.evaluate(write.value, point) for point in points]
     value = values[0] if isinstance(values[0], str) else None
-    if value == "" and mentions(write.value, "option"):  # As in ${NAME:-}, which only passes a value on.
+    if value == "" and terms.mentions(write.value, "option"):  # As in ${NAME:-}, which only passes a value on.
         value = None
     setting = describe(write.name, value)
     if setting.status == "unknown" or setting.owner == "other":
@@ -62,7 +53,7 @@ def assignment(write: Write, trace: Trace, points: Sequence[Point] = ({},)) -> A
     is_mask = write.name == MASK
     mask = read_mask(value) if is_mask and value is not None else None
     is_raw = write.syntax == "python" and write.in_force and not isinstance(values[0], str | Unknown)
-    is_raw = is_raw and not (values[0] is None and mentions(write.value, "option"))
+    is_raw = is_raw and not (values[0] is None and terms.mentions(write.value, "option"))
     numbers = [int(entry) for entry in mask.entries if entry.isdecimal()] if mask else []
     if write.stray_word and value is not None:
         mask = replace(read_mask(value), better_value=",".join(re.findall(r"\d+", f"{value} {write.stray_word}")))
@@ -80,7 +71,7 @@ def assignment(write: Write, trace: Trace, points: Sequence[Point] = ({},)) -> A
         highest_gpu=max(numbers, default=None),
         lost=write.lost,
         exported=write.exported,
-        per_rank=varies(write.value),
+        per_rank=terms.varies(write.value),
         job_at=snippet(write.job_site, "this command does not get it") if write.lost else None,
     )
 
@@ -113,16 +104,22 @@ def _already_read(
         return any(must_run(event.path, point, write.path) for point in points)
 
     def changes(old: object) -> bool:
-        same = [evaluate(old, p) is not UNDECIDED and evaluate(old, p) == evaluate(write.value, p) for p in points]
-        return bare(old) != bare(write.value) and not all(same)
+        same = [
+            terms.evaluate(old, p) is not UNDECIDED and terms.evaluate(old, p) == terms.evaluate(write.value, p)
+            for p in points
+        ]
+        return terms.bare(old) != terms.bare(write.value) and not all(same)
 
     if write.name == MASK:
         first = next((event for event in earlier if isinstance(event, CudaCall) and happened(event)), None)
         before = [event for event in earlier if isinstance(event, Write) and event.site == write.site]
-        if before and not all(is_constant(e.value) or isinstance(bare(e.value), Unknown) for e in (*before, write)):
+        if before and not all(
+            terms.is_constant(e.value) or isinstance(terms.bare(e.value), Unknown) for e in (*before, write)
+        ):
             return None  # A helper that is called again most likely works out the same mask.
-        original = write.value.args[0] if is_op(write.value, "option") else getattr(bare(write.value), "name", "")
-        return ("cuda", first.site) if first and changes(first.mask) and original != MASK else None
+        names = [p.args[0] if terms.is_op(p, "option") else getattr(p, "name", "") for p in terms.parts(write.value)]
+        is_restored = any(name.endswith("_VISIBLE_DEVICES") for name in names) and not terms.varies(write.value)
+        return ("cuda", first.site) if first and changes(first.mask) and not is_restored else None
     if fact.setting.owner not in ("nccl", "torch") or "NCCL_" not in write.name or not changes(write.old):
         return None
     ends = [index for index, event in enumerate(earlier) if isinstance(event, Milestone) and event.kind == "destroy"]
@@ -144,13 +141,13 @@ def _already_read(
 
 
 def uses_nccl(group: GroupInit) -> bool | None:
-    backend = evaluate(group.backend, {})
+    backend = terms.evaluate(group.backend, {})
     return None if backend is UNDECIDED else backend is None or "nccl" in str(backend).lower()
 
 
 def binds_itself(group: GroupInit) -> bool:
     """From torch 2.15 an NCCL group picks its GPU by LOCAL_RANK, and connects, inside init_process_group."""
-    return "legacy" not in str(evaluate(group.backend, {})) and release(installed_torch() or "") >= (2, 15)
+    return "legacy" not in str(terms.evaluate(group.backend, {})) and release(installed_torch() or "") >= (2, 15)
 
 
 @cache
@@ -195,5 +192,5 @@ def fork(layout: Layout) -> ScriptFork | None:
         before.site.snippet("CUDA was initialised here, in the parent"),
         after.site.snippet("the child uses CUDA here"),
         child.by_default,
-        assumed=any(not evaluate(condition, {}) for condition in child.born[-1:]),
+        assumed=any(not terms.evaluate(condition, {}) for condition in child.born[-1:]),
     )

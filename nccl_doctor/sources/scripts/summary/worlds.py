@@ -6,31 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nccl_doctor.facts.script import Snippet
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import may_run
 from nccl_doctor.sources.scripts.ranks import is_loopback
 from nccl_doctor.sources.scripts.source import snippet
-from nccl_doctor.sources.scripts.terms import (
-    GPUS,
-    LOCAL,
-    NODE,
-    NODES,
-    PER_NODE,
-    RANK,
-    WORKER,
-    WORLD,
-    Point,
-    Sample,
-    Term,
-    Unknown,
-    Value,
-    bare,
-    evaluate,
-    is_constant,
-    is_op,
-    mentions,
-    parts,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import GPUS, NODE, RANK, WORKER, WORLD, Point, Sample, Term, Unknown, Value
 from nccl_doctor.sources.scripts.trace import GroupInit, Process
 
 USUAL_SIZES = (2, 4, 8)
@@ -64,8 +44,8 @@ class Layout:
 
     @cached_property
     def children(self) -> int | None:
-        count = evaluate(self.process.count, {GPUS: self.start.gpus} if self.start.gpus else {})
-        if type(count) is not int or count < 1 or (count == 1 and mentions(self.process.count, "option")):
+        count = terms.evaluate(self.process.count, {GPUS: self.start.gpus} if self.start.gpus else {})
+        if type(count) is not int or count < 1 or (count == 1 and terms.mentions(self.process.count, "option")):
             return 1 if self.process.count is None else None
         return count
 
@@ -84,9 +64,11 @@ class Layout:
     def offset_rank(self) -> Value:
         """A child's rank, if it adds the machine's share to the child's index."""
         for group in self.groups:
-            rank = bare(group.rank)
-            has_offset = any(isinstance(part, Unknown) or is_op(part, "option", "rank", "node") for part in parts(rank))
-            if self.is_child and is_op(rank, "add") and mentions(rank, "worker") and has_offset:
+            rank = terms.bare(group.rank)
+            has_offset = any(
+                isinstance(part, Unknown) or terms.is_op(part, "option", "rank", "node") for part in terms.parts(rank)
+            )
+            if self.is_child and terms.is_op(rank, "add") and terms.mentions(rank, "worker") and has_offset:
                 return rank
         return None
 
@@ -99,14 +81,16 @@ class Layout:
             return start.multi_node
         for group in self.groups:
             if self.offset_rank is not None:
-                if bare(group.world) == bare(self.process.count):  # An offset is there for the other machines.
+                if terms.bare(group.world) == terms.bare(
+                    self.process.count
+                ):  # An offset is there for the other machines.
                     return True
-                world = evaluate(group.world, {GPUS: 8})
-                count = evaluate(self.process.count, {GPUS: 8})
+                world = terms.evaluate(group.world, {GPUS: 8})
+                count = terms.evaluate(self.process.count, {GPUS: 8})
                 if type(world) is int and type(count) is int and world > count:
                     return True
-            elif group.address == "file" or is_loopback(evaluate(group.address, {}, defaults=False)):
-                return False if not mentions(group.rank, "node") else None
+            elif group.address == "file" or is_loopback(terms.evaluate(group.address, {}, defaults=False)):
+                return False if not terms.mentions(group.rank, "node") else None
         return None
 
     @property
@@ -114,7 +98,7 @@ class Layout:
         """The script itself is for one machine. A launch command for one machine is only one way to run it."""
         if self.multi_node is not False:
             return False
-        is_local = any(is_loopback(evaluate(group.address, {}, defaults=False)) for group in self.groups)
+        is_local = any(is_loopback(terms.evaluate(group.address, {}, defaults=False)) for group in self.groups)
         return self.is_child or is_local or self.start.one_node_only or self.start.launcher == "notebook"
 
     @property
@@ -151,18 +135,18 @@ class Layout:
 
     def _point(self, nodes: int, parents: int, children: int, place: tuple[int, int, int]) -> Point:
         node, local, worker = place
-        point: dict[Value, Value] = {NODE: node, LOCAL: local, RANK: node * parents + local, NODES: nodes}
-        point |= {PER_NODE: parents, GPUS: self.start.gpus or parents * children}
+        point: dict[Value, Value] = {NODE: node, terms.LOCAL: local, RANK: node * parents + local, terms.NODES: nodes}
+        point |= {terms.PER_NODE: parents, GPUS: self.start.gpus or parents * children}
         if not self.is_child or self.start.launcher:
             point[WORLD] = nodes * parents
         if not self.is_child:
             # A rank that comes from the command line is this process's rank, whatever its default.
-            given = [bare(group.rank) for group in self.groups if not is_constant(group.rank)]
-            return point | {rank: point[RANK] for rank in given if not varies(rank)}
+            given = [terms.bare(group.rank) for group in self.groups if not terms.is_constant(group.rank)]
+            return point | {rank: point[RANK] for rank in given if not terms.varies(rank)}
         point[WORKER] = worker
         if self.children is None and isinstance(count := self.process.count, Term | Unknown):
             point[count] = children
-        elif self.children and self.start.gpus is None and not mentions(self.process.count, "gpus"):
+        elif self.children and self.start.gpus is None and not terms.mentions(self.process.count, "gpus"):
             del point[GPUS]
         if self.offset_rank is not None:
             point[self.offset_rank] = point[RANK] * children + worker

@@ -3,23 +3,9 @@
 from __future__ import annotations
 
 from nccl_doctor.sources.scripts.conditions import guarded
-from nccl_doctor.sources.scripts.python import calls, containers, taints
+from nccl_doctor.sources.scripts.python import calls, containers, objects, taints
 from nccl_doctor.sources.scripts.python.libraries import environment
-from nccl_doctor.sources.scripts.python.objects import (
-    MAX_ITEMS,
-    Call,
-    Class,
-    Function,
-    Instance,
-    Items,
-    Model,
-    Partial,
-    Super,
-    Table,
-    elements,
-    frozen,
-    length_of,
-)
+from nccl_doctor.sources.scripts.python.objects import Call, Function, Instance, Items, Model, Partial, Super, Table
 from nccl_doctor.sources.scripts.python.state import State, models
 from nccl_doctor.sources.scripts.terms import Term, Unknown, Value, apply, taint_of, varies
 
@@ -30,25 +16,25 @@ def _convert(state: State, call: Call) -> Value:
     if not call.args or call.kwargs or (len(call.args) > 1 and name not in ("min", "max")):
         return Unknown()
     arguments = [calls.shown(state, call.args[0], call.node)] if name == "str" else call.args
-    return apply(name, *map(frozen, arguments))
+    return apply(name, *map(objects.frozen, arguments))
 
 
 @models("builtins.divmod")
 def _divmod(state: State, call: Call) -> Value:
-    operands = frozen(call.get(0)), frozen(call.get(1))
+    operands = objects.frozen(call.get(0)), objects.frozen(call.get(1))
     return Items([apply("floordiv", *operands), apply("mod", *operands)], is_list=False)
 
 
 @models("builtins.sorted")
 def _sorted(state: State, call: Call) -> Value:
-    items = elements(call.get(0))
+    items = objects.elements(call.get(0))
     is_known = items is not None and not call.kwargs and {type(item) for item in items} in ({int}, {str})
     return Items(sorted(items or ())) if is_known else Unknown()
 
 
 @models("builtins.len")
 def _len(state: State, call: Call) -> Value:
-    return length_of(call.get(0))
+    return objects.length_of(call.get(0))
 
 
 @models("builtins.range")
@@ -57,10 +43,10 @@ def _range(state: State, call: Call) -> Value:
     length = call.args[-1] if from_zero else None
     if 0 < len(call.args) <= 3 and all(type(bound) is int for bound in call.args) and call.get(2) != 0:
         numbers = range(*call.args)
-        if not numbers[MAX_ITEMS:]:
+        if not numbers[objects.MAX_ITEMS :]:
             return Items(list(numbers), True, True, length, from_zero)
     if length is None and any(map(varies, call.args)):
-        length = apply("rounds", *map(frozen, call.args))
+        length = apply("rounds", *map(objects.frozen, call.args))
     return Items([], False, True, length, from_zero)
 
 
@@ -69,7 +55,7 @@ def _sequence(state: State, call: Call) -> Value:
     source = call.get(0, default=())
     if isinstance(source, Model):
         source.iterate()
-    if (items := elements(source)) is not None:
+    if (items := objects.elements(source)) is not None:
         counts = isinstance(source, Items) and source.counts
         return Items(items, True, call.name != "builtins.tuple", len(items), counts)
     if isinstance(source, Items):
@@ -84,10 +70,13 @@ def _pairs(state: State, call: Call) -> Value:
     for source in call.args:
         if isinstance(source, Model):
             source.iterate()
-    columns = [elements(source) for source in call.args]
+    columns = [objects.elements(source) for source in call.args]
     if call.name == "builtins.enumerate":
         start = call.get(1, "start", default=0)
-        columns = [list(range(start, start + MAX_ITEMS)) if type(start) is int else None, elements(call.get(0))]
+        columns = [
+            list(range(start, start + objects.MAX_ITEMS)) if type(start) is int else None,
+            objects.elements(call.get(0)),
+        ]
     known = [column for column in columns if column is not None]
     if len(known) < len(columns):
         items = [taints.item_of(source) for source in call.args]
@@ -102,20 +91,20 @@ def _pairs(state: State, call: Call) -> Value:
 def _next(state: State, call: Call) -> Value:
     if isinstance(source := call.get(0), Model):
         source.iterate()
-    items = elements(source)
+    items = objects.elements(source)
     return items[0] if items and len(items) == 1 else Unknown()
 
 
 @models("collections.namedtuple")
 def _named_tuple(state: State, call: Call) -> Value:
     given = call.get(1)
-    fields = given.replace(",", " ").split() if isinstance(given, str) else elements(given)
-    return Unknown() if fields is None else Class(str(call.get(0)), [], {}, [str(name) for name in fields])
+    fields = given.replace(",", " ").split() if isinstance(given, str) else objects.elements(given)
+    return Unknown() if fields is None else objects.Class(str(call.get(0)), [], {}, [str(name) for name in fields])
 
 
 @models("builtins.map")
 def _map(state: State, call: Call) -> Value:
-    items = elements(containers.as_by_default(call.get(1))) if len(call.args) == 2 else None
+    items = objects.elements(containers.as_by_default(call.get(1))) if len(call.args) == 2 else None
     return (
         Unknown() if items is None else Items([calls.invoke(state, call.args[0], [item], {}, call) for item in items])
     )
@@ -130,7 +119,7 @@ def _dict(state: State, call: Call) -> Value:
 
 @models("json.dumps")
 def _dumps(state: State, call: Call) -> Value:
-    value = frozen(call.get(0))
+    value = objects.frozen(call.get(0))
     is_numbers = isinstance(value, tuple) and all(type(item) is int for item in value)
     return str(list(value)) if is_numbers and not call.kwargs else Unknown()
 

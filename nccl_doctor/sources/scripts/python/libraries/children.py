@@ -5,19 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
-from nccl_doctor.sources.scripts.python import calls
+from nccl_doctor.sources.scripts.python import calls, objects
 from nccl_doctor.sources.scripts.python.libraries import environment
-from nccl_doctor.sources.scripts.python.objects import (
-    Call,
-    External,
-    Function,
-    Instance,
-    Items,
-    Model,
-    Table,
-    elements,
-    frozen,
-)
+from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance, Items, Model, Table
 from nccl_doctor.sources.scripts.python.state import State, models, models_method
 from nccl_doctor.sources.scripts.shell import run_fragment
 from nccl_doctor.sources.scripts.source import Site
@@ -110,7 +100,7 @@ class _Child(Model):
     def method(self, name: str, call: Call) -> Value:
         if name == "start":
             made = self.call
-            args, kwargs = elements(made.get(3, "args", default=())), made.get(4, "kwargs", default=Table({}))
+            args, kwargs = objects.elements(made.get(3, "args", default=())), made.get(4, "kwargs", default=Table({}))
             named = kwargs.entries if isinstance(kwargs, Table) else {}
             birth = Birth(self.state, made.site, "Process", self.start_method, self.count)
             birth.run(made.get(1, "target"), args or [], named, made, args is not None and isinstance(kwargs, Table))
@@ -132,12 +122,14 @@ class _Pool(Model):
             call = self.call
             self.birth = Birth(self.state, call.site, self.how, self.start_method, None)
             if (prepare := call.get(1 if self.how == "Pool" else 2, "initializer")) is not None:
-                self.birth.run(prepare, elements(call.get(None, "initargs")) or [], {}, call, exact=False)
+                self.birth.run(prepare, objects.elements(call.get(None, "initargs")) or [], {}, call, exact=False)
         return self.birth
 
     def method(self, name: str, call: Call) -> Value:
         if name in (*_MAP_METHODS, "apply", "apply_async", "submit"):
-            given = call.args[1:] if name == "submit" else elements(call.get(1, "args")) if "apply" in name else []
+            given = (
+                call.args[1:] if name == "submit" else objects.elements(call.get(1, "args")) if "apply" in name else []
+            )
             args = [Unknown() if isinstance(value, str | int) else value for value in given or []]
             self._workers().run(call.get(0, "func", "fn"), args, {}, call, exact=False)
         return Unknown()
@@ -145,7 +137,7 @@ class _Pool(Model):
 
 @models("multiprocessing.spawn", "multiprocessing.start_processes")
 def _spawn(state: State, call: Call) -> Value:
-    args = elements(call.get(1, "args", default=()))
+    args = objects.elements(call.get(1, "args", default=()))
     method, count = call.get(5, "start_method", default="spawn"), call.get(2, "nprocs", default=1)
     birth = Birth(state, call.site_of(2, "nprocs") or call.site, "spawn", method, count)
     birth.run(call.get(0, "fn"), [WORKER, *(args or [])], {}, call, exact=args is not None)
@@ -154,7 +146,7 @@ def _spawn(state: State, call: Call) -> Value:
 
 @models("accelerate.notebook_launcher", "accelerate.launchers.notebook_launcher")
 def _notebook_launcher(state: State, call: Call) -> Value:
-    count, args = call.get(2, "num_processes"), elements(call.get(1, "args", default=()))
+    count, args = call.get(2, "num_processes"), objects.elements(call.get(1, "args", default=()))
     if count not in (None, 1):
         birth = Birth(state, call.site, "notebook_launcher", "fork", count)
         birth.process.env.update(dict.fromkeys(("RANK", "LOCAL_RANK"), apply("str", WORKER)))
@@ -244,7 +236,7 @@ def _command(state: State, call: Call) -> Value:
         variables = {}
     words = command.items if isinstance(command, Items) else None
     if words:
-        words = ["python" if word == External("sys.executable") else frozen(word) for word in words]
+        words = ["python" if word == External("sys.executable") else objects.frozen(word) for word in words]
     variables = {name: narrow(value, state.path) for name, value in variables.items() if isinstance(name, str)}
     is_job = run_fragment(state.trace, words or command, call.site, variables, sites)
     if is_job and env is None:

@@ -7,32 +7,12 @@ from typing import Literal
 
 from nccl_doctor.domain import cuda_calls
 from nccl_doctor.domain.customs import DEVICE_KEYWORDS
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
 from nccl_doctor.sources.scripts.python.objects import Call, External, Items, Table, elements, forget
 from nccl_doctor.sources.scripts.python.state import State, models
 from nccl_doctor.sources.scripts.source import Site
-from nccl_doctor.sources.scripts.terms import (
-    DEFAULT_DEVICE,
-    GPUS,
-    NOT_CUDA,
-    UNDECIDED,
-    UNSET,
-    Taint,
-    Term,
-    Unknown,
-    Value,
-    apply,
-    choose,
-    concat,
-    device_index,
-    evaluate,
-    is_constant,
-    is_op,
-    negate,
-    parts,
-    taint_of,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import DEFAULT_DEVICE, NOT_CUDA, UNDECIDED, UNSET, Taint, Term, Unknown, Value
 from nccl_doctor.sources.scripts.trace import MASK, CudaCall, DeviceUse, Milestone
 
 
@@ -49,11 +29,11 @@ def touch(state: State, site: Site, needs_context: bool = True, when: Value = Tr
 
 
 def index_of(state: State, device: Value) -> Value:
-    index = device_index(device)
+    index = terms.device_index(device)
     if type(index) is int or index == NOT_CUDA or (type(index) is Term and index.op != "index"):
         return index
     current = narrow(state.process.current_device, state.path)
-    return current if index == DEFAULT_DEVICE else apply("or_current", index, current)
+    return current if index == DEFAULT_DEVICE else terms.apply("or_current", index, current)
 
 
 def use(
@@ -62,17 +42,17 @@ def use(
     """Notes that something goes to a device; None if that is surely no GPU."""
     if isinstance(device, External) and device.name.startswith("torch."):  # A dtype.
         return None
-    if not is_constant(device) and type(device) is not Term:
+    if not terms.is_constant(device) and type(device) is not Term:
         device = Term("some", (device if isinstance(device, Unknown) else Unknown(),))
     index = index_of(state, device)
     if index == NOT_CUDA:
         return None
     site, syntax = _spelling(state, device, site)
-    named = device_index(device)
-    is_cuda = not is_op(named, "index") or negate(apply("eq", named, NOT_CUDA))
+    named = terms.device_index(device)
+    is_cuda = not terms.is_op(named, "index") or terms.negate(terms.apply("eq", named, NOT_CUDA))
     touch(state, call.site, when=(selects or is_cuda) if surely else Unknown())
     event = state.note(DeviceUse(site or call.site, index=index, syntax=syntax, selects=selects, call_site=call.site))
-    event.is_named = evaluate(named, {}) != DEFAULT_DEVICE
+    event.is_named = terms.evaluate(named, {}) != DEFAULT_DEVICE
     if selects:
         process = state.process
         process.current_device = guarded(index, process.current_device, state.path, process.born)
@@ -81,18 +61,18 @@ def use(
 
 def _spelling(state: State, device: Value, site: Site | None) -> tuple[Site | None, Literal["index", "text", "call"]]:
     """Where the device is written, and how."""
-    if is_op(device, "device") and device.origin:
+    if terms.is_op(device, "device") and device.origin:
         return device.origin  # type: ignore[no-any-return]
     if site is None:
         return None, "call"
-    if not (isinstance(device, str) or is_op(device, "concat")):
+    if not (isinstance(device, str) or terms.is_op(device, "concat")):
         return site, "index"
     return (site if "cuda" in site.text[site.start : site.end] else state.device_names.get(device, site)), "text"
 
 
 def mention(state: State, device: Value, site: Site | None) -> None:
     """Notes a device that is made from a rank or from the mask, though no use of it is seen."""
-    if site and (varies(device) or taint_of(device) is Taint.MASK) and not isinstance(device, Items):
+    if site and (terms.varies(device) or terms.taint_of(device) is Taint.MASK) and not isinstance(device, Items):
         written, syntax = _spelling(state, device, site)
         index = index_of(state, device if type(device) is Term else Term("some", (device,)))
         state.note(DeviceUse(written or site, index=index, syntax=syntax, is_mention=True, call_site=site))
@@ -106,7 +86,7 @@ def use_current(state: State, call: Call) -> None:
 
 def remember_name(state: State, value: Value, node: ast.expr) -> None:
     """The line to correct is the one that spells a device's name, not those that use the variable."""
-    start = value.args[0] if is_op(value, "concat") else value
+    start = value.args[0] if terms.is_op(value, "concat") else value
     if isinstance(start, str) and start.startswith("cuda:"):
         site = state.site(node)
         if "cuda:" in site.text[site.start : site.end] and not isinstance(node, ast.IfExp):
@@ -122,13 +102,13 @@ def _place(state: State, call: Call, position: int | None, *names: str) -> Devic
 @models("torch.device")
 def _device(state: State, call: Call) -> Value:
     kind, index = call.get(0, "type", "device"), call.get(1, "index")
-    if is_op(kind, "device"):
+    if terms.is_op(kind, "device"):
         return kind
     if index is not None:
         kind = "cuda" if isinstance(kind, Unknown) else kind  # A CPU has no index.
-        device = Term("device", (concat(kind, ":", index),), (call.site_of(1, "index") or call.site, "index"))
+        device = Term("device", (terms.concat(kind, ":", index),), (call.site_of(1, "index") or call.site, "index"))
     else:
-        is_text = isinstance(kind, str) or is_op(kind, "concat", "if")
+        is_text = isinstance(kind, str) or terms.is_op(kind, "concat", "if")
         device = Term("device", (kind,), (call.site_of(0, "type") or call.site, "text" if is_text else "index"))
     mention(state, device, call.site)
     return device
@@ -136,7 +116,7 @@ def _device(state: State, call: Call) -> Value:
 
 @models("torch.cuda.is_available", "torch.cuda.amp.GradScaler", "torch.backends.cudnn.version")
 def _is_available(state: State, call: Call) -> Value:
-    asks_nvml = evaluate(state.process.env.get("PYTORCH_NVML_BASED_CUDA_CHECK", ""), {}) in ("1", UNDECIDED)
+    asks_nvml = terms.evaluate(state.process.env.get("PYTORCH_NVML_BASED_CUDA_CHECK", ""), {}) in ("1", UNDECIDED)
     if not asks_nvml or call.name.endswith("version"):
         touch(state, call.site, needs_context=False)
     return True if call.name.endswith("is_available") else Unknown()
@@ -153,9 +133,9 @@ def _device_count(state: State, call: Call) -> Value:
 
 
 def _count(mask: Value) -> Value:
-    if is_op(mask, "if"):
-        return choose(mask.args[0], *map(_count, mask.args[1:]))
-    return GPUS if isinstance(mask, Unknown) else apply("count", mask)
+    if terms.is_op(mask, "if"):
+        return terms.choose(mask.args[0], *map(_count, mask.args[1:]))
+    return terms.GPUS if isinstance(mask, Unknown) else terms.apply("count", mask)
 
 
 @models(*(f"torch.cuda.{name}" for name in cuda_calls.NEED_CONTEXT))
@@ -170,7 +150,7 @@ def _query(state: State, call: Call) -> Value:
     if "current_device" not in call.name:
         return Unknown()
     current = narrow(state.process.current_device, state.path)
-    return "cuda" if current == DEFAULT_DEVICE else Unknown() if is_op(current, "if") else current
+    return "cuda" if current == DEFAULT_DEVICE else Unknown() if terms.is_op(current, "if") else current
 
 
 @models(*(f"torch.{kind}.set_device" for kind in ("npu", "xpu", "mlu", "musa")))
@@ -197,7 +177,7 @@ def leave(state: State, manager: Value) -> None:
 @models("torch.set_default_device")
 def _set_default_device(state: State, call: Call) -> Value:
     process, device = state.process, call.get(0, "device")
-    process.hidden_setup = process.hidden_setup or device_index(device) != DEFAULT_DEVICE
+    process.hidden_setup = process.hidden_setup or terms.device_index(device) != DEFAULT_DEVICE
     process.default_device = guarded(device, process.default_device, state.path, process.born)
     use(state, device, call, call.site_of(0, "device"), surely=False)
     return None
@@ -241,7 +221,7 @@ def torch_call(state: State, call: Call) -> Value:
         if not is_copy or call.args[0].name in ("item", "len", "time"):
             return on_cpu(call)
     if default is not None and cuda_calls.FACTORIES.fullmatch(call.name) and not call.has_more:
-        touch(state, call.site, when=negate(apply("eq", device_index(default), NOT_CUDA)))
+        touch(state, call.site, when=terms.negate(terms.apply("eq", terms.device_index(default), NOT_CUDA)))
     placement = next(filter(None, (getattr(value, "placement", None) for value in call.args)), None)
     return Unknown(call.name.rpartition(".")[2], placement=placement)
 
@@ -318,8 +298,8 @@ def _method_site(call: Call, callee: ast.Attribute) -> Site | None:
 
 def work_on(state: State, thing: Unknown, site: Site) -> None:
     """Using a module or a tensor that lives on a GPU is work for that GPU."""
-    if thing.placement and not any(isinstance(part, Unknown) for part in parts(thing.placement.index)):
-        touch(state, site, when=negate(apply("eq", thing.placement.index, NOT_CUDA)))
+    if thing.placement and not any(isinstance(part, Unknown) for part in terms.parts(thing.placement.index)):
+        touch(state, site, when=terms.negate(terms.apply("eq", thing.placement.index, NOT_CUDA)))
 
 
 def hand_over(state: State, call: Call, mentions_only: bool = False) -> None:
@@ -329,7 +309,11 @@ def hand_over(state: State, call: Call, mentions_only: bool = False) -> None:
             for device in given.entries.values() if isinstance(given, Table) else getattr(given, "items", [given]):
                 mention(state, device, call.site_of(None, name) or call.site)
     for key, device in () if mentions_only else (*enumerate(call.args), *call.kwargs.items()):
-        if is_op(device, "device") and device.origin and type(evaluate(device_index(device), {})) is int:
+        if (
+            terms.is_op(device, "device")
+            and device.origin
+            and type(terms.evaluate(terms.device_index(device), {})) is int
+        ):
             use(state, device, call, None, surely=False)
         elif key == "device" and isinstance(device, str) and device.startswith("cuda:"):
             use(state, device, call, call.site_of(None, "device"), surely=False)

@@ -4,28 +4,13 @@ from __future__ import annotations
 
 from typing import Literal
 
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
 from nccl_doctor.sources.scripts.python.objects import Call, External, Table, elements, frozen, site_of
 from nccl_doctor.sources.scripts.python.state import State, models
 from nccl_doctor.sources.scripts.ranks import RANK_VARIABLES, TORCHRUN_VARIABLES
 from nccl_doctor.sources.scripts.source import Site
-from nccl_doctor.sources.scripts.terms import (
-    GPUS,
-    LOCAL,
-    UNDECIDED,
-    UNSET,
-    Taint,
-    Term,
-    Unknown,
-    Value,
-    apply,
-    bare,
-    choose,
-    is_constant,
-    is_op,
-    option,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import GPUS, LOCAL, UNDECIDED, UNSET, Taint, Term, Unknown, Value
 from nccl_doctor.sources.scripts.trace import MASK, DeviceUse, Write
 
 ENVIRON = External("os.environ")
@@ -44,11 +29,13 @@ def _current(state: State, name: str) -> Value:
     if process.parent and name in TORCHRUN_VARIABLES:  # A program that starts its own ranks needs no torchrun.
         return _INHERITED
     process.scheduler_ranks = process.scheduler_ranks or name not in TORCHRUN_VARIABLES
-    return apply("str", RANK_VARIABLES[name])
+    return terms.apply("str", RANK_VARIABLES[name])
 
 
 def _is_set(value: Value) -> Value:
-    return choose(value.args[0], *map(_is_set, value.args[1:])) if is_op(value, "if") else value is not UNSET
+    return (
+        terms.choose(value.args[0], *map(_is_set, value.args[1:])) if terms.is_op(value, "if") else value is not UNSET
+    )
 
 
 def get(state: State, name: Value, site: Site | None, default: Value = UNDECIDED) -> Value:
@@ -58,21 +45,21 @@ def get(state: State, name: Value, site: Site | None, default: Value = UNDECIDED
     state.process.reads_local_rank |= RANK_VARIABLES.get(name) == LOCAL
     value = _current(state, name)
     if value is _INHERITED and name == "SLURM_GPUS_ON_NODE":
-        return apply("str", GPUS)
+        return terms.apply("str", GPUS)
     if value is _INHERITED:
-        inherited = state.unknown(name) if default is UNDECIDED else option(name, default)
+        inherited = state.unknown(name) if default is UNDECIDED else terms.option(name, default)
         inherited.taint = Taint.MASK if name == MASK else Taint.NONE
         return inherited
-    if is_op(value, "str") and type(atom := bare(value)) is Term and not atom.args and not atom.origin:
-        return apply("str", Term(atom.op, (), site))
-    return choose(_is_set(value), value, state.unknown(name) if default is UNDECIDED else default)
+    if terms.is_op(value, "str") and type(atom := terms.bare(value)) is Term and not atom.args and not atom.origin:
+        return terms.apply("str", Term(atom.op, (), site))
+    return terms.choose(_is_set(value), value, state.unknown(name) if default is UNDECIDED else default)
 
 
 def is_set(state: State, name: Value) -> Value:
     if not isinstance(name, str):
         return Unknown()
     value = _current(state, name)
-    return option(f"{name} is set", False) if value is _INHERITED else _is_set(value)
+    return terms.option(f"{name} is set", False) if value is _INHERITED else _is_set(value)
 
 
 def put(
@@ -95,10 +82,10 @@ def put(
     if value is not UNSET:
         site, value_site = (site, value_site) if name in site.text else state.spelt.get(name, (site, value_site))
         state.note(Write(site, name=name, value=value, value_site=value_site, syntax=syntax, old=old))
-    if name == MASK and varies(value):
-        state.note(DeviceUse(value_site or site, index=apply("int", value), syntax="mask", call_site=site))
+    if name == MASK and terms.varies(value):
+        state.note(DeviceUse(value_site or site, index=terms.apply("int", value), syntax="mask", call_site=site))
     if only_if_unset and inherited:
-        value = option(name, value)
+        value = terms.option(name, value)
     process.env[name] = guarded(value, old, state.path, process.born)
     process.env_sites[name] = value_site or site
 
@@ -127,8 +114,8 @@ def merge(table: Table, source: Value) -> Table:
         table.is_environment = True
     else:
         pairs = [elements(pair) or [] for pair in elements(source) or [None]]
-        table.entries.update({pair[0]: pair[1] for pair in pairs if len(pair) == 2 and is_constant(pair[0])})
-        table.exact = table.exact and all(len(pair) == 2 and is_constant(pair[0]) for pair in pairs)
+        table.entries.update({pair[0]: pair[1] for pair in pairs if len(pair) == 2 and terms.is_constant(pair[0])})
+        table.exact = table.exact and all(len(pair) == 2 and terms.is_constant(pair[0]) for pair in pairs)
     return table
 
 
@@ -143,7 +130,7 @@ def adopt(state: State, table: Table) -> Table:
 
 
 def store(state: State, table: Table, key: Value, value: Value, site: Site, value_site: Site | None) -> None:
-    if not is_constant(key):
+    if not terms.is_constant(key):
         table.exact = False
         table.entries = table.entries if table.is_environment else {}
         return

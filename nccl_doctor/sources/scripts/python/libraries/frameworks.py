@@ -2,33 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 
 from nccl_doctor.domain import frameworks as table
 from nccl_doctor.domain.customs import CUSTOM, VAGUE_VARIABLES, strategies_in
 from nccl_doctor.domain.frameworks import FRAMEWORKS, Framework, Meaning, framework_of
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import narrow
 from nccl_doctor.sources.scripts.python.libraries import collectives, devices
 from nccl_doctor.sources.scripts.python.objects import Call, External, Instance, Items, Model, Pending, elements
 from nccl_doctor.sources.scripts.python.state import State
-from nccl_doctor.sources.scripts.terms import (
-    LOCAL,
-    NODE,
-    PER_NODE,
-    RANK,
-    UNDECIDED,
-    WORKER,
-    WORLD,
-    Taint,
-    Term,
-    Unknown,
-    Value,
-    apply,
-    bare,
-    concat,
-    is_constant,
-    negate,
-)
+from nccl_doctor.sources.scripts.terms import PER_NODE, RANK, UNDECIDED, WORKER, WORLD, Taint, Term, Unknown, Value
 
 _BY_OWN_NAME = {name: framework for framework in FRAMEWORKS.values() for name in framework.own_names}
 _VARIABLES = {name for framework in FRAMEWORKS.values() for name in framework.variables}
@@ -39,15 +24,15 @@ _MEMBERS = {name for framework in FRAMEWORKS.values() for name in framework.memb
 def meant(state: State, meaning: Meaning, is_guess: bool = False) -> Value:
     """The formula for a rank, or for a test of it, in the process that is being followed."""
     process = state.process
-    rank, local = narrow(process.rank, state.path), WORKER if process.parent else LOCAL
+    rank, local = narrow(process.rank, state.path), WORKER if process.parent else terms.LOCAL
     if rank is None:
         rank = RANK if not process.parent else WORKER if process.how == "notebook_launcher" else Unknown("some rank")
     if is_guess:
         rank, local = Term("guess", (rank,)), Term("guess", (local,))
     if meaning.startswith("is_"):
-        wanted = apply("sub", WORLD, 1) if meaning == "is_last" else 0
-        return apply("eq", local if meaning == "is_local_first" else rank, wanted)
-    return {"rank": rank, "local_rank": local, "node_rank": NODE, "nproc": PER_NODE, "world_size": WORLD}[meaning]
+        wanted = terms.apply("sub", WORLD, 1) if meaning == "is_last" else 0
+        return terms.apply("eq", local if meaning == "is_local_first" else rank, wanted)
+    return {"rank": rank, "local_rank": local, "node_rank": terms.NODE, "nproc": PER_NODE, "world_size": WORLD}[meaning]
 
 
 def guessed(state: State, name: str) -> Value:
@@ -67,7 +52,9 @@ def named(state: State, value: Unknown, name: str) -> Value:
 
 def compared_rank(state: State, value: Value) -> Value:
     """Something that is called `rank` and is compared with a number is one rank or the other."""
-    name = bare(value).name.rpartition(".")[2].lower() if isinstance(bare(value), Unknown | External) else ""
+    name = (
+        terms.bare(value).name.rpartition(".")[2].lower() if isinstance(terms.bare(value), Unknown | External) else ""
+    )
     if name.lstrip("_") == "rank" and not state.process.parent:
         return Term("guess", (RANK,))
     return guessed(state, name) or value
@@ -88,9 +75,7 @@ def _owners(state: State, owner: Unknown, name: str) -> Iterator[tuple[Framework
             yield framework, False
         elif owner.name in framework.variables and owner.kind is None:
             script = state.frame.scope.source.text
-            is_imported = any(
-                f"{word} {package}" in script for word in ("import", "from") for package in framework.packages
-            )
+            is_imported = re.search(rf"(?:import|from) [\w, ]*\b(?:{'|'.join(framework.packages)})\b", script)
             is_telling = row and (row.op == name or (row.under and not strategies_in(script).isdisjoint(row.under)))
             if is_imported or is_telling or owner.name not in VAGUE_VARIABLES:
                 yield framework, not is_imported
@@ -160,7 +145,7 @@ def _call(state: State, framework: Framework, name: str, call: Call, is_guess: b
         devices.use(state, call.get(0, default=Unknown()), call, call.site_of(0), selects=True)
         return None
     if name in framework.names_device and call.args:
-        device = Term("device", (concat("cuda:", call.args[0]),), (call.site_of(0), "index"))
+        device = Term("device", (terms.concat("cuda:", call.args[0]),), (call.site_of(0), "index"))
         devices.mention(state, device, call.site)
         return device
     if row and _communicates(state, framework, row, call):
@@ -188,7 +173,7 @@ def _communicates(state: State, framework: Framework, row: table.Collective, cal
 
 def _go_first(state: State, is_first: Value, name: str, call: Call, body: Callable[[Value], None]) -> None:
     before = state.path
-    state.under(negate(is_first), lambda: collectives.issue(state, call, name, "barrier"), call.node)
+    state.under(terms.negate(is_first), lambda: collectives.issue(state, call, name, "barrier"), call.node)
     body(None)
     after, state.path = state.path, before
     state.under(is_first, lambda: collectives.issue(state, call, name, "barrier"), call.node)
@@ -202,7 +187,7 @@ def _adopt(state: State, framework: Framework) -> None:
 
 
 def _note_strategy(state: State, call: Call) -> None:
-    settings = " ".join(f"{key}={value}" for key, value in call.kwargs.items() if is_constant(value) and value)
+    settings = " ".join(f"{key}={value}" for key, value in call.kwargs.items() if terms.is_constant(value) and value)
     if not state.path:
         state.process.strategies |= strategies_in(f"{call.name} {settings}")
 

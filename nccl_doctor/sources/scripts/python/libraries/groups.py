@@ -4,27 +4,14 @@ from __future__ import annotations
 
 import re
 
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
 from nccl_doctor.sources.scripts.python.libraries import devices, environment
 from nccl_doctor.sources.scripts.python.libraries.collectives import WHOLE_WORLD
 from nccl_doctor.sources.scripts.python.libraries.frameworks import GROUP_RANK
 from nccl_doctor.sources.scripts.python.objects import Call, frozen
 from nccl_doctor.sources.scripts.python.state import State, models
-from nccl_doctor.sources.scripts.terms import (
-    RANK,
-    UNSET,
-    WORLD,
-    Term,
-    Unknown,
-    Value,
-    apply,
-    bare,
-    evaluate,
-    is_constant,
-    is_op,
-    option,
-    varies,
-)
+from nccl_doctor.sources.scripts.terms import RANK, UNSET, WORLD, Term, Unknown, Value
 from nccl_doctor.sources.scripts.trace import Collective, GroupInit, Milestone
 
 CONSTANTS = {"torch.distributed.Backend.NCCL": "nccl", "torch.distributed.Backend.GLOO": "gloo"}
@@ -34,7 +21,7 @@ _ADDRESS = re.compile(r"tcp://(\[[^\]]*\]|[^:/]+)(?::|$)")
 def _from_environment(state: State, name: str, atom: Term) -> Value:
     process = state.process
     if name in process.env and narrow(process.env[name], state.path) is not UNSET:
-        return apply("int", environment.get(state, name, None))
+        return terms.apply("int", environment.get(state, name, None))
     return Unknown("rank") if process.parent or process.start.launcher else atom
 
 
@@ -46,11 +33,11 @@ def _address(state: State, call: Call) -> tuple[Value, Value]:
     if method is None or method == "env://":
         env = state.process.env
         return narrow(env.get("MASTER_ADDR", Unknown()), state.path), narrow(env.get("MASTER_PORT"), state.path)
-    start = method.args[0] if is_op(method, "concat") else evaluate(method, {})
-    if start == "tcp://" and is_op(method, "concat"):
+    start = method.args[0] if terms.is_op(method, "concat") else terms.evaluate(method, {})
+    if start == "tcp://" and terms.is_op(method, "concat"):
         return method.args[1], method
     if isinstance(start, str) and (match := _ADDRESS.match(start)):
-        return (option("address", match[1]) if is_op(method, "option", "if") else match[1]), method
+        return (terms.option("address", match[1]) if terms.is_op(method, "option", "if") else match[1]), method
     return "file" if isinstance(start, str) and start.startswith("file://") else Unknown(), method
 
 
@@ -65,12 +52,14 @@ def _init(state: State, call: Call) -> Value:
         world=_from_environment(state, "WORLD_SIZE", WORLD) if world in (-1, None) else world,
         rank_site=call.site_of(4, "rank") or process.env_sites.get("RANK"),
         world_site=call.site_of(3, "world_size") or process.env_sites.get("WORLD_SIZE"),
-        eager=is_op(device, "device") or type(device) is int or varies(device),
+        eager=terms.is_op(device, "device") or type(device) is int or terms.varies(device),
     )
     group.address, group.port = _address(state, call)
     by_url = call.get(1, "init_method") not in (None, "env://")
     group.address_site = call.site_of(1, "init_method") if by_url else process.env_sites.get("MASTER_ADDR")
-    devices.touch(state, call.site, False, when=apply("in", "nccl", apply("method", "lower", group.backend)))
+    devices.touch(
+        state, call.site, False, when=terms.apply("in", "nccl", terms.apply("method", "lower", group.backend))
+    )
     process.group = state.note(group)
     if device is not None:
         process.surely_set_up = True
@@ -78,8 +67,8 @@ def _init(state: State, call: Call) -> Value:
         if placement:
             placement.communicates_at = call.site
     # Ranks that are started by hand, each with its own --rank, differ all the same.
-    own_rank = group.rank if varies(group.rank) or process.parent or is_constant(group.rank) else RANK
-    own_world = group.world if process.parent or is_constant(group.world) else WORLD
+    own_rank = group.rank if terms.varies(group.rank) or process.parent or terms.is_constant(group.rank) else RANK
+    own_world = group.world if process.parent or terms.is_constant(group.world) else WORLD
     for name, value in (("rank", own_rank), ("world", own_world)):
         old = getattr(process, name)
         setattr(process, name, value if old is None else guarded(value, old, state.path, process.born))
@@ -90,7 +79,7 @@ def _init(state: State, call: Call) -> Value:
 def _is_initialized(state: State, call: Call) -> Value:
     process = state.process
     makes_it = state.frame.function is not None and "init_process_group" in state.frame.function.code
-    return process.rank is not None or not (process.whole or makes_it) or option("a group exists", False)
+    return process.rank is not None or not (process.whole or makes_it) or terms.option("a group exists", False)
 
 
 @models("torch.distributed.is_available", "torch.distributed.is_nccl_available")
@@ -106,7 +95,7 @@ def _get_rank(state: State, call: Call) -> Value:
     value = narrow(process.rank if is_rank else process.world, state.path)
     if value is None:
         value = Unknown("rank") if process.parent else RANK if is_rank else WORLD
-    return Term("rank", (), call.site) if bare(value) == RANK else value
+    return Term("rank", (), call.site) if terms.bare(value) == RANK else value
 
 
 @models("mpi4py.MPI.COMM_WORLD.Get_rank", "mpi4py.MPI.COMM_WORLD.Get_size")

@@ -13,7 +13,7 @@ from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value, apply, is_o
 from nccl_doctor.sources.scripts.trace import LoaderMade
 
 _PLAIN_SAMPLERS = ("RandomSampler", "SequentialSampler")
-_ABOUT_RANKS = re.compile(r"(?i)rank|dist\.|distributed|replica|world|shard")
+_ABOUT_RANKS = re.compile(r"(?i)rank|dist\.|distributed|replica|world|shard|subset")
 
 
 class _Loader(Model):
@@ -30,14 +30,14 @@ class _Loader(Model):
         event.gives_all = has_index and _ignores_ranks(sampler) and not _knows_ranks(dataset, "__iter__")
         event.is_distributed = any("Distributed" in getattr(part, "name", "") for part in parts(sampler))
         event.shuffles = sampler is not None or shuffles not in (None, False)
-        if call.kwargs.get("pin_memory") is True:
-            devices.use_current(state, call)
 
     def shard(self) -> None:
         self.event.gives_all = False
 
     def escape(self) -> None:
         self.event.used.append(self.state.path)
+        if self.call.kwargs.get("pin_memory") is True:
+            devices.use_current(self.state, self.call)
 
     def iterate(self) -> None:
         state, call = self.state, self.call

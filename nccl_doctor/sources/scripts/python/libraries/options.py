@@ -6,21 +6,12 @@ import re
 from dataclasses import dataclass
 
 from nccl_doctor.facts.script import RankArgument
+from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.python import calls
 from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance, Items, Model, frozen
 from nccl_doctor.sources.scripts.python.state import State, models
 from nccl_doctor.sources.scripts.source import Site, snippet
-from nccl_doctor.sources.scripts.terms import (
-    LOCAL,
-    UNDECIDED,
-    Unknown,
-    Value,
-    apply,
-    concat,
-    is_constant,
-    is_op,
-    option,
-)
+from nccl_doctor.sources.scripts.terms import LOCAL, UNDECIDED, Unknown, Value
 from nccl_doctor.sources.scripts.trace import Start
 
 RANK_OPTION = "--local-rank"
@@ -93,21 +84,21 @@ class Parser(Model):
             return Unknown(entry.dest)
         switch = {"store_true": False, "store_false": True}.get(settings.get("action", ""))
         default = frozen(self.defaults.get(entry.dest, settings.get("default", switch)))
-        if isinstance(default, str) or is_op(default, "str"):
+        if isinstance(default, str) or terms.is_op(default, "str"):
             default = self._convert(entry, default)
         if entry.dest == "local_rank":
-            return option(RANK_OPTION, default) if is_constant(default) else default
-        return option(entry.flags[-1], default, entry.call.site_of(None, "default"))
+            return terms.option(RANK_OPTION, default) if terms.is_constant(default) else default
+        return terms.option(entry.flags[-1], default, entry.call.site_of(None, "default"))
 
     def _convert(self, entry: _Option, word: Value) -> Value:
         kind = entry.call.kwargs.get("type", External("builtins.str"))
-        return {External("builtins.str"): word, External("builtins.int"): apply("int", word)}.get(kind, Unknown())
+        return {External("builtins.str"): word, External("builtins.int"): terms.apply("int", word)}.get(kind, Unknown())
 
     def _given(self, entry: _Option) -> Value:
         words, found = self.state.process.start.arguments, UNDECIDED
         settings = entry.call.kwargs
         for position, word in enumerate(words):
-            head, *rest = word.args if is_op(word, "concat") else (word,)
+            head, *rest = word.args if terms.is_op(word, "concat") else (word,)
             flag, equals, attached = head.partition("=") if isinstance(head, str) else ("", "", "")
             if flag not in entry.flags or not flag.startswith("-"):
                 continue
@@ -116,7 +107,7 @@ class Parser(Model):
             elif "action" in settings or "nargs" in settings or not (equals or words[position + 1 :]):
                 found = Unknown()
             else:
-                found = self._convert(entry, concat(attached, *rest) if equals else words[position + 1])
+                found = self._convert(entry, terms.concat(attached, *rest) if equals else words[position + 1])
         return found
 
     def _note_rank_argument(self, site: Site, strict: bool) -> None:
@@ -140,7 +131,7 @@ class Parser(Model):
             accepted=flags,
             required=bool(entries and entries[0].call.kwargs.get("required")) and self._given(entries[0]) is UNDECIDED,
             strict=strict,
-            default=str(default) if is_constant(default) else None,
+            default=str(default) if terms.is_constant(default) else None,
             at=((entries[0].call.site_of(0) or site) if entries else site).snippet(),
             launch_at=snippet(start.site, "started here"),
             torch_major=None
@@ -169,5 +160,5 @@ def _run_main(state: State, call: Call) -> Value:
     main = call.get(0)
     if not isinstance(main, Function):
         return Unknown()
-    settable = {name: option(f"--{name}", frozen(value)) for name, value in main.defaults.items()}
+    settable = {name: terms.option(f"--{name}", frozen(value)) for name, value in main.defaults.items()}
     return calls.invoke(state, main, [], settable, call)
