@@ -123,6 +123,8 @@ def _shows_health(facts: Facts) -> bool:
         return all(watch.healthy for watch in facts.watches)
     if facts.probe:
         return facts.probe.ok
+    if any(gap.is_partial_log for gap in facts.not_checked):
+        return False
     if facts.jobs:
         return all(job.finished for job in facts.jobs if not (job.restarted or job.earlier_run))
     return bool(facts.machines or facts.scripts)

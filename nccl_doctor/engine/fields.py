@@ -43,4 +43,10 @@ def read_field(owner: Any, name: str) -> Any:
     if owner is None or owner is False:
         return None
     derive = derived_fields(owner.__class__).get(name)
-    return derive(owner) if derive else getattr(owner, name)
+    if derive is None:
+        return getattr(owner, name)
+    # A job is read once for each of its messages, so a field that walks through them would cost their square.
+    known = getattr(owner, "_derived", {})
+    if name not in known:
+        known[name] = derive(owner)
+    return known[name]

@@ -28,6 +28,8 @@ class Evidence:
 class NotChecked:
     what: str
     why: str
+    is_partial_log: bool = False
+    """Part of a log was left out, so the rest cannot show that the job was healthy."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -164,6 +164,10 @@ class Job:
     watched: tuple[Hang, ...] = field(default=(), metadata={"saved": False})
     """Its hangs as the watches alone show them."""
     messages: tuple[Message, ...] = field(default=(), metadata={"saved": False})
+    _derived: dict[str, object] = field(
+        default_factory=dict, init=False, repr=False, compare=False, metadata={"saved": False}
+    )
+    """The fields that the engine has worked out so far."""
 
     @property
     def hangs(self) -> tuple[Hang, ...]:

@@ -152,7 +152,12 @@ def test_archives_nest_up_to_the_limit():
         ("ARCHIVE_MEMBERS", 3, lambda: tar({str(n): ERROR for n in range(9)}), "limit of 3"),
         ("PIPED_ZIP_BYTES", 1024, lambda: gzip.compress(zipped({"a": NOISE})), "limit of 1 KiB"),
         ("UNPACK_WINDOW_BYTES", 2**20, lambda: lzma.compress(ERROR), "limit of 1 MiB"),
-        ("KEPT_BYTES", 1024, lambda: b"AError: 1\nBError: 2\nCError: 3\nDError: 4\n", "only up to line 3"),
+        (
+            "KEPT_BYTES",
+            1024,
+            lambda: b"AError: 1\nBError: 2\nCError: 3\nDError: 4\n",
+            "from line 2 on, similar errors were folded",
+        ),
         ("DUMP_BYTES", 100, lambda: DUMP, "limit of 100 bytes for a dump"),
         ("DOCUMENT_VALUES", 20, lambda: DUMP, "limit of 20 for a dump"),
         ("DOCUMENT_VALUES", 20, STATUS.encode, "limit of 20 for a JSON dump"),

@@ -1,7 +1,6 @@
 """Takes one log's raw lines through cleaning, splitting, assembling and deduplication."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import LogFile
@@ -10,7 +9,6 @@ from nccl_doctor.sources.logs.assemble import Assembler
 from nccl_doctor.sources.logs.clean import clean, json_record
 from nccl_doctor.sources.logs.deduplicate import Deduplicator
 from nccl_doctor.sources.logs.lazy import lazy
-from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.line import Line, Process
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.split import PrefixParser
@@ -26,7 +24,7 @@ class Collector:
         self.prefilter = prefilter
         self.prefixes = PrefixParser()
         self.assembler = Assembler(self._emit, self.is_structural)
-        self._deduplicator = Deduplicator()
+        self.deduplicator = Deduplicator()
         self._traces: dict[tuple[Process, str], dict[tuple[int, str], Line]] = {}
         self._partial = ""
         self.tail = Tail()
@@ -97,13 +95,12 @@ class Collector:
             text = line.text = text[: repeated.start()] + text[repeated.end() :]
         held, is_structural = self.prefilter.literals_in(text)
         if held or line.exception or (line.level == "error" and text):
-            self._deduplicator.add(line, held, is_structural)
+            self.deduplicator.add(line, held, is_structural)
 
     def result(self, name: str, candidates: Iterable[tuple[int, str]]) -> LogFile:
-        with suppress(LimitError):
-            self.assembler.finish()
+        self.assembler.finish()
         last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
-        messages = tuple([line.message(name) for line in self._deduplicator.lines()])
+        messages = tuple([line.message(name) for line in self.deduplicator.lines()])
         progress = tuple([line.message(name) for line in last_progress(candidates, self.split)])
         tail = tuple([Evidence(name, number, clean(text)[:500]) for number, text in self.tail.last_lines()])
         return LogFile(name, messages, tuple([line.message(name) for line in last]), progress, tail)

@@ -1,14 +1,12 @@
 """Folds repeats, so that memory follows the number of processes and not the size of the log."""
 
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass
 from operator import attrgetter
 
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.lazy import lazy
-from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.line import Line, Process
-from nccl_doctor.words import byte_size
 
 FIRST = 3
 LAST = 3
@@ -17,12 +15,15 @@ _STRUCTURAL_VARIANTS = 256
 _SHARED_VARIANTS = 100_000
 """Lines that name no process may come from all of them."""
 _SHAPES = 2000
+_SHARERS = 1024
+"""Past this many processes that print the same, the others may share one group."""
+_CODES_WITHIN = 1000
 _NUMBERS = b"0123456789abcdef"
 CODES = lazy(
-    r"(?i)(?:status|err(?:or|no)?|signal|code|failure|rank|xid(?: \([\w:.]{1,30}\))?)[ :=(]{1,3}"
-    r"(?:[A-Z_]{1,40}\()?(-?\d{1,6})\b"
+    r"(?:status|err(?:or|no)?|signal|code|failure|rank|xid(?: \([\w:.]{1,30}\))?)[ :=(]{1,3}"
+    r"(?:[a-z_]{1,40}\()?(-?\d{1,6})\b"
 )
-"""Numbers that change what a line means, such as the 79 of an Xid."""
+"""Numbers that change what a line means, such as the 79 of an Xid. It takes lower-case text, which is quicker."""
 
 
 def may_recur(line: Line) -> bool:
@@ -45,42 +46,50 @@ class _Group:
 
 class Deduplicator:
     def __init__(self) -> None:
-        self._groups: dict[tuple[Process, object], _Group] = {}
-        self._shapes: dict[Process, int] = {}
+        self._groups: dict[tuple[Process | None, object], _Group] = {}
+        self._shapes: Counter[Process] = Counter()
+        self._sharers: Counter[object] = Counter()
+        """How many processes have a group of each shape."""
         self._size = 0
+        self.short_of_memory_at: int | None = None
+        """The line from which messages were folded that might have told something."""
 
     def add(self, line: Line, literals: object, is_structural: bool) -> None:
         """`literals` stands for those that it holds."""
-        process = line.process
-        if self._size > limits.KEPT_BYTES:
-            raise LimitError(
-                f"Its distinct messages take more memory than the limit of {byte_size(limits.KEPT_BYTES)},"
-                f" so it was read only up to line {line.number:,}."
-            )
+        process: Process | None = line.process
         shape: object = (line.text.encode("utf-8", "replace").translate(None, _NUMBERS), line.level, literals)
+        # The model needs the structural lines of every rank, so the others give way first.
+        is_short = self._size > (limits.KEPT_BYTES if is_structural else limits.KEPT_BYTES // 8)
+        if is_short and self.short_of_memory_at is None:
+            self.short_of_memory_at = line.number
         group = self._groups.get((process, shape))
         if group is None:
-            shapes = self._shapes[process] = self._shapes.get(process, 0) + 1
-            if shapes > _SHAPES:  # Such as a file name in each line.
-                shape = (line.exception, line.level, literals)
-                group = self._groups.get((process, shape))
+            self._shapes[line.process] += 1
+            if is_short or self._shapes[line.process] > _SHAPES:  # Such as a file name in each line.
+                exception = line.exception if self._size < 2 * limits.KEPT_BYTES else None
+                shape = (exception, line.level, literals)
+            is_routine = line.level == "info" and not is_structural
+            if (is_short or is_routine) and self._sharers[shape] >= _SHARERS and (process, shape) not in self._groups:
+                process = None
+            group = self._groups.get((process, shape))
             if group is None:
                 self._groups[process, shape] = _Group([line])
+                self._sharers[shape] += 1
                 self._size += _size(line)
                 return
         if len(group.kept) < FIRST:
             group.kept.append(line)
             self._size += _size(line)
         else:
-            self._fold(group, line, is_structural)
+            self._fold(group, line, is_structural and not is_short, is_short)
 
-    def _fold(self, group: _Group, line: Line, is_structural: bool) -> None:
+    def _fold(self, group: _Group, line: Line, is_structural: bool, is_short: bool) -> None:
         def variant(line: Line) -> object:
-            return line.text if is_structural else tuple(CODES.findall(line.text))
+            return line.text if is_structural else tuple(CODES.findall(line.text[:_CODES_WITHIN].lower()))
 
         if group.variants is None or group.last is None:
             group.variants, group.last = {variant(kept): kept for kept in group.kept}, deque()
-        is_shared = line.pid is None and line.rank is None
+        is_shared = line.pid is None and line.rank is None and not is_short
         room = _SHARED_VARIANTS if is_shared else _STRUCTURAL_VARIANTS if is_structural else _VARIANTS
         key = variant(line)
         if len(group.kept) < room and (key not in group.variants or (is_structural and may_recur(line))):

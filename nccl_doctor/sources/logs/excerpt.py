@@ -16,7 +16,12 @@ _LINES_BEFORE, _LINES_AFTER = 4, 150
 _MAX_LINE = 1000
 # Each pattern opens with fixed text, which keeps the search quick.
 # NCCL's log, or the stacks of many ranks, can put the end of these outputs megabytes from their start.
-_LONG_OUTPUTS = (rb"nThread \d", rb"Using devices", rb"Thread \w+ \((?:active|idle)", rb"\(most recent call first\)")
+_LONG_OUTPUTS = (
+    rb"nThread \d",
+    rb"Using devices",
+    rb"Thread \w+ \((?:active|idle)",
+    rb"hread 0x.{1,99}\(most recent call first\)",
+)
 _MARKS = (
     *_LONG_OUTPUTS,
     *(

@@ -1,5 +1,6 @@
 """Reads a large log only around the hits of a search."""
 
+import re
 from collections.abc import Callable
 from contextlib import closing
 
@@ -14,6 +15,7 @@ from nccl_doctor.sources.logs.streams import Stream
 HELD_BYTES = 32 * limits.MIB
 """How much of a stream is kept at a time, to look back for its last trace lines."""
 _MAX_SHAPES = 10_000
+_HITS_PER_LINE = 4
 
 
 class LargeLogReader:
@@ -59,10 +61,16 @@ class LargeLogReader:
             has_first, has_init = (mark in data for mark in Prefilter.MARKS)
         else:
             data = block.load() if hits != [] or self._collector.assembler.follow_until >= number else b""
-            hits = self._finder.find(data) if hits is None else hits
-            marks = {index - self._first_mark for index, _ in hits}
-            has_first, has_init = 0 in marks, 1 in marks
-            absorbed = self._read_around(number, data, [end for index, end in hits if index < self._first_mark])
+            most = _HITS_PER_LINE * (block.newlines + blocks.FEW_HITS)
+            hits = self._finder.find(data, most) if hits is None else hits
+            if len(hits) < most:
+                marks = {index - self._first_mark for index, _ in hits}
+                has_first, has_init = 0 in marks, 1 in marks
+                places = [end for index, end in hits if index < self._first_mark]
+            else:  # Reading every line is then quicker than hearing of every hit.
+                has_first, has_init = (mark in data for mark in Prefilter.MARKS)
+                places = [found.end() for found in re.finditer(rb"[^\n]+", data)]
+            absorbed = self._read_around(number, data, places)
             self._is_repetitive = absorbed > 0.6 * block.newlines
         self._traces.note(number, block, has_first, has_init)
 

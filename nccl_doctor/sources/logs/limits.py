@@ -8,8 +8,8 @@ LINE_BYTES = 1 * MIB
 """A longer line is searched in pieces of this size, so nothing in it is missed."""
 MESSAGE_CHARS = 8000
 FRAMES = 200
-KEPT_BYTES = 384 * MIB
-"""Of memory for one log's messages. A failed job of 10,000 ranks needs a quarter of it."""
+KEPT_BYTES = 1 * GIB
+"""Of memory for one log's messages. Past it they are folded more coarsely, and the reading goes on."""
 
 UNPACKED_BYTES = 256 * GIB
 UNPACKED_RATIO = 1000

@@ -81,7 +81,7 @@ class _Reader:
             elif names:
                 self._not_checked.append(NotChecked(f"{len(names)} {kind} files, such as {names[0]}", reasons[kind]))
         carry_over_new_year(self._logs)
-        not_checked = tuple(dict.fromkeys(self._not_checked))
+        not_checked = tuple(sorted(dict.fromkeys(self._not_checked), key=lambda gap: not gap.is_partial_log))
         return Reading(tuple(self._logs), tuple(self._documents), tuple(self._scripts), not_checked)
 
     def read_file(self, found: NamedStream) -> None:
@@ -105,7 +105,7 @@ class _Reader:
         except (OSError, ValueError) as error:
             self._not_checked.append(NotChecked(name, walk.why_unreadable(error)))
         if budget.refusal:
-            self._not_checked.append(NotChecked(name, budget.refusal))
+            self._not_checked.append(NotChecked(name, budget.refusal, is_partial_log=True))
         if found.size is not None:
             self._progress.advance(done + found.size - self._progress.done)
 
@@ -134,7 +134,8 @@ class _Reader:
         except ImportError as error:
             stream.problem = f"Unpacking it needs the Python module {error.name}, which is not installed."
         if stream.problem and not self._budget.refusal:
-            self._not_checked.append(NotChecked(name, stream.problem))
+            is_log = bool(self._logs) and (self._logs[-1].name + "/").startswith(name + "/")
+            self._not_checked.append(NotChecked(name, stream.problem, is_partial_log=is_log))
 
     def _read_archive(self, name: str, stream: Stream, is_explicit: bool, depth: int) -> None:
         from nccl_doctor.sources.logs import archives

@@ -8,15 +8,19 @@ from operator import itemgetter
 from nccl_doctor.sources.logs.deduplicate import CODES, FIRST, LAST
 from nccl_doctor.sources.logs.lazy import lazy
 
-OUTLINE = bytes(ord("0") if chr(byte).isalnum() and byte < 128 else byte for byte in range(256))
-"""Keeps only a line's punctuation, each sign in its place."""
+OUTLINE = bytes(ord("0") if re.fullmatch(rb"[\w-]", bytes([byte])) else byte for byte in range(256))
+"""Keeps only a line's punctuation, each sign in its place. `_` and `-` are letters, as in a file's name."""
 _SEEN_FIRST = 24
 _MAX_SHAPES = 10_000
 _MAX_RUNS = 40_000
+_SAMPLE = 64
+"""After so many different lines of one shape, it shows which of its words differ every time."""
 _TIMES = r"(?:\d{4}[-/]\d\d[-/]\d\d[T _]|[IWEF]\d{3,4} )?\d\d:\d\d:\d\d(?:[.,]\d+)?|\[ *\d+\.\d{6}\]|\d{10,}"
 _NUMBER_OR_PATH = lazy(r"(?<!\w)/[\w./-]+|(?:0x)?[0-9a-f]{0,16}\d[0-9a-f]*")
+_WORD = lazy(r"[\w-]+")
 
 Identity = Callable[[bytes], object]
+Span = tuple[int, int]
 
 
 @dataclass(slots=True)
@@ -27,21 +31,35 @@ class _Run:
     last: list[tuple[int, bytes]] = field(default_factory=list)
 
 
+@dataclass(slots=True)
+class _Plan:
+    """How to tell whether two lines of one shape are repeats."""
+
+    identity: Identity
+    varying: list[Span]
+    words: list[Span]
+    """Those of the message, which may yet turn out to vary."""
+    runs: dict[object, _Run] = field(default_factory=dict)
+    sample: list[bytes] = field(default_factory=list)
+
+
 class Repeats:
     def __init__(self, release: Callable[[int, bytes, int], None]) -> None:
         self._release = release
         self._seen: dict[bytes, int] = {}
-        self._plans: dict[bytes, tuple[Identity, dict[object, _Run]]] = {}
+        self._plans: dict[bytes, _Plan] = {}
         self._runs = 0
 
     def absorbs(self, number: int, line: bytes, shape: bytes) -> bool:
         plan = self._plans.get(shape)
         if plan is None:
             return False
-        identity = plan[0](line)
-        run = plan[1].get(identity)
+        identity = plan.identity(line)
+        run = plan.runs.get(identity)
         if run is None:
-            plan[1][identity] = _Run()
+            plan.runs[identity] = _Run()
+            if plan.words:
+                _learn_varying_words(plan, line)
             self._runs += 1
             if self._runs > _MAX_RUNS:
                 self.flush()
@@ -56,7 +74,7 @@ class Repeats:
     def absorbs_all(self, first: int, line: bytes, shape: bytes, times: int) -> bool:
         """For so many lines in a row that are all the same."""
         plan = self._plans.get(shape)
-        run = plan[1].get(plan[0](line)) if plan else None
+        run = plan.runs.get(plan.identity(line)) if plan else None
         if run is None or run.count < LAST or times < LAST:
             return False
         run.count += times - LAST
@@ -73,28 +91,44 @@ class Repeats:
         """Lines of this shape are repeats if they differ only in times, and in paths and plain numbers of `text`."""
         raw = line.decode("latin-1")
         varying = [found.span() for found in re.finditer(_TIMES, raw)]
+        words: list[Span] = []
         start = raw.find(text[:16])
         if start >= 0 and not is_structural:
             end = start + len(text)
-            codes = {found.end() for found in CODES.finditer(raw, start, end)}
+            codes = {found.end() for found in CODES.finditer(raw.lower(), start, end)}
             numbers = _NUMBER_OR_PATH.finditer(raw, start, end)
             varying += (found.span() for found in numbers if found.end() not in codes)
-        parts = [part for part in _between(sorted(varying), len(raw)) if re.search(r"\w", raw[part])]
-        self._plans[shape] = itemgetter(*parts or [slice(0)]), {}
+            words = [found.span() for found in _WORD.finditer(raw, start, end) if found.end() not in codes]
+        self._plans[shape] = _Plan(_identity(line, varying), varying, words)
 
     def flush(self) -> None:
         last: list[tuple[int, bytes, int]] = []
-        for _, runs in self._plans.values():
-            for run in runs.values():
+        for plan in self._plans.values():
+            for run in plan.runs.values():
                 for index, (number, line) in enumerate(sorted(run.last)):
                     last.append((number, line, 1 if index else 1 + run.count - len(run.last)))
-            runs.clear()
+            plan.runs.clear()
         self._runs = 0
         for number, line, count in sorted(last):
             self._release(number, line, count)
 
 
-def _between(spans: list[tuple[int, int]], length: int) -> Iterator[slice]:
+def _identity(line: bytes, varying: list[Span]) -> Identity:
+    parts = [part for part in _between(sorted(varying), len(line)) if re.search(rb"[\w\x80-\xff]", line[part])]
+    return itemgetter(*parts or [slice(0)])
+
+
+def _learn_varying_words(plan: _Plan, line: bytes) -> None:
+    """A word that is new in nearly every line, such as a sample's name, does not make it another message."""
+    plan.sample.append(line)
+    if len(plan.sample) == _SAMPLE:
+        for start, end in plan.words:
+            if len({each[start:end] for each in plan.sample}) > 0.9 * _SAMPLE:
+                plan.varying.append((start, end))
+        plan.identity, plan.words, plan.sample = _identity(line, plan.varying), [], []
+
+
+def _between(spans: list[Span], length: int) -> Iterator[slice]:
     position = 0
     for start, end in [*spans, (length, length)]:
         if start > position:

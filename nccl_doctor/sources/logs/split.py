@@ -51,6 +51,17 @@ def _candidates(first: str) -> list[tuple[Prefix, re.Pattern[str]]]:
     return [(prefix, lazy(prefix.pattern)) for prefix in (NCCL, *prefixes)]
 
 
+@lru_cache(maxsize=1024)  # Behind their outer prefix, ranks print the same lines.
+def _known_prefix(text: str) -> tuple[dict[str, str], str, bool] | None:
+    """Returns the fields of the prefix that opens the text, the rest of the text, and whether it is a header."""
+    text = text.lstrip(" ")
+    for prefix, pattern in _candidates(text[:1]):
+        if found := pattern.match(text):
+            fields = {name: value for name, value in found.groupdict().items() if value or name == "hook"}
+            return fields, text[found.end() :], prefix.is_header
+    return None
+
+
 def _add_task(line: Line, label: str) -> None:
     line.task = label if line.task is None else f"{line.task} {label}"[:300]
 
@@ -65,8 +76,6 @@ def _fill_in(line: Line, fields: dict[str, str]) -> None:
             line.local_rank = line.rank
         line.from_hook = bool(fields["hook"])
     for name, value in fields.items():
-        if not value:
-            continue
         if name in ("rank", "local_rank", "pid", "device"):
             setattr(line, name, int(value))
         elif name in ("host", "origin"):
@@ -142,13 +151,11 @@ class PrefixParser:
 
     @staticmethod
     def _strip_known(line: Line) -> bool:
-        text = line.text.lstrip(" ")
-        for prefix, pattern in _candidates(text[:1]):
-            if found := pattern.match(text):
-                _fill_in(line, found.groupdict())
-                line.text, line.has_header = text[found.end() :], prefix.is_header
-                return True
-        return False
+        known = _known_prefix(line.text)
+        if known:
+            fields, line.text, line.has_header = known
+            _fill_in(line, fields)
+        return bool(known)
 
     def _strip_learned(self, line: Line) -> bool:
         text = line.text

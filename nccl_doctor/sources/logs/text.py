@@ -10,13 +10,14 @@ from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.excerpt import Excerpts
 from nccl_doctor.sources.logs.lazy import lazy
-from nccl_doctor.sources.logs.limits import LimitError
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.streams import Stream
 from nccl_doctor.sources.logs.wraps import Wrapping, find_wrapping
 
 SMALL_BYTES = 256 * limits.KIB
 """Up to here, reading every line is quicker than preparing a search."""
+PASTE_BYTES = limits.MIB
+"""No forum takes more, so arrows and curly quotes in a larger text are the job's own."""
 _QUOTE = lazy(r" {0,3}(?:> ?){1,8}")
 _FENCE = lazy(r"^((?:> ?){0,8})(?: {0,3}```(?:\w{0,20}\s*$)?|`(?=[^`]*`?$))|```$")
 _PASTED = (b"&gt;", b"&quot;", b"&#39;", b"&#x27;", b"&nbsp;", "\u00a0".encode(), "“".encode(), " → ".encode())
@@ -33,13 +34,15 @@ class TextReader:
     def read(self, name: str, stream: Stream, advance: Callable[[int], None]) -> LogFile:
         """`advance` hears of the bytes that are read past the stream, from its file."""
         collector = Collector(self._prefilter)
-        try:
-            excerpt = self._excerpts.take(name, stream)
-            self._feed_stream(collector, stream, advance)
-        except LimitError as error:
-            stream.problem = str(error)
-            return collector.result(name, ())  # The later errors are unknown, so progress must not suggest health.
-        return replace(collector.result(name, collector.tail.candidates()), excerpt=excerpt)
+        excerpt = self._excerpts.take(name, stream)
+        self._feed_stream(collector, stream, advance)
+        log = collector.result(name, collector.tail.candidates())
+        if (line := collector.deduplicator.short_of_memory_at) and not stream.problem:
+            stream.problem = (
+                f"It was read to its end, but from line {line:,} on, similar errors were folded to stay within the"
+                " limit on memory. Lists of ranks may be incomplete."
+            )
+        return replace(log, excerpt=excerpt)
 
     def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> None:
         head = stream.head.replace(b"\0", b"")
@@ -50,7 +53,7 @@ class TextReader:
             stream = Stream(lambda size: read(size).replace(b"\r", b"\n"))
         if len(start) <= self._small_bytes_left:
             self._small_bytes_left -= len(start)
-        elif not self._looks_pasted(stream.head):
+        elif not self._looks_pasted(stream):
             from nccl_doctor.sources.logs.large import LargeLogReader
 
             LargeLogReader(collector).feed(stream, advance)
@@ -76,9 +79,10 @@ class TextReader:
         for number, line in _unwrapped(numbered, wrapping) if wrapping else numbered:
             collector.feed(number, line)
 
-    def _looks_pasted(self, head: bytes) -> bool:
+    def _looks_pasted(self, stream: Stream) -> bool:
         """Such a text may spell a literal in a way that the search does not know."""
-        if any(head.count(sign) > 2 for sign in _PASTED):
+        head = stream.head
+        if any(head.count(sign) > 2 for sign in _PASTED) and len(stream.look(PASTE_BYTES + 1)) <= PASTE_BYTES:
             return True
         lines = head[: 8 * limits.KIB].decode(errors="ignore").replace("\r\n", "\n").split("\n")
         return find_wrapping(lines[:-1], self._width) is not None
