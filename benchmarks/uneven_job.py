@@ -63,7 +63,7 @@ def train(args: argparse.Namespace) -> None:
     print(f"rank {rank}: {(time.time() - began) / args.steps * 1e3:.1f} ms a step")
 
 
-def main() -> None:
+def main(words: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--fault", choices=FAULTS, default="none")
     parser.add_argument("--rank", type=int, default=1)
@@ -74,8 +74,9 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=0)
     parser.add_argument("--width", type=int, default=64)
     parser.add_argument("--layers", type=int, default=2)
-    parser.add_argument("--backend", default="nccl" if torch.cuda.is_available() else "gloo")
-    args = parser.parse_args()
+    parser.add_argument("--backend", choices=("gloo", "nccl"))
+    args = parser.parse_args(words)
+    args.backend = args.backend or ("nccl" if torch.cuda.is_available() else "gloo")
     torch.set_num_threads(1)
     if args.backend == "nccl":  # NCCL lets ranks share a GPU if it takes them for different machines.
         os.environ.update(NCCL_HOSTID=os.environ["RANK"], NCCL_SOCKET_IFNAME="lo")
