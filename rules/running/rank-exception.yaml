@@ -126,7 +126,9 @@ cases:
   - for_each: watch in watches if watch.exit_status, process in watch.processes if process.rank is not None or not watch.ranks
     let:
       own: process.error
-    when: own.is_own and not any([own.type in message.text for message in job.messages] or [False])
+      # Ray prints a worker's exception from another process, without its rank.
+      printed: "[message for message in job.messages if own.type in message.text and (process.rank is None or known(message.rank))]"
+    when: own.is_own and len(printed or []) == 0
     role: cause
     blame: process.rank
     follows: ends-process

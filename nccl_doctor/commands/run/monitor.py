@@ -129,7 +129,9 @@ class Monitor:
             agents.withdraw_request()
             tracker.progress(moved)
             return
-        tracker.declare_hang()
+        if not tracker.declare_hang():
+            agents.withdraw_request()
+            return
         self._hung_at = time.monotonic()
         self._keep_hang_files(answers)
         if not tracker.stalled:

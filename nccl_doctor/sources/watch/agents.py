@@ -14,7 +14,7 @@ from nccl_doctor.facts.hang import Helper
 from nccl_doctor.facts.watch import Position, WatchedProcess
 from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.watch import records, stacks, threads
-from nccl_doctor.sources.watch.motion import Motion, cpu_seconds, helpers_of
+from nccl_doctor.sources.watch.motion import Motion, helpers_of, usage_of
 from nccl_doctor.sources.watch.records import State
 from nccl_doctor.sources.watch.stacks import RawStack
 from nccl_doctor.sources.watch.threads import Thread
@@ -207,7 +207,7 @@ class Agents:
             # A thread that waits for a GPU spins, so its CPU time says nothing.
             spins = any(active for _, active in agent.state.get("devices", ()))
             thread = None if spins else threads.training_thread(agent.sampled).id or agent.pid
-            agent.motion.measure(cpu_seconds(agent.pid, thread, helpers_of(agent.pid, pids, everyone)))
+            agent.motion.measure(usage_of(agent.pid, thread, helpers_of(agent.pid, pids, everyone)))
 
     def _position(self, agent: Agent, rank: int | None, hang_timeout: float) -> Position:
         state = agent.state

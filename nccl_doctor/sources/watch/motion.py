@@ -3,15 +3,23 @@
 import os
 import time
 from collections.abc import Collection
+from typing import NamedTuple
 
 from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.watch.stacks import RawStack
 
 BUSY_SHARE = 0.1
 """Of one core. A loop that polls for a file or a lock takes far less."""
-_MEASURE_SECONDS = 1.0
+_MEASURE_SECONDS, _LEAST_OFFERED = 1.0, 0.25
 _OWN_TIME, _CHILDRENS_TIME = slice(11, 13), slice(13, 15)
 """Fields of /proc/PID/stat, counted from the one after the name."""
+
+
+class Usage(NamedTuple):
+    """Seconds on a core, and seconds of waiting for one."""
+
+    cpu: float
+    queued: float
 
 
 class Motion:
@@ -21,7 +29,7 @@ class Motion:
         self._began = self._active = time.monotonic()
         self._stack: RawStack = ()
         self._strayed = False
-        self._measured: tuple[float, float] | None = None
+        self._measured: tuple[float, Usage] | None = None
 
     @property
     def still_seconds(self) -> float:
@@ -44,19 +52,24 @@ class Motion:
     def wants_measuring(self) -> bool:
         return self._measured is None or time.monotonic() - self._measured[0] >= _MEASURE_SECONDS
 
-    def measure(self, cpu_seconds: float) -> None:
+    def measure(self, usage: Usage) -> None:
         now = time.monotonic()
-        if self._measured and cpu_seconds - self._measured[1] >= BUSY_SHARE * (now - self._measured[0]):
-            self._active = now
-        self._measured = now, cpu_seconds
+        if self._measured:
+            then, before = self._measured
+            # On a crowded machine, the time in which it stood in line for a core does not count against it.
+            offered = max(now - then - (usage.queued - before.queued), (now - then) * _LEAST_OFFERED)
+            if usage.cpu - before.cpu >= BUSY_SHARE * offered:
+                self._active = now
+        self._measured = now, usage
 
 
-def cpu_seconds(pid: int, thread: int | None, helpers: Collection[int]) -> float:
-    """The CPU time of one thread, and of the processes that work for it, such as loaders and compilers."""
-    ticks = _ticks(pid, "stat", _CHILDRENS_TIME) + (_ticks(pid, f"task/{thread}/stat", _OWN_TIME) if thread else 0)
-    ticks += sum(_ticks(helper, f"task/{helper}/stat", _OWN_TIME) for helper in helpers)
-    ticks += sum(_ticks(helper, "stat", _CHILDRENS_TIME) for helper in helpers)
-    return ticks / os.sysconf("SC_CLK_TCK")
+def usage_of(pid: int, thread: int | None, helpers: Collection[int]) -> Usage:
+    """Of one thread, and of the processes that work for it, such as loaders and compilers."""
+    threads = [*([(pid, thread)] if thread else []), *((helper, helper) for helper in helpers)]
+    ticks = sum(_ticks(process, "stat", _CHILDRENS_TIME) for process in (pid, *helpers))
+    ticks += sum(_ticks(process, f"task/{task}/stat", _OWN_TIME) for process, task in threads)
+    queued = (procfs.read(process, f"task/{task}/schedstat").split()[1:2] for process, task in threads)
+    return Usage(ticks / os.sysconf("SC_CLK_TCK"), sum(int(word) for words in queued for word in words) / 1e9)
 
 
 def _ticks(pid: int, name: str, fields: slice) -> int:

@@ -121,19 +121,18 @@ class ProgressTracker:
         else:
             self._waiting_since = None
 
-    def declare_hang(self) -> None:
-        if self.standstill:
-            positions = self._agents.positions(self._timeout)
-            if not _waiters(self.standstill.positions) <= _waiters(positions):
-                positions = self.standstill.positions
-            self._last_positions = positions
-            self.standstill = replace(
-                self.standstill,
-                is_hang=True,
-                is_stall=self._all_still,
-                seconds=round(self.idle, 1),
-                positions=positions,
-            )
+    def declare_hang(self) -> bool:
+        """Takes a last look. Returns False if ranks that seemed stalled have moved after all."""
+        positions = self._agents.positions(self._timeout)
+        if self.standstill is None or (self._all_still and not are_stalled(positions)):
+            self._all_still = False
+            return False
+        if not _waiters(self.standstill.positions) <= _waiters(positions):
+            positions = self.standstill.positions
+        self._last_positions = positions
+        declared = replace(self.standstill, is_hang=True, is_stall=self._all_still)
+        self.standstill = replace(declared, seconds=round(self.idle, 1), positions=positions)
+        return True
 
     def mark_killed(self) -> None:
         self.standstill = self.standstill and replace(self.standstill, outcome="killed")
