@@ -87,7 +87,8 @@ def test_run_and_scan_pid_agree_on_a_stuck_rank(bench, job, name, fault, line):
     if name == "ray":
         (bench.folder / "go-on").touch()
         assert doctor.wait() == 0
-        assert [f["part"] for f in bench.report()["findings"] if f["role"] != "noise"] == ["pause"]
+        assert bench.report()["verdict"] == "warning"
+        assert "the job has recovered" in bench.read("doctor.err")
 
 
 def test_gloo_crashes_at_a_shorter_loader(bench, job):

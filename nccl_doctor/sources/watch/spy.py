@@ -83,7 +83,9 @@ def _is_running(pid: int, thread: int | None) -> bool:
 
 def _sleeps(pid: int, thread: int | None) -> list[bytes]:
     """Reads how often a thread has slept. That tells one long collective from many with the same stack."""
-    status = procfs.read(pid, f"task/{thread or pid}/status") or procfs.read(pid, "status")
+    if thread is None:  # Before Python 3.11, py-spy cannot name the threads of a process that it does not stop.
+        return []
+    status = procfs.read(pid, f"task/{thread}/status") or procfs.read(pid, "status")
     return [line for line in status.splitlines() if line.startswith(b"voluntary_ctxt")]
 
 
@@ -97,8 +99,11 @@ def _dump(spy: str, pid: int) -> list[Thread]:
             raise DoctorError(f"py-spy gave no answer: {error}") from None
         if done.returncode == 0:
             listed = json.loads(done.stdout)[::-1]
-            listed.sort(key=lambda thread: thread["os_thread_id"] != pid and thread["thread_name"] != "MainThread")
-            return [Thread(thread["os_thread_id"], _stack(thread["frames"])) for thread in listed]
+            found = [
+                Thread(pid if t["thread_name"] == "MainThread" else t["os_thread_id"], _stack(t["frames"]))
+                for t in listed
+            ]
+            return sorted(found, key=lambda thread: thread.id != pid)
     reason = done.stderr.strip().partition("\n")[0]
     raise DoctorError(f"py-spy could not read process {pid}; it may need sudo. It said: {reason}")
 
