@@ -109,6 +109,6 @@ def _dump(spy: str, pid: int) -> list[Thread]:
 
 
 def _stack(frames: list[dict[str, Any]]) -> RawStack:
-    return threads.without_agent(
-        [(frame["filename"], frame["line"], frame["name"], None) for frame in reversed(frames)]
-    )
+    """py-spy writes a method with its class, and the agent without."""
+    listed = [(frame["filename"], frame["line"], frame["name"].rpartition(".")[2], None) for frame in reversed(frames)]
+    return threads.without_agent(listed)
