@@ -15,6 +15,7 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Action, Diagnosis, Finding, Fix, Verdict
 from nccl_doctor.facts.evidence import Evidence, NotChecked
 from nccl_doctor.model.fold import fold
+from nccl_doctor.model.pasted import has_doubtful_benchmark, shows_a_run
 
 MAX_UNEXPLAINED = 100
 Attempt = tuple[str | None, int]
@@ -92,7 +93,18 @@ def _settle_attempts(drafts: Iterable[Draft], facts: Facts) -> list[Draft]:
                 draft.lower(f"That ended attempt {attempt + 1}. {fate}" if facts.watches else fate)
             elif exited_well:
                 draft.lower("The job went on and exited with status 0.")
-    return [draft for group in settled.values() for draft in group]
+    current = [draft for group in settled.values() for draft in group]
+    if facts.machines and all(machine.pasted for machine in facts.machines):
+        _lower_pasted_faults(current, facts)
+    return current
+
+
+def _lower_pasted_faults(drafts: Sequence[Draft], facts: Facts) -> None:
+    """Beside the log of a job, a fault in a pasted output is only a risk, unless it explains how that job failed."""
+    if shows_a_run(facts) or any(draft.observed and draft.finding.role in FAILURES for draft in drafts):
+        for draft in drafts:
+            if draft.is_prediction and draft.finding.source == "machine":
+                draft.lower("The log does not show that this stopped the job.")
 
 
 def _fate_after_restart(failures: Sequence[Draft], last: int, facts: Facts) -> str | None:
@@ -125,6 +137,11 @@ def _shows_health(facts: Facts) -> bool:
         return facts.probe.ok
     if any(gap.is_partial_log for gap in facts.not_checked):
         return False
+    if has_doubtful_benchmark(facts):
+        return False
+    is_pasted = any(job.benchmarks for job in facts.jobs) or any(machine.pasted for machine in facts.machines)
+    if is_pasted and not shows_a_run(facts):
+        return True
     if facts.jobs:
         return all(job.finished for job in facts.jobs if not (job.restarted or job.earlier_run))
     return bool(facts.machines or facts.scripts)
@@ -157,6 +174,9 @@ def _unexplained(matches: Sequence[Match], facts: Facts) -> tuple[tuple[Evidence
 def _next_steps(facts: Facts) -> tuple[Fix, ...]:
     """Says what to collect when the input shows neither a failure nor health."""
     steps = []
+    if has_doubtful_benchmark(facts) and not facts.probe:
+        text = "Run the test on two or more GPUs up to 1 GiB, and keep all its output, with the list of devices."
+        steps.append(Fix(text, "all_reduce_perf -b 8 -e 1G -f 2 -g GPUS"))
     if len(facts.jobs) == 1 and (missing := ranks(facts.jobs[0].unseen_ranks)):
         text = f"This input holds nothing from {missing}. Read all hosts' output together, standard error included."
         steps.append(Fix(text, "nccl-doctor parse FOLDER"))
