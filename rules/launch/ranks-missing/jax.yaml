@@ -6,7 +6,6 @@ log:
   - 'DEADLINE_EXCEEDED.{0,400}CoordinationService/RegisterTask'
 role: cause
 effect: [ends-process, fails-job]
-explains: [native-crash]
 message: >-
   `jax.distributed.initialize` waited for all processes, and the time ran out. Some never started, died early, or cannot
   reach the coordinator.

@@ -18,7 +18,6 @@ cases:
     role: silent
   - when: log.kind == 'waits'
     confidence: possible
-    explains: [scheduler-cancelled]
     message: The job waits for Ray to place its workers, and the cluster has no free GPUs at the addresses that it asks for.
   - when: log
     message: "Ray's cluster is not what the job needs: {{ log.summary }}"
