@@ -121,7 +121,7 @@ def test_a_quoted_source_line_is_not_evidence(judge):
 
 
 def test_an_error_line_that_no_rule_claims_is_listed(judge):
-    diagnosis = judge({"job.log": ["step 1", "gpu1:7:7 [0] novel.cc:1 NCCL WARN The flux is out of phase"]})
+    diagnosis = judge({"job.log": ["step 1", "ERROR: The flux is out of phase"]})
     assert (diagnosis.verdict, diagnosis.action) == ("inconclusive", "get-evidence")
     assert [(line.line, line.text[-12:]) for line in diagnosis.unexplained] == [(2, "out of phase")]
 
