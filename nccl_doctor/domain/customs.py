@@ -35,6 +35,7 @@ CUSTOM = Framework(
 RANK_DECORATORS = {name: test for owner in (*FRAMEWORKS.values(), CUSTOM) for name, test in owner.decorators.items()}
 DEVICE_VARIABLES = ("device", "_device", "device_id", "gpu", "gpu_id")
 DEVICE_KEYWORDS = ("device", "device_id", "device_ids", "device_map", "map_location", "output_device")
+INDEXED_DATA_SETS = ("TensorDataset", "ImageFolder", "MNIST", "FashionMNIST", "CIFAR")
 VAGUE_VARIABLES = ("trainer", "strategy", "args")
 """Projects have classes of their own by these names, so they are a framework's only in a file that imports it."""
 

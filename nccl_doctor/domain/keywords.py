@@ -2,18 +2,18 @@
 
 import re
 
-from nccl_doctor.domain.customs import CUSTOM
+from nccl_doctor.domain.customs import CUSTOM, RANK_DECORATORS
 from nccl_doctor.domain.frameworks import FRAMEWORKS
 
 _PREFIXES = ("NCCL", "CUDA_", "MASTER_", "GLOO_", "TORCH_D", "nccl_", "cuda_vis")
 _ENVIRONMENT = ("environ", "putenv", "system(", "subprocess")
 _GROUPS = ("init_process_group", "init_device_mesh", "notebook_launcher", "init_distributed(", "distributed.launch")
-_RANKS = ("rank", "RANK", "SLURM_PROCID", "process_index", "is_main", "master", "_zero", "process_first")
+_RANKS = ("rank", "RANK", "SLURM_PROCID", "process_index", "is_main", "main_proc", "master", "_zero")
 _STEMS = (
     *("barrier", "all_reduce", "all_gather", "gather(", "gather_", "broadcast", "scatter", "reduce(", "reduce_"),
     *("new_group", "sync_dist", "FSDP", "FullySharded", "fully_shard", "DistributedDataParallel", "DDP("),
     *("distributed.checkpoint", "torchmetrics", ".report(", "engine.backward", "accelerator.backward"),
-    *("fabric.", "trainer."),
+    *("fabric.", "trainer.", "Trainer("),
 )
 """With these, the table's plain verbs such as `save` and `test` may be collectives."""
 _LONG_NAMES = {
@@ -34,6 +34,7 @@ _RANK_AS_DEVICE = re.compile(
 _TESTS_RANK = re.compile(
     r"if [^\n]{0,160}?(?:[rR](?:ank|ANK)[^\n]{0,12}?(?:[=!]=|[<>]| in )|rank:|is_main|master|_zero|is_rank"
     r"|main_proc|is_(?:leader|primary|chief|last_)|process_index|should_save)|_first\("
+    rf"|@[\w.]*(?:{'|'.join(RANK_DECORATORS)})"
 )
 _TESTS_OWN_DATA = ("isnan(", "isfinite(", "isinf(", "numel() ==", ".any():", ".sum() ==", "continue\n", "time()")
 _TESTS_FILE = ("exists(", "isfile(")
@@ -84,8 +85,7 @@ def can_matter(text: str) -> bool:
         or (has((*_RANKS, "dist.", "accelerator.")) and has_collective(text) and may_part_ranks(text))
         or (tests_rank(text) and "save" in text)
         or ("lightning" in text and has(("num_nodes=", "devices=")))
-        or "rank_zero_only\n" in text
-        or ("DistributedDataParallel" in text and "DataLoader(" in text)
+        or ("DataLoader(" in text and has(("DistributedDataParallel", ".prepare(")))
         or ("parse_args(" in text and has(("--local_rank", "deepspeed")))
         or ("cuda" in text and (has(_CHILDREN) or ("num_workers" in text and has(_LOADER_WORK))))
         or ("__main__" in text and has(("set_device", "DistributedDataParallel", "barrier(", "all_reduce(")))

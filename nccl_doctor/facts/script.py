@@ -366,6 +366,8 @@ class WholeLoader:
     via_at: Snippet | None = None
     wrap_at: Snippet | None = None
     is_for_evaluation: bool = False
+    needs_prepare: bool = False
+    """Accelerate would divide it, if it were given it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -140,7 +140,9 @@ class Collective(Event):
 
 @dataclass(eq=False)
 class Milestone(Event):
-    kind: Literal["child", "new-group", "destroy", "file-write", "data-parallel", "current-device"] = "child"
+    kind: Literal["child", "new-group", "destroy", "file-write", "data-parallel", "prepared", "current-device"] = (
+        "child"
+    )
 
 
 @dataclass(eq=False)

@@ -7,6 +7,11 @@ action: fix-code
 effect: slows-job
 evidence: [loader.at, loader.via_at, loader.wrap_at]
 cases:
+  - when: loader.needs_prepare
+    message: This loader is not given to accelerator.prepare, so each rank trains on the whole data set.
+    fix:
+      - text: Prepare it with the model.
+        code: model, optimizer, loader = accelerator.prepare(model, optimizer, loader)
   - when: loader.is_for_evaluation
     confidence: possible
     message: >-
@@ -20,6 +25,13 @@ cases:
       Nothing divides this loader among the ranks, so each trains on the whole data set. More GPUs will not make an epoch
       shorter.
 examples:
+  - files:
+      train.py: |
+        import accelerate, torch
+        model = accelerate.Accelerator().prepare(model)
+        fit(model, torch.utils.data.DataLoader(rows, shuffle=True))
+    expect: risk
+    advises: Prepare it
   - files:
       train.py: |
         import torch

@@ -124,9 +124,10 @@ def _is_worth_following(function: Function, helpers: list[str], getters: list[st
         return True
     if "DataLoader(" in code and ("DistributedDataParallel(" in code or "DDP(" in code):
         return True
-    if names_rank(code) and _call_of(function).endswith(("device(", "device_id(")):
+    if names_rank(code) and _call_of(function).endswith("_device("):
         return True
-    if picks_device(code) and (names_rank(code) or any(getter in code for getter in getters)):
+    may_have_rank = function.owner is not None and "self." in code and names_rank(function.scope.source.text)
+    if picks_device(code) and (may_have_rank or names_rank(code) or any(getter in code for getter in getters)):
         return True
     body = code.partition("\n")[2]
     communicates = has_collective(code) or any(helper in body for helper in helpers)

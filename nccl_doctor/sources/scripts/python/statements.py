@@ -64,7 +64,7 @@ def _return(state: State, node: ast.Return) -> str:
     value = state.value(node.value) if node.value else None
     if node.value:
         devices.remember_name(state, value, node.value)
-        if state.frame.function and getattr(state.frame.function.node, "name", "").endswith(("device", "device_id")):
+        if state.frame.function and getattr(state.frame.function.node, "name", "").endswith("_device"):
             devices.mention(state, value, state.site(node.value))
     state.frame.returns.append((state.path, value))
     return "return"

@@ -15,7 +15,7 @@ from nccl_doctor.sources.scripts.trace import Collective, LoaderMade, Milestone
 def whole_loaders(layout: Layout) -> Iterator[WholeLoader]:
     events = layout.process.events
     loaders = [event for event in events if isinstance(event, LoaderMade)]
-    wrap = next((event for event in events if isinstance(event, Milestone) and event.kind == "data-parallel"), None)
+    wrap = next((e for e in events if isinstance(e, Milestone) and e.kind in ("data-parallel", "prepared")), None)
     if wrap is None or not loaders or layout.per_node == layout.nodes == 1:
         return
 
@@ -25,6 +25,7 @@ def whole_loaders(layout: Layout) -> Iterator[WholeLoader]:
     has_sampler = any(loader.is_distributed for loader in loaders)
     for loader in loaders:
         is_used = is_for_all(loader.path) and any(map(is_for_all, loader.used))
+        is_used = is_used and (loader.shuffles or wrap.kind != "prepared")
         # Beside a distributed loader, another that shuffles is mostly its stand-in for a run on one GPU.
         if loader.gives_all and is_used and not (has_sampler and loader.shuffles):
             yield WholeLoader(
@@ -32,6 +33,7 @@ def whole_loaders(layout: Layout) -> Iterator[WholeLoader]:
                 snippet(loader.via, "the loader is made through this call"),
                 wrap.site.snippet("the ranks train one model"),
                 is_for_evaluation=has_sampler or (not loader.shuffles and loader is not loaders[0]),
+                needs_prepare=wrap.kind == "prepared",
             )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from nccl_doctor.domain.keywords import names_rank
 from nccl_doctor.sources.scripts.conditions import guarded
 from nccl_doctor.sources.scripts.python import calls, containers, objects, taints
 from nccl_doctor.sources.scripts.python.libraries import environment
@@ -161,9 +162,11 @@ def _namespace(state: State, call: Call) -> Value:
     return namespace
 
 
-@models("dataclasses.field")
+@models("dataclasses.field", "pydantic.Field", "attrs.field")
 def _field(state: State, call: Call) -> Value:
-    return call.kwargs["default"] if "default" in call.kwargs else Unknown()
+    if isinstance(factory := call.kwargs.get("default_factory"), Function) and names_rank(factory.code):
+        return calls.invoke(state, factory, [], {}, call)
+    return call.kwargs["default"] if "default" in call.kwargs and call.name == "dataclasses.field" else Unknown()
 
 
 @models("typing.cast")

@@ -44,8 +44,10 @@ def _collective(state: State, call: Call) -> Value:
         if "object" in name:  # Only a group with no CPU side sends objects through the GPU.
             if "device" not in call.kwargs and backend == "nccl" and (used := devices.use(state, "cuda", call, None)):
                 used.communicates_at = call.site
-        elif isinstance(tensor := call.get(row.op == "all_gather", "tensor"), Unknown):
-            event.cpu_tensor = tensor.attributes.get("made on the CPU")
+        else:
+            tensors = (tensor for argument in call.arguments for tensor in getattr(argument, "items", [argument]))
+            sites = (tensor.attributes.get("made on the CPU") for tensor in tensors if isinstance(tensor, Unknown))
+            event.cpu_tensor = next(filter(None, sites), None)
         for argument in call.arguments:
             _communicates(call, argument)
     for argument in call.arguments:

@@ -325,4 +325,5 @@ def run(state: State, module: Unknown, call: Call) -> Value:
     for argument in call.args:
         if isinstance(argument, Items):
             forget(argument)
-    return Unknown(placement=placement)
+    is_replica = module.kind in ("ddp", "fsdp", "sharded")
+    return Unknown(placement=placement, taint=Taint.DATA if is_replica else Taint.NONE)

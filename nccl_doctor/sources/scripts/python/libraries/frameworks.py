@@ -14,6 +14,7 @@ from nccl_doctor.sources.scripts.python.libraries import collectives, devices
 from nccl_doctor.sources.scripts.python.objects import Call, External, Instance, Items, Model, Pending, elements
 from nccl_doctor.sources.scripts.python.state import State
 from nccl_doctor.sources.scripts.terms import PER_NODE, RANK, UNDECIDED, WORKER, WORLD, Taint, Term, Unknown, Value
+from nccl_doctor.sources.scripts.trace import Milestone
 
 _BY_OWN_NAME = {name: framework for framework in FRAMEWORKS.values() for name in framework.own_names}
 _VARIABLES = {name for framework in FRAMEWORKS.values() for name in framework.variables}
@@ -133,6 +134,8 @@ def _call(state: State, framework: Framework, name: str, call: Call, is_guess: b
     if not (row and row.is_everyday):
         _adopt(state, framework)
     if name in framework.shards_data:
+        if name == "prepare":  # It divides only the loaders that it is given.
+            state.note(Milestone(call.site, kind="prepared"))
         for argument in call.arguments:
             if isinstance(argument, Model):
                 argument.shard()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from nccl_doctor.domain.customs import INDEXED_DATA_SETS
 from nccl_doctor.sources.scripts.python import calls
 from nccl_doctor.sources.scripts.python.libraries import devices
 from nccl_doctor.sources.scripts.python.libraries.children import Birth
@@ -26,6 +27,7 @@ class _Loader(Model):
         dataset, shuffles = state.pick(call.get(0, "dataset")), call.get(2, "shuffle")
         # Only a data set with an index takes these options. One that is iterated may divide itself among the ranks.
         has_index = sampler is not None or shuffles is not None or isinstance(dataset, Instance)
+        has_index = has_index or getattr(dataset, "name", "").startswith(INDEXED_DATA_SETS)
         self.event = event = state.note(LoaderMade(call.site, via=state.callers[-1][0] if state.callers else None))
         event.gives_all = has_index and _ignores_ranks(sampler) and not _knows_ranks(dataset, "__iter__")
         event.is_distributed = any("Distributed" in getattr(part, "name", "") for part in parts(sampler))
