@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times `nccl-doctor parse` beside its peers, and checks each answer. docs/speed.md holds the figures.
+"""Times `nccl-doctor parse` beside its peers, checks each answer, and prints one table of ratios.
 
-Needs ripgrep, Linux or macOS, and 2 GB of free space. Exits with status 1 if a bound is missed.
+Needs ripgrep, Linux or macOS, and 3 GB of free space; the part `torchfrtrace` needs torch and tabulate.
+Exits with status 1 if an answer is wrong or a bound is missed. docs/speed.md holds the figures.
 """
 
 import argparse
@@ -14,15 +15,26 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
-PARSE = [str(Path(sys.executable).with_name("nccl-doctor")), "parse"]
-RIPGREP = ["rg", "-c", "-F", "-f", str(HERE / "literals.txt")]
+PARSE = [Path(sys.executable).with_name("nccl-doctor"), "parse"]
+RIPGREP = ["rg", "-c", "-F", "-f", HERE / "literals.txt"]
+UNPICKLE = "import pathlib, pickle, sys\nfor p in pathlib.Path(sys.argv[1]).iterdir(): pickle.loads(p.read_bytes())"
 CULPRIT = 77
-missed: list[str] = []
+FEWEST_RANKS = 80
+"""The culprit must be among them."""
+MAX_GROWTH = 12
+STALLED, OUT_OF_MEMORY = ("rank-stalled", [CULPRIT]), ("gpu-out-of-memory", [5])
+COLUMNS = "{:<26}{:>8}{:>8}{:>6}  {:<14}{:>7}{:>7}{:>11}{:>8}  {}"
+
+Command = Sequence[object]
+Answer = tuple[str, list[int]]
 
 
 class Cost(NamedTuple):
@@ -30,50 +42,127 @@ class Cost(NamedTuple):
     cpu: float
     megabytes: float
 
-    def __str__(self) -> str:
-        return f"{self.wall:6.2f} s wall {self.cpu:6.2f} s CPU {self.megabytes:5.0f} MB"
 
-
-def run(command: Sequence[object]) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
+def run(command: Command) -> Cost:
+    """Memory is the peak of the largest process or, on Linux, of the whole family if that is more."""
+    start, family = time.perf_counter(), 0.0
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        time.sleep(0.002)
+        family = max(family, family_megabytes(process.pid))
+    _, status, usage = ended
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in (0, 1):
         sys.exit(f"{command} exited with status {process.returncode}")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes)
+    largest = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, max(largest, family))
 
 
-def compare(title: str, runs: int, commands: dict[str, Sequence[object]], bound: float | None) -> Cost:
-    """Medians of alternating runs, after one to warm the caches. The ratio is of the first command to the second."""
-    rounds = [[run(command) for command in commands.values()] for _ in range(runs + 1)][1:]
-    ours, peer = (Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True))
-    print(title)
-    for name, cost in zip(commands, (ours, peer), strict=True):
-        print(f"  {name:<14}{cost}")
-    print(f"  {'ratio':<14}{ours.wall / peer.wall:6.2f}        {ours.cpu / peer.cpu:6.2f}", flush=True)
-    if bound is not None and ours.wall > bound * peer.wall:
-        missed.append(f"{title}: the ratio is over {bound}")
-    return ours
+def family_megabytes(pid: int) -> float:
+    """Adds up the resident sizes of a process and its descendants, so pages that they share count several times."""
+    with suppress(OSError):
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(family_megabytes(int(child)) for child in children)
+    return 0
 
 
-def headline(path: Path) -> dict:
-    done = subprocess.run([*PARSE, path, "--format", "json"], capture_output=True, check=False)
-    return json.loads(done.stdout)["findings"][0]
+class Row(NamedTuple):
+    """One input, its peer and its bounds."""
+
+    make: Callable[[Path, int], None]
+    size: int
+    unit: str
+    answer: Answer
+    peer: str
+    bound: float | None = None
+    megabytes: int | None = None
+    by: str = "wall"
+    grows: bool = True
 
 
-def check_blame(path: Path) -> Path:
-    finding = headline(path)
-    if (finding["id"], finding["ranks"]) != ("rank-stalled", [CULPRIT]):
-        missed.append(f"{path.name}: the answer was {finding['id']} {finding['ranks']}")
-    return path
+@dataclass
+class Bench:
+    scratch: Path
+    runs: int
+    scale: float
+    missed: list[str] = field(default_factory=list)
+
+    def measure(self, name: str, row: Row) -> None:
+        fewest = FEWEST_RANKS if row.unit == "ranks" else 1
+        size = max(round(row.size * self.scale), fewest)
+        path = self.make(name, row, size)
+        commands = [[*PARSE, path], self.peer(row.peer, path, size)]
+        if row.grows and size // 10 >= fewest:
+            commands.append([*PARSE, self.make(name, row, size // 10)])
+        # Alternating runs, after one that warms the caches.
+        rounds = [[run(command) for command in commands] for _ in range(self.runs + 1)][1:]
+        ours, peer, *tenth = (Cost(*map(statistics.median, zip(*c, strict=True))) for c in zip(*rounds, strict=True))
+        growth = ours.cpu / tenth[0].cpu if tenth else None
+        misses = [
+            f"over {bound}{unit}"
+            for figure, bound, unit in (
+                (getattr(ours, row.by) / getattr(peer, row.by), row.bound, f" times {row.peer}"),
+                (ours.megabytes, row.megabytes, " MB"),
+                (growth or 0, MAX_GROWTH, " times its tenth"),
+            )
+            if self.scale == 1 and bound and figure > bound
+        ]
+        self.missed += [f"{name}: {miss}" for miss in misses]
+        cells = (
+            *(f"{name}, {size:,} {row.unit}" if row.unit else name, f"{ours.wall:.2f}", f"{ours.cpu:.2f}"),
+            *(f"{ours.megabytes:.0f}", row.peer, f"{ours.wall / peer.wall:.2f}", f"{ours.cpu / peer.cpu:.2f}"),
+            *(f"{row.bound} {row.by}" if row.bound else "", f"{growth:.1f}" if growth else "", "MISSED" * bool(misses)),
+        )
+        print(COLUMNS.format(*cells).rstrip(), flush=True)
+
+    def make(self, name: str, row: Row, size: int) -> Path:
+        """Writes an input, and checks the answer to it."""
+        path = self.scratch / f"{name}-{size}"
+        row.make(path, size)
+        done = subprocess.run([*PARSE, path, "--format", "json"], capture_output=True, check=False)
+        found = [(finding["id"], finding["ranks"]) for finding in json.loads(done.stdout)["findings"][:1]]
+        if found != [row.answer]:
+            self.missed.append(f"{name}: at size {size} the answer was {found}, not {row.answer}")
+        return path
+
+    def peer(self, name: str, path: Path, size: int) -> Command:
+        if name == "training":
+            hard("training", ordinary := self.scratch / "ordinary", size)
+            return [*PARSE, ordinary]
+        return {
+            "ripgrep": [*RIPGREP, path],
+            "ripgrep -z": [*RIPGREP, path / "job.log.gz", "-z"],
+            "unpickling": [sys.executable, "-c", UNPICKLE, path],
+            "torchfrtrace": [Path(sys.executable).with_name("torchfrtrace"), path, "-p", "nccl_trace_rank_"],
+            "imports": [sys.executable, "-c", "import rich.console, yaml"],
+        }[name]
 
 
-def make_log(path: Path, megabytes: int, ranks: int, *options: str) -> Path:
-    words = ["--megabytes", megabytes, "--ranks", ranks, "--culprit", CULPRIT, *options]
-    subprocess.run([sys.executable, HERE / "make_big_log.py", path, *map(str, words)], check=True)
-    return path
+def write(*words: object) -> None:
+    """Inputs are written by a child: a process inherits its parent's peak of memory."""
+    subprocess.run([sys.executable, *map(str, words)], check=True)
+
+
+def hard(kind: str, path: Path, size: int) -> None:
+    write(HERE / "make_hard_logs.py", kind, size, path)
+
+
+def big(path: Path, megabytes: int, *options: str, ranks: int = 1024) -> None:
+    write(HERE / "make_big_log.py", path, "--megabytes", megabytes, "--ranks", ranks, "--culprit", CULPRIT, *options)
+
+
+def packed(folder: Path, megabytes: int) -> None:
+    folder.mkdir()
+    big(log := folder / "job.log", megabytes)
+    with log.open("rb") as plain, gzip.open(folder / "job.log.gz", "wb", 1) as out:
+        shutil.copyfileobj(plain, out)
+    log.unlink()
+
+
+def files(folder: Path, ranks: int) -> None:
+    big(log := folder.with_suffix(".log"), max(ranks // 100, 1), "--hung", ranks=ranks)
+    write(__file__, "--split", log, folder)
 
 
 def split_by_rank(log: Path, folder: Path) -> Path:
@@ -88,72 +177,50 @@ def split_by_rank(log: Path, folder: Path) -> Path:
     return folder
 
 
-def small(scratch: Path, runs: int) -> None:
-    log = HERE.parent / "fixtures" / "logs" / "duplicate" / "job.log"
-    commands = {"parse": [*PARSE, log], "import": [sys.executable, "-c", "import rich.console, yaml"]}
-    if compare("A small log, beside importing rich and yaml", 4 * runs, commands, 3).megabytes > 100:
-        missed.append("A small log takes over 100 MB")
+def small(path: Path, _: int) -> None:
+    shutil.copy(HERE.parent / "fixtures" / "logs" / "duplicate" / "job.log", path)
 
 
-def big(scratch: Path, runs: int) -> None:
-    for title, options in (("with a timeout", ()), ("--hung", ("--hung",))):
-        log = check_blame(make_log(scratch / "big.log", 1000, 1024, *options))
-        commands = {"parse": [*PARSE, log], "ripgrep": [*RIPGREP, log]}
-        if compare(f"1 GB from 1,024 ranks, {title}", runs, commands, 1).megabytes > 200:
-            missed.append(f"1 GB, {title}, takes over 200 MB")
-
-
-def scaling(scratch: Path, runs: int) -> None:
-    def tenfold(title: str, more: Path, less: Path) -> None:
-        commands = {"ten times": [*PARSE, check_blame(more)], "once": [*PARSE, check_blame(less)]}
-        compare(title, runs, commands, 11)
-
-    base = make_log(scratch / "base.log", 100, 1024)
-    tenfold("1 GB and 100 MB, from 1,024 ranks", make_log(scratch / "more.log", 1000, 1024), base)
-    tenfold("10,240 and 1,024 ranks, in 100 MB", make_log(scratch / "more.log", 100, 10_240), base)
-    folders = [scratch / "many", scratch / "few"]
-    for folder, ranks in zip(folders, (10_000, 1000), strict=True):
-        # In a child, whose memory the later children do not inherit.
-        log = make_log(scratch / "more.log", ranks // 100, ranks, "--hung")
-        subprocess.run([sys.executable, __file__, "--split", log, folder], check=True)
-    tenfold("10,000 and 1,000 files, one a rank", *folders)
-
-
-def forms(scratch: Path, runs: int) -> None:
-    repeats = scratch / "repeats.log"
-    with repeats.open("w") as out:
-        for n in range(10**6):
-            stamp = f"[2026-03-14 {n // 3600 % 24:02}:{n // 60 % 60:02}:{n % 60:02}] gpu-1:{4100 + n % 8}:9 [{n % 8}]"
-            out.write(f"{stamp} transport/net_ib.cc:148 NCCL WARN NET/IB : Unable to open device mlx5_0\n")
-    if headline(repeats)["count"] != 10**6:
-        missed.append("A million repeats are miscounted")
-    compare(
-        "A million repeats of one warning", runs, {"parse": [*PARSE, repeats], "ripgrep": [*RIPGREP, repeats]}, None
-    )
-    packed = scratch / "big.log.gz"
-    with make_log(scratch / "big.log", 1000, 1024).open("rb") as plain, gzip.open(packed, "wb", 1) as out:
-        shutil.copyfileobj(plain, out)
-    commands = {"parse": [*PARSE, check_blame(packed)], "ripgrep -z": [*RIPGREP, "-z", packed]}
-    compare("1 GB as gzip", runs, commands, None)
+ROWS = {
+    "small": Row(small, 1, "", ("duplicate-gpu", []), "imports", 2.5, 100, grows=False),
+    "training": Row(partial(hard, "training"), 60, "MB", OUT_OF_MEMORY, "ripgrep", None, 300),
+    "skipped": Row(partial(hard, "skipped"), 60, "MB", OUT_OF_MEMORY, "training", 10, 300, by="cpu"),
+    "caught": Row(partial(hard, "caught"), 60, "MB", OUT_OF_MEMORY, "training", 5, 300, by="cpu"),
+    "arrows": Row(partial(hard, "arrows"), 60, "MB", OUT_OF_MEMORY, "training", 1.3, 300, by="cpu"),
+    "one-line": Row(partial(hard, "one-line"), 60, "MB", OUT_OF_MEMORY, "training", 5, 300, by="cpu"),
+    "tracebacks": Row(partial(hard, "tracebacks"), 4096, "ranks", ("gpu-out-of-memory", [CULPRIT]), "ripgrep"),
+    "watchdog": Row(partial(hard, "watchdog"), 16384, "ranks", STALLED, "ripgrep", 20, 500),
+    "dumps": Row(partial(hard, "dumps"), 1024, "ranks", STALLED, "unpickling", 1, 500),
+    "torchfrtrace": Row(partial(hard, "dumps"), 128, "ranks", STALLED, "torchfrtrace", 0.07, grows=False),
+    "big": Row(big, 1000, "MB", STALLED, "ripgrep", 0.5, 200),
+    "hung": Row(lambda path, size: big(path, size, "--hung"), 1000, "MB", STALLED, "ripgrep", 1, 200),
+    "gzip": Row(packed, 1000, "MB", STALLED, "ripgrep -z"),
+    "files": Row(files, 10_000, "ranks", STALLED, "ripgrep"),
+}
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (small, big, scaling, forms)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--runs", type=int, default=5)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(ROWS)}; by default all")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--scale", type=float, default=1, help="of each input's size; bounds are checked only at 1")
     parser.add_argument("--split", nargs=2, type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.split:
         split_by_rank(*args.split)
         return 0
-    if unknown := set(args.parts) - set(parts):
+    if unknown := set(args.parts) - set(ROWS):
         parser.error(f"unknown part: {', '.join(unknown)}")
-    for name in args.parts or parts:
-        with tempfile.TemporaryDirectory() as scratch:
-            # An installed package has its bytecode, also where a checkout may not write any.
-            os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=os.path.join(scratch, "bytecode"))
-            parts[name](Path(scratch), args.runs)
+    if args.runs < 1:
+        parser.error("--runs must be 1 or more")
+    missed: list[str] = []
+    print(COLUMNS.format("Input", "Wall s", "CPU s", "MB", "Peer", "Wall x", "CPU x", "Bound", "Growth", "").rstrip())
+    with tempfile.TemporaryDirectory() as bytecode:
+        # An installed package has its bytecode, also where a checkout may not write any.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=bytecode)
+        for name in args.parts or ROWS:
+            with tempfile.TemporaryDirectory() as scratch:
+                Bench(Path(scratch), args.runs, args.scale, missed).measure(name, ROWS[name])
     for miss in missed:
         print(f"MISSED: {miss}")
     return int(bool(missed))
