@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -45,17 +46,21 @@ class Cost(NamedTuple):
 
 def run(command: Command) -> Cost:
     """Memory is the peak of the largest process or, on Linux, of the whole family if that is more."""
-    start, family = time.perf_counter(), 0.0
+    start, family, ended = time.perf_counter(), [0.0], threading.Event()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        time.sleep(0.002)
-        family = max(family, family_megabytes(process.pid))
-    _, status, usage = ended
+
+    def sample() -> None:
+        while not ended.wait(0.05):
+            family.append(family_megabytes(process.pid))
+
+    threading.Thread(target=sample, daemon=True).start()
+    _, status, usage = os.wait4(process.pid, 0)
+    ended.set()
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in (0, 1):
         sys.exit(f"{command} exited with status {process.returncode}")
     largest = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, max(largest, family))
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, max(largest, *family))
 
 
 def family_megabytes(pid: int) -> float:

@@ -46,7 +46,7 @@ def _parse(inputs: list[Input], variant: int, judge_one_in: int = 1) -> None:
         if variant % judge_one_in == 0:
             diagnosis = diagnose(facts, RULES)
             render(diagnosis, FORMATS[variant % len(FORMATS)])
-            if bugs := [gap.why for gap in diagnosis.not_checked if "nccl-doctor failed" in gap.why]:
+            if bugs := [gap.why for gap in diagnosis.not_checked if "Please report" in gap.why]:
                 raise AssertionError(bugs[0])
 
 
