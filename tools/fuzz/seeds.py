@@ -106,7 +106,7 @@ def step_times() -> Iterator[bytes]:
     line = SourceLine("train.py", 7, "main")
     places = (Place("data", line), Place("collective", line), Place("other", line), Place("garbage"))
     loader = Loader(line, 2, "RandomSampler", 100, 7, (1, 2, 3), trains=True)
-    for folder in sorted((FIXTURES / "slow").iterdir()):
+    for folder in sorted({path.parent for path in FIXTURES.glob("slow/*/*trace_rank_*")})[:3]:
         ranks = []
         for rank, path in enumerate(sorted(folder.iterdir())):
             data = pickle.loads(lzma.decompress(path.read_bytes()))
