@@ -26,11 +26,13 @@ def end_line(segment: Segment) -> int | None:
         return said[-1]
     if last is None and _stage(segment):
         return None
-    for line in segment.tail:
+    after_work = [line for line in segment.tail if last and last.line <= (line.line or 0)]
+    for line in after_work if last else segment.tail[-_LAST_WORDS_LINES:]:
+        if "NCCL INFO" in line.text:  # NCCL does not speak of the job's work, and may have written thousands of files.
+            continue
         text = line.text.lower()
         is_final = endings.FINAL_WORDS.search(text) or (last and endings.BARE_DONE.search(text))
-        follows_work = last.line <= (line.line or 0) if last else line in segment.tail[-_LAST_WORDS_LINES:]
-        if is_final and follows_work and not endings.UNFINISHED.search(text):
+        if is_final and not endings.UNFINISHED.search(text):
             return line.line
     if last and segment.tail and endings.FULL_BAR.match(segment.tail[-1].text):
         return last.line
@@ -54,9 +56,9 @@ def mark_after_end(segment: Segment) -> None:
 
     An exception, a timeout or a kill at that point is a failure still, since it may have cost the final checkpoint.
     """
-    end = end_line(segment)
     troubles = [(message, found) for message, found in segment.transcript if _is_trouble(message, found)]
-    if end is None or not troubles or troubles[0][0].line < end:
+    end = end_line(segment) if troubles else None
+    if end is None or troubles[0][0].line < end:
         return
     if any("async exception" not in message.text for message, _ in segment.transcript.find(lines.WORK)):
         return
