@@ -1,6 +1,7 @@
 """`nccl-doctor check`."""
 
 import argparse
+import gc
 import os
 import sys
 
@@ -34,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     rules = load_rules(args.rules, ignore=args.ignore)
+    gc.freeze()  # The rules stay, so no collection need walk them again.
+    gc.set_threshold(2_000_000, 5, 5)
     try:
         facts = read_facts(args.paths)
     except DoctorError as error:

@@ -81,9 +81,9 @@ def can_matter(text: str) -> bool:
         has(_GROUPS)
         or (has(_ENVIRONMENT) and has(_PREFIXES))
         or "\nCUDA_VISIBLE_DEVICES" in text
-        or (has(_RANKS) and names_rank(text) and picks_device(text))
+        or (has(_RANKS) and picks_device(text) and names_rank(text))
         or (has((*_RANKS, "dist.", "accelerator.")) and has_collective(text) and may_part_ranks(text))
-        or (tests_rank(text) and "save" in text)
+        or ("save" in text and tests_rank(text))
         or ("lightning" in text and has(("num_nodes=", "devices=")))
         or ("DataLoader(" in text and has(("DistributedDataParallel", ".prepare(")))
         or ("parse_args(" in text and has(("--local_rank", "deepspeed")))

@@ -124,11 +124,12 @@ def _is_worth_following(function: Function, helpers: list[str], getters: list[st
         return True
     if "DataLoader(" in code and ("DistributedDataParallel(" in code or "DDP(" in code):
         return True
-    if names_rank(code) and _call_of(function).endswith("_device("):
+    if _call_of(function).endswith("_device(") and names_rank(code):
         return True
-    may_have_rank = function.owner is not None and "self." in code and names_rank(function.scope.source.text)
-    if picks_device(code) and (may_have_rank or names_rank(code) or any(getter in code for getter in getters)):
-        return True
+    if picks_device(code):  # A method may have the rank in an attribute of any name.
+        around = function.scope.source.text if function.owner and "self." in code else code
+        if names_rank(around) or any(getter in code for getter in getters):
+            return True
     body = code.partition("\n")[2]
     communicates = has_collective(code) or any(helper in body for helper in helpers)
     if function.only_on is not True or tests_rank(code):
