@@ -29,12 +29,11 @@ def _places(call: UnevenCollective) -> set[str]:
 
 
 def agreeing(script: Script, hang: Hang | None) -> Script:
-    """The script without the suspect collectives that the job does not bear out. A stuck rank is no such sign."""
-    have_parted = hang and (hang.mismatch or hang.circular or hang.absent_finished)
-    lines = [location.at for location in hang.locations if location.waits] if hang and have_parted else []
-    lines += [hang.lone_call.at] if hang and hang.lone_call else []
-    seen = {line.place for line in lines if line}
-    return replace(script, uneven_collectives=tuple(call for call in script.uneven_collectives if _places(call) & seen))
+    """The script without the suspect collectives that the job does not bear out: all but the lone call."""
+    seen = hang.lone_call.at.place if hang and hang.lone_call and hang.lone_call.at else None
+    return replace(
+        script, uneven_collectives=tuple(call for call in script.uneven_collectives if seen in _places(call))
+    )
 
 
 def at_deferred_line(position: Position, processes: Processes) -> Position:
