@@ -123,7 +123,7 @@ cases:
       - when: is_leaving
         text: Do not call destroy_process_group in a `finally`. It can wait for the other ranks, so the traceback never shows.
   # The job's output went elsewhere, or the disk was full.
-  - for_each: watch in watches if watch.exit_status, process in watch.processes if process.rank is not None or not watch.ranks
+  - for_each: watch in watches if watch.exit_status, process in watch.ranks or watch.processes
     let:
       own: process.error
       # Ray prints a worker's exception from another process, without its rank.
