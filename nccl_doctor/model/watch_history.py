@@ -44,9 +44,11 @@ def watched_history(positions: Mapping[int, Position]) -> History:
 
 
 def _lowest_idle_counts(history: History, positions: Mapping[int, Position]) -> dict[str, int]:
+    """If every rank waits, the lowest of all: those that are ahead in different groups wait in different groups."""
     idle: dict[str, list[int]] = defaultdict(list)
+    all_wait = all(p.activity == "collective" and p.op not in POINT_TO_POINT for p in positions.values())
     for name, counts in history.issued.items():
-        idle[name] += [count for rank, count in counts.items() if not positions[rank].waits]
+        idle[name] += [count for rank, count in counts.items() if all_wait or not positions[rank].waits]
     return {name: min(counts) for name, counts in idle.items() if counts}
 
 
