@@ -54,9 +54,9 @@ def is_own_error(message: Message) -> bool:
 
 
 def last_error(job: Job) -> Evidence | None:
-    """The error line that stands just before the launcher's first word on a failure, if it is no exception."""
+    """The error line that stands just before the launcher's first word on a failure that nothing else accounts for."""
     reports = [end.evidence for end in job.exits if end.evidence and end.evidence.line]
-    if not reports:
+    if not reports or job.hang or any(process.ending == "exception" for process in job.processes):
         return None
     first = min(reports, key=lambda report: report.line or 0)
     near = range((first.line or 0) - _NEAR_LINES, first.line or 0)

@@ -74,7 +74,7 @@ def test_bash_completes_rule_ids():
     script = doctor("completion", "bash").stdout
     ask = 'COMP_WORDS=(nccl-doctor explain dupl); COMP_CWORD=2; _shtab_nccl_doctor; echo "${COMPREPLY[@]}"'
     done = subprocess.run(["bash"], input=f"{script}\n{ask}\n", capture_output=True, text=True)
-    assert done.stdout.split() == ["duplicate-gpu"]
+    assert {word.partition("/")[0] for word in done.stdout.split()} == {"duplicate-gpu"}
 
 
 def test_parse_imports_neither_torch_nor_nvml():

@@ -66,6 +66,8 @@ def rewritten(case, form, seed):
 def check_form(form, case, seed, original, rules, folder):
     files, place = rewritten(case, form, seed)
     found, expected = summary(write(folder, files), rules), moved(original, place)
+    if form == "cut_last_line":  # It adds a line, so the log no longer stops where it did.
+        expected = [(what, places) for what, places in expected if what[0] != "hang-at-init"]
     if form == "word_wrapped":  # Where such a line ends can only be guessed, so evidence may be a line off.
         found, expected = [what for what, _ in found], [what for what, _ in expected]
     assert found == expected

@@ -25,6 +25,11 @@ class Tail:
 
     def __init__(self) -> None:
         self._blocks: deque[tuple[int, int, Callable[[], bytes]]] = deque()
+        self._lines: list[tuple[int, str]] | None = None
+
+    def end_with(self, lines: list[tuple[int, str]]) -> None:
+        """Takes the lines of a paste, as the job wrote them, in place of the last block's."""
+        self._lines = lines[-LAST_LINES:]
 
     def add(self, first_line: int, size: int, load: Callable[[], bytes]) -> None:
         self._blocks.append((first_line, size, load))
@@ -49,6 +54,8 @@ class Tail:
 
     def last_lines(self) -> list[tuple[int, str]]:
         """The last lines that are not blank, with their numbers. Of a line that is drawn again, the last drawing."""
+        if self._lines is not None:
+            return [(number, line.rstrip().rpartition("\r")[2]) for number, line in self._lines if line.strip()]
         if not self._blocks:
             return []
         first_line, _, load = self._blocks[-1]

@@ -1,5 +1,6 @@
 """Reads one log: a small or pasted one line by line, a large one by searching it."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -73,11 +74,17 @@ class TextReader:
         return collector.result(name, reversed(numbered))
 
     def _feed_all(self, collector: Collector, lines: Iterable[tuple[int, str]]) -> None:
-        numbered = [(number, _as_written(line)) for number, line in lines]
+        pasted = list(lines)
+        numbered = [(number, _as_written(line)) for number, line in pasted]
         wrapping = find_wrapping([line for _, line in numbered[:5000]], self._width)
         self._width = wrapping.width if wrapping else self._width
-        for number, line in _unwrapped(numbered, wrapping) if wrapping else numbered:
+        written = list(_unwrapped(numbered, wrapping)) if wrapping else numbered
+        for number, line in written:
             collector.feed(number, line)
+        # What follows the last block of code in a post is the poster's, not the job's.
+        fences = [number for number, line in pasted if line.lstrip("> ").startswith("```")]
+        end = fences[-1] if fences and len(fences) % 2 == 0 else math.inf
+        collector.tail.end_with([(number, line) for number, line in written if number < end])
 
     def _looks_pasted(self, stream: Stream) -> bool:
         """Such a text may spell a literal in a way that the search does not know."""
