@@ -4,6 +4,7 @@ import tempfile
 import typing
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from nccl_doctor.commands.parse import read_facts
@@ -55,6 +56,10 @@ def run_examples(rule: Rule, rule_sets: Sequence[RuleSet], files: Sequence[str])
     own = tuple(f"{file}:" for file in files)
     tested: dict[str, Sequence[Pattern | Case]] = {"pattern": rule.log, "clue": rule.clues, "case": rule.cases}
     tested = {name: [item for item in found if item.place.startswith(own)] for name, found in tested.items()}
+    if any(id(item) not in used for found in tested.values() for item in found):
+        # One of our rules may have claimed a line that the pack's example is about.
+        for rules, example in product(rule_sets[1:], examples):
+            _try(example, rule, rules, used)
     for name, found in tested.items():
         outcome.problems += [f"{item.place}: no example uses this {name}" for item in found if id(item) not in used]
     if any(tested.values()) and not any(example.table["expect"] == "silent" for example in examples):

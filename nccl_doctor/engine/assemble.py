@@ -12,8 +12,17 @@ from nccl_doctor.engine.validate import build_rule, rule_name
 from nccl_doctor.engine.yamlfile import Table, read_table
 
 
-def assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
-    broken: list[str] = []
+def add_packs(shipped: RuleSet, users: Sequence[Path]) -> RuleSet:
+    """Checks again only those shipped rules that the packs replace or extend, since checking all takes seconds."""
+    touched = {_id_of(rule_name(read_table(path))) for path in users}
+    files = [Path(file) for rule in shipped.rules if rule.id in touched for file in rule.files]
+    untouched = RuleSet(tuple(rule for rule in shipped.rules if rule.id not in touched), shipped.broken)
+    return assemble(files, users, untouched)
+
+
+def assemble(shipped: Sequence[Path], users: Sequence[Path], checked: RuleSet) -> RuleSet:
+    """Builds the rules in these files, and adds them to those that are already `checked`."""
+    broken = list(checked.broken)
     user_files = tuple(f"{path}:" for path in users)
 
     @contextmanager
@@ -40,26 +49,28 @@ def assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
         # A file that replaces a rule replaces its parts too.
         bases = {name: table for name, table in bases.items() if _id_of(name) not in defined} | defined
 
+    known = [*bases, *checked.names]
     for name, table in bases.items():
         with tolerating_shipped():
             if (rule_id := _id_of(name)) not in bases:
-                hint = suggestion(rule_id, bases)
+                hint = suggestion(rule_id, known)
                 raise RuleError(f"{table.places['id']}: there is no rule {rule_id!r} for this part{hint}")
     for name, tables in extensions.items():
         with tolerating_shipped():
             if name not in bases:
                 place = tables[0].places["extends"]
-                raise RuleError(f"{place}: there is no rule {name!r} to extend{suggestion(name, bases)}")
+                raise RuleError(f"{place}: there is no rule {name!r} to extend{suggestion(name, known)}")
 
-    rules = []
+    rules = list(checked.rules)
     for rule_id in sorted(name for name in bases if "/" not in name):
         names = [name for name in bases if name.startswith(f"{rule_id}/")]
         added = [table for name in (rule_id, *names) for table in extensions.get(name, ())]
         with tolerating_shipped():
             rules.append(build_rule(bases[rule_id], [bases[name] for name in names], added))
+    rules.sort(key=lambda rule: rule.id)
     for rule in rules:
         with tolerating_shipped():
-            _check_explains(rule, [*bases, *SYMPTOM_CLASSES])
+            _check_explains(rule, [*known, *SYMPTOM_CLASSES])
     with tolerating_shipped():
         _refuse_cycles(rules, user_files)
     return RuleSet(tuple(rules), tuple(broken))

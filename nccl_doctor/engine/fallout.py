@@ -31,6 +31,7 @@ def precedence(draft: Draft) -> tuple[Any, ...]:
         finding.attempt,
         math.inf if finding.time is None else finding.time,
         [(line.file, line.line or 0) for line in finding.evidence[:1]],
+        not draft.from_pack,  # A site's own rule for a line knows more than ours.
         finding.id,
     )
 

@@ -12,6 +12,7 @@ from nccl_doctor.engine.blame import blame, values
 from nccl_doctor.engine.expression import evaluate
 from nccl_doctor.engine.fields import derived_fields, read_field
 from nccl_doctor.engine.functions import as_list, rank_numbers
+from nccl_doctor.engine.load import SHIPPED
 from nccl_doctor.engine.match import Match
 from nccl_doctor.engine.rule import Case, Text
 from nccl_doctor.engine.template import PLACEHOLDER, UNKNOWN, fill, fill_command
@@ -50,6 +51,7 @@ class Draft:
     """A faulty host can cause it."""
     earlier_run: bool = False
     """It is about a run that a later one in the same file has replaced."""
+    from_pack: bool = False
 
     @property
     def observed(self) -> bool:
@@ -226,6 +228,7 @@ def _draft(group: list[Match]) -> Draft:
         incidental=only_messages and case.timed and all(m.survived or m.after_failure for m in messages),
         host_fault=host_fault,
         earlier_run=bool(job and job.earlier_run),
+        from_pack=not rule.files[0].startswith(str(SHIPPED)),
     )
 
 

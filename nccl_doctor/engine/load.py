@@ -73,9 +73,12 @@ def _cached(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
 
 
 def _assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
-    from nccl_doctor.engine.assemble import assemble  # It brings YAML and the checks, which the cache spares.
+    from nccl_doctor.engine.assemble import (  # It brings YAML and the checks, which the cache spares.
+        add_packs,
+        assemble,
+    )
 
-    return assemble(shipped, users)
+    return add_packs(_cached(shipped, ()), users) if users else assemble(shipped, (), RuleSet(()))
 
 
 def restore_rules(saved: dict[str, Any]) -> RuleSet:

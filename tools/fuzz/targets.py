@@ -21,6 +21,7 @@ from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.assemble import assemble
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
+from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.report.render import render
@@ -94,7 +95,7 @@ def _facts() -> Facts:
 
 def try_rule(data: bytes) -> None:
     with suppress(DoctorError):
-        render(diagnose(_facts(), assemble([], [_written("rule.yaml", data)])), "markdown")
+        render(diagnose(_facts(), assemble([], [_written("rule.yaml", data)], RuleSet(()))), "markdown")
 
 
 TARGETS = {
