@@ -6,7 +6,7 @@ from typing import Literal
 
 from nccl_doctor.domain.mask import Mask
 from nccl_doctor.domain.variables.values import Setting
-from nccl_doctor.facts.evidence import Evidence, Frame
+from nccl_doctor.facts.snippet import Snippet
 
 Language = Literal["python", "notebook", "shell", "manifest"]
 Loss = Literal["not-exported", "subshell", "other-command", "spaced", "python-variable", "unused-copy", "not-forwarded"]
@@ -23,39 +23,6 @@ class Ignore:
     """None: the whole file."""
     ids: tuple[str, ...] = ()
     """Empty: every rule."""
-
-
-@dataclass(frozen=True, slots=True)
-class Snippet:
-    """A line of source with one part of it marked. Rules build corrected code from `before` and `after`."""
-
-    evidence: Evidence = field(default_factory=Evidence)
-
-    @property
-    def code(self) -> str:
-        return self.evidence.text.strip()
-
-    @property
-    def before(self) -> str:
-        return self.evidence.text[: (self.evidence.column or 1) - 1].lstrip()
-
-    @property
-    def marked(self) -> str:
-        return self.evidence.text[(self.evidence.column or 1) - 1 : self._end]
-
-    @property
-    def after(self) -> str:
-        return self.evidence.text[self._end :].rstrip()
-
-    @property
-    def place(self) -> str:
-        if cell := re.search(r"\((cell \d+)\)$", self.evidence.note or ""):
-            return cell[1]
-        return Frame(self.evidence.file, self.evidence.line).place
-
-    @property
-    def _end(self) -> int:
-        return self.evidence.end_column - 1 if self.evidence.end_column else len(self.evidence.text)
 
 
 @dataclass(frozen=True, slots=True)

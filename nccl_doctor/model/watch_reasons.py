@@ -9,7 +9,8 @@ from nccl_doctor.domain.frameworks import DEFERRED_LOG, RAY_BARRIER, TORCH, TRAI
 from nccl_doctor.domain.inner_calls import inner_call
 from nccl_doctor.facts.evidence import Evidence, SourceLine
 from nccl_doctor.facts.hang import Hang, LoneCall, UnevenLoaders
-from nccl_doctor.facts.script import Script, Snippet, UnevenCollective
+from nccl_doctor.facts.script import Script, UnevenCollective
+from nccl_doctor.facts.snippet import Snippet
 from nccl_doctor.facts.watch import Loader, Position
 from nccl_doctor.model.watch_endings import Processes
 

@@ -11,7 +11,8 @@ from functools import cached_property
 
 from nccl_doctor.domain.launchers import is_manifest
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.facts.script import Ignore, Language, Snippet
+from nccl_doctor.facts.script import Ignore, Language
+from nccl_doctor.facts.snippet import Snippet
 from nccl_doctor.sources.encoding import decode
 
 MAX_SCRIPT_BYTES = 2 << 20

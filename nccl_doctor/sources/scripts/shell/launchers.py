@@ -10,7 +10,8 @@ from nccl_doctor.domain import launch_options
 from nccl_doctor.domain.customs import strategies_in
 from nccl_doctor.domain.frameworks import RANK_OPTIONS
 from nccl_doctor.domain.mask import read_mask
-from nccl_doctor.facts.script import DeviceChoice, RankArgument, ScriptLaunch, Snippet
+from nccl_doctor.facts.script import DeviceChoice, RankArgument, ScriptLaunch
+from nccl_doctor.facts.snippet import Snippet
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.ranks import TORCHRUN_VARIABLES, is_loopback
 from nccl_doctor.sources.scripts.shell.options import Options, read_options

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from nccl_doctor.facts.script import Snippet
+from nccl_doctor.facts.snippet import Snippet
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import may_run
 from nccl_doctor.sources.scripts.ranks import is_loopback
