@@ -34,6 +34,7 @@ def diagnose(facts: Facts, rules: RuleSet) -> Diagnosis:
 
 def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosis:
     drafts = draft_findings((match for match in matches if not rules.ignores(match.rule.id, match.case.part)), facts)
+    drafts = _without_refuted(drafts, facts, rules)
     drafts += [
         Draft(finding, host_fault=finding.action != "fix-code")
         for finding in facts.saved_findings
@@ -60,12 +61,21 @@ def conclude(matches: Sequence[Match], facts: Facts, rules: RuleSet) -> Diagnosi
         action=_action(verdict, findings),
         findings=findings,
         unexplained=unexplained,
-        not_checked=(*facts.not_checked, *broken, *left_out),
+        not_checked=(*sorted(facts.not_checked, key=lambda gap: not gap.is_partial_log), *broken, *left_out),
         next_steps=_next_steps(facts) if verdict == "inconclusive" else (),
         jobs=job_verdicts(findings, facts),
         suspect_hosts=suspect_hosts(drafts),
         facts=facts,
     )
+
+
+def _without_refuted(drafts: list[Draft], facts: Facts, rules: RuleSet) -> list[Draft]:
+    """Drops a mistake in the script of a watched job if the agent would have seen it happen, and did not."""
+    if not any(watch.checked_script and watch.ranks for watch in facts.watches):
+        return drafts
+    visible = {rule.id for rule in rules.rules if any(case.source == "watch" for case in rule.cases)}
+    unseen = visible - {draft.finding.id for draft in drafts if draft.observed}
+    return [draft for draft in drafts if not (draft.finding.source == "script" and draft.finding.id in unseen)]
 
 
 def _is_beside_the_point(draft: Draft, facts: Facts) -> bool:

@@ -133,7 +133,7 @@ def test_the_overview_has_one_line_a_job_whatever_its_name():
     names = [f"/a/very/long/path/{'deep/' * 12}slurm-{number}.out" for number in range(450)]
     jobs = tuple(JobVerdict(name, "failure", "rank-stalled", ranks=(3,), hosts=("n1",)) for name in names)
     lines = [line for line in render(Diagnosis("failure", jobs=jobs), "text").splitlines() if ".out" in line]
-    assert [re.search(r"slurm-(\d+)", line)[1] for line in lines] == [str(number) for number in range(450)]
+    assert [re.search(r"(\d+)\.out", line)[1] for line in lines] == [str(number) for number in range(450)]
     assert all("rank-stalled" in line and "rank 3 on n1" in line and len(line) <= 80 for line in lines)
 
 

@@ -6,7 +6,8 @@ import os
 import shlex
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from nccl_doctor.commands.run.hook import Hook, describe
 from nccl_doctor.commands.run.reporter import Reporter
@@ -36,6 +37,12 @@ _SCAN_DELAY, _SCAN_TIMEOUT = 30.0, 10.0
 _PEER_SECONDS, _CHECK_TIMEOUT = 5.0, 10.0
 
 
+def _without_secrets(command: Sequence[str]) -> str:
+    """The command for the report. Inline code, as after `python -c`, may hold anything, and is left out."""
+    words = ["..." if before == "-c" and not word.isdecimal() else word for before, word in pairwise(["", *command])]
+    return mask_secrets(encodable(shlex.join(words)))
+
+
 class Monitor:
     def __init__(self, session: Session, options: ReportOptions) -> None:
         self._session, self._reporter, self._folder = session, Reporter(session, options), session.folder
@@ -51,7 +58,7 @@ class Monitor:
         self._hung_at = self._saved_at = self._trimmed_at = 0.0
         self._saved: object = None
         self._announced = 0
-        self._command = mask_secrets(encodable(shlex.join(session.command)))
+        self._command = _without_secrets(session.command)
         self._checked = Facts()
         self._before_kill: tuple[WatchedProcess, ...] = ()
         """How they end after that is the doctor's doing."""
@@ -248,7 +255,7 @@ class Monitor:
                 self._folder.write(self._folder.facts_file, json.dumps(document).encode())
             except OSError as error:
                 why = f"It could not be written ({error.strerror}), so logs may be missing."
-                return facts + Facts(not_checked=(NotChecked("The run folder", why),))
+                return facts + Facts(not_checked=(NotChecked("The run folder", why, is_partial_log=True),))
         return facts
 
     def _watch(self) -> Watch:

@@ -81,7 +81,7 @@ class _Reader:
             elif names:
                 self._not_checked.append(NotChecked(f"{len(names)} {kind} files, such as {names[0]}", reasons[kind]))
         carry_over_new_year(self._logs)
-        not_checked = tuple(sorted(dict.fromkeys(self._not_checked), key=lambda gap: not gap.is_partial_log))
+        not_checked = tuple(dict.fromkeys(self._not_checked))
         return Reading(tuple(self._logs), tuple(self._documents), tuple(self._scripts), not_checked)
 
     def read_file(self, found: NamedStream) -> None:

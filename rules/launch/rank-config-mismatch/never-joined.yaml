@@ -14,7 +14,7 @@ why: >-
   each process takes itself for the whole job. One rank alone has a bus bandwidth of 0.
 fix:
   - text: Build nccl-tests with MPI, on every host.
-    command: make clean && make MPI=1 MPI_HOME=/path/to/mpi
+    command: make clean && make MPI=1 MPI_HOME=YOUR_MPI_FOLDER
   - text: Start it with the mpirun of that same MPI. Under Slurm, give srun the option --mpi=pmix.
     command: ldd build/all_reduce_perf | grep mpi; which mpirun
 examples:
