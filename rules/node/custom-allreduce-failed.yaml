@@ -7,8 +7,6 @@ exceptions: true
 log:
   kernel:
     - '(?:custom_all_reduce|quick_all_reduce)\w{0,10}\.(?:cuh?|hip|h):\d+ .(?P<error>[^'']{1,100})'
-    - '[Cc]ustom [Aa]ll.?[Rr]educe.{0,40}(?:failed|error)[: ]+(?P<error>.{1,100})'
-    - 'Error: .{0,200}(?:custom_all_reduce|allreduce_fusion)'
   tensorrt:
     - '\[TensorRT-LLM\].{0,200}(?P<error>peer access is not supported)'
     - '\[TensorRT-LLM\].{0,200}(?:cudaIpc\w+Handle|cudaDeviceEnablePeerAccess).{0,200}: (?P<error>[a-z ]{5,60})'
@@ -49,8 +47,6 @@ examples:
     expect: cause
     advises: Or keep it
   - log:
-      - "RuntimeError: trtllm_allreduce_fusion failed"
-      - "RuntimeError: Custom allreduce failed: invalid device context"
       - "[TensorRT-LLM][ERROR] CUDA runtime error in error: peer access is not supported between these two devices"
       - "RuntimeError: [TensorRT-LLM][ERROR] CUDA runtime error in cudaIpcOpenMemHandle(&p, h, f): invalid argument"
       - |
@@ -61,4 +57,6 @@ examples:
   - log:
       - "Failed: Cuda error custom_all_reduce.cuh:364 'out of memory'"
       - "WARNING 05-01 10:00:00 custom_all_reduce.py:145] Custom allreduce is disabled because it's not supported"
+      # SGLang falls back to NCCL after this.
+      - "[2025-05-01 10:00:00 TP0] Setup Custom allreduce failed with invalid argument. To silence this warning"
     expect: silent

@@ -8,7 +8,7 @@ log:
   - 'srun: error: Node failure on (?P<node>[\w.-]+)'
   - 'Killing job \d+ on failed node (?P<node>[\w.-]+)'
   - '\bNODE_FAIL +\d+:\d'
-  - 'TERM_(?:HOST|REMOVE_HUNG_JOB)\b|job killed: node \d+ \((?P<node>[\w.-]+)\)'
+  - 'TERM_REMOVE_HUNG_JOB\b|job killed: node \d+ \((?P<node>[\w.-]+)\)'
   - 'Node (?P<node>[\w.-]+) (?:status is now: NodeNotReady|which was running pod)'
   - 'marked dead because the detector has missed too many heartbeats'
 let:

@@ -8,7 +8,7 @@ effect: fails-job
 parts: [unknown-warning, last-error]
 log:
   result:
-    - '(?:NCCL|nccl\w{0,20}) (?:[eE]rror|failure|failed).{0,300}?(?P<result>unhandled (?:cuda|system) error|internal error|invalid usage|invalid argument)'
+    - '(?:NCCL|nccl\w{0,20}) (?:[eE]rror|failure|failed).{0,300}?(?P<result>unhandled (?:cuda|system) error|internal error|invalid usage|invalid argument|unknown result code)'
     - '(?P<result>nccl(?:UnhandledCuda|System|Internal)Error|ncclInvalid(?:Usage|Argument))'
     - '(?:Nccl error,|NCCL:) +(?P<result>unhandled (?:cuda|system) error|internal error|invalid usage|invalid argument)'
     - 'NCCL_ERROR_(?P<result>[A-Z_]+)'
@@ -88,6 +88,7 @@ examples:
     expect: fallout
   - log:
       - "RuntimeError: NCCL error in: ProcessGroupNCCL.cpp:825, unhandled system error, NCCL version 2.7.8"
+      - "Failed, NCCL error /src/allreducePlugin.cpp:183 'unknown result code'"
       - "ncclUnhandledCudaError: Call to CUDA function failed."
       - "OSError: (External)  Nccl error, unhandled cuda error"
       - "cupy_backends.cuda.libs.nccl.NcclError: NCCL_ERROR_INVALID_USAGE"

@@ -17,8 +17,19 @@ log:
   unknown:
     - 'CUDA unknown error - this may be due to'
     - 'cuInit.{0,30}CUDA_ERROR_UNKNOWN|Error 999: unknown error|Error 304: OS call failed'
+  mapping:
+    - 'cudaGetDeviceCount.{0,200}Error 205: mapping of buffer object failed'
 role: cause
 cases:
+  - when: log.kind == 'mapping' and not (log.survived or job.finished)
+    confidence: possible
+    message: >-
+      CUDA could not start (error 205), so torch has no GPU. This has been seen on GPUs shared through NVIDIA's MPS service.
+    fix:
+      - text: Look for nvidia-cuda-mps-server among the GPU's processes.
+        command: nvidia-smi
+      - text: If it is there and is yours, stop it. Otherwise ask its owner to restart it, or restart the machine.
+        command: echo quit | nvidia-cuda-mps-control
   - when: carried_on
     role: risk
     message: >-
@@ -58,6 +69,7 @@ examples:
       - 'Failed to initialize NVML: Unknown Error'
       - 'RuntimeError: CUDA unknown error - this may be due to an incorrectly set up environment'
       - 'RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 304: OS call failed or operation not supported on this OS'
+      - 'UserWarning: CUDA initialization: Unexpected error from cudaGetDeviceCount(). Error 205: mapping of buffer object failed'
     expect: cause
   - log:
       - "UserWarning: Can't initialize NVML"
