@@ -67,3 +67,11 @@ _STRATEGY_MARKS: dict[Strategy, str] = {
 def strategies_in(text: str) -> set[Strategy]:
     """The strategies that a set-up call or a launch command names."""
     return {strategy for strategy, mark in _STRATEGY_MARKS.items() if re.search(mark, text, re.IGNORECASE)}
+
+
+# Folders that hold no scripts of the project itself: by their name, or by a file in them.
+TOOL_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", ".tox", ".nox", ".venv", "venv", ".eggs", ".ipynb_checkpoints", "__pycache__"}
+    | {"node_modules", "site-packages", "dist-packages", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".pixi"}
+)
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")

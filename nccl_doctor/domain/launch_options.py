@@ -65,3 +65,5 @@ MPI_SWITCHES |= {
     "gloo",
     "mpi",
 }
+MPI_PAIRS = ("mca", "gmca", "genv", "env")
+"""These take two values."""

@@ -108,3 +108,10 @@ def _expand(entry: str) -> Iterator[str]:
     for first, last in re.findall(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", found[2]):
         for number in range(int(first), int(last or first) + 1):
             yield from (f"{found[1]}{number:0{len(first)}d}{rest}" for rest in _expand(found[3]))
+
+
+def is_loopback(host: object) -> bool:
+    """Whether the address leads every machine to itself."""
+    if not isinstance(host, str):
+        return False
+    return host.lower() in ("localhost", "::1", "[::1]", "0.0.0.0") or host.startswith("127.")

@@ -4,8 +4,6 @@ Both arms of a branch are interpreted on one state. A store made in an arm keeps
 under the arm's condition, and a load picks whichever the conditions then in force allow.
 """
 
-from __future__ import annotations
-
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.terms import UNDECIDED, Point, Term, Value
 

@@ -1,24 +1,17 @@
 """The scripts in a folder, less those that git ignores and those of installed environments."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from nccl_doctor.domain.customs import ENVIRONMENT_MARKS, TOOL_FOLDERS
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.script import Language
 from nccl_doctor.sources.scripts.source import language_of
 
-if TYPE_CHECKING:
-    _Patterns = tuple[tuple[str, list[Any]], ...]
+_Patterns = tuple[tuple[str, list[Any]], ...]
 
-_SKIPPED = frozenset(
-    {".git", ".hg", ".svn", ".tox", ".nox", ".venv", "venv", ".eggs", ".ipynb_checkpoints", "__pycache__"}
-    | {"node_modules", "site-packages", "dist-packages", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".pixi"}
-)
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _OTHER_SUFFIXES = ("", ".yaml", ".yml", ".job", ".sub", ".batch", ".sl", ".slrm", ".run", ".srun", ".zsh")
 
 
@@ -33,7 +26,7 @@ def find_scripts(folder: str, gaps: list[NotChecked]) -> Iterator[tuple[str, Lan
             gaps.append(NotChecked(here, f"{error.strerror}."))
             continue
         names, absolute = {entry.name for entry in entries}, os.path.abspath(here)
-        if here != folder and not names.isdisjoint(_ENVIRONMENT_MARKS):
+        if here != folder and not names.isdisjoint(ENVIRONMENT_MARKS):
             continue
         if ".git" in names:
             patterns = _load(absolute, ".git/info/exclude")
@@ -43,7 +36,7 @@ def find_scripts(folder: str, gaps: list[NotChecked]) -> Iterator[tuple[str, Lan
         for entry in entries:
             path, full = os.path.normpath(entry.path), os.path.join(absolute, entry.name)
             if entry.is_dir(follow_symlinks=False):
-                if entry.name not in _SKIPPED and not _is_ignored(full + "/", patterns):
+                if entry.name not in TOOL_FOLDERS and not _is_ignored(full + "/", patterns):
                     folders.append((path, patterns))
             elif (language := _language(path)) and not _is_ignored(full, patterns):
                 yield path, language

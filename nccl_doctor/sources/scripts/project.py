@@ -1,13 +1,12 @@
 """Checks one file at a time, together with the programs that it starts."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+from nccl_doctor.domain.idioms import may_name_device
 from nccl_doctor.domain.keywords import can_matter
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.script import Language, Script
@@ -121,7 +120,7 @@ class Project:
 
     def _run(self, program: Source, start: Start, trace: Trace, found: _Found, depth: int) -> bool | None:
         """Follows a program as it is started, and tells whether it uses NCCL."""
-        devices = tuple(word for word in start.arguments if is_constant(word) and _may_name_device(str(word)))
+        devices = tuple(word for word in start.arguments if is_constant(word) and may_name_device(str(word)))
         mask = start.env.get(MASK)
         way = (start.launcher, start.nodes, start.per_node, start.rank_option, start.gpus, str(mask), devices)
         ways = self._started[program]
@@ -165,7 +164,3 @@ class Project:
         except Refusal as refusal:
             self.gaps.append(NotChecked(path or name, str(refusal)))
             return None
-
-
-def _may_name_device(word: str) -> bool:
-    return "cuda" in word or word.rpartition("=")[2] in set("0123456789")

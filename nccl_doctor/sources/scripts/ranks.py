@@ -1,7 +1,5 @@
 """The variables through which launchers tell a process who it is."""
 
-from __future__ import annotations
-
 from nccl_doctor.domain import launchers
 from nccl_doctor.sources.scripts.terms import LOCAL, NODE, NODES, PER_NODE, RANK, WORLD, Term
 
@@ -10,10 +8,3 @@ TORCHRUN_VARIABLES = {name: _TERMS[quantity] for name, quantity in launchers.TOR
 SRUN_VARIABLES = {name: _TERMS[quantity] for name, quantity in launchers.SRUN.items()}
 MPIRUN_VARIABLES = {name: _TERMS[quantity] for name, quantity in launchers.MPIRUN.items()}
 RANK_VARIABLES: dict[str, Term] = {**TORCHRUN_VARIABLES, **SRUN_VARIABLES, **MPIRUN_VARIABLES}
-
-
-def is_loopback(host: object) -> bool:
-    """Whether the address leads every machine to itself."""
-    if not isinstance(host, str):
-        return False
-    return host.lower() in ("localhost", "::1", "[::1]", "0.0.0.0") or host.startswith("127.")

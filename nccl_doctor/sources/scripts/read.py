@@ -1,7 +1,5 @@
 """Files and folders in, facts out."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -123,17 +123,14 @@ def read_source(path: str, language: Language) -> Source:
     limit = MAX_NOTEBOOK_BYTES if language == "notebook" else MAX_SCRIPT_BYTES
     data = _read(path, limit + 1)
     if len(data) > limit:
-        raise Refusal(f"It is larger than {limit >> 20} MiB, the limit for a {_kind(language)}.")
+        kind = "notebook" if language == "notebook" else "script"
+        raise Refusal(f"It is larger than {limit >> 20} MiB, the limit for a {kind}.")
     text, _ = decode(data)
     if "\0" in text:
         raise Refusal("It holds NUL bytes, so it is not source code.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return Source(path, text, language)
-
-
-def _kind(language: Language) -> str:
-    return "notebook" if language == "notebook" else "script"
 
 
 def _read(path: str, size: int) -> bytes:

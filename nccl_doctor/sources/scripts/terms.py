@@ -4,8 +4,6 @@ A value is a Python constant, a `Term`, or an `Unknown`. Terms are built while a
 evaluated afterwards for sample ranks: that is how `rank % device_count()` turns out to be local.
 """
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping

@@ -1,12 +1,11 @@
 """Follows calls and attributes: into the script's own code, or to a model of a library."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from nccl_doctor.domain import customs
+from nccl_doctor.domain.idioms import RESPELLINGS, SHAPE
 from nccl_doctor.domain.keywords import has_collective
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import extend, narrow
@@ -19,13 +18,6 @@ from nccl_doctor.sources.scripts.trace import Collective
 
 MAX_CALL_DEPTH = 12
 MAX_CALLS_OF_ONE_FUNCTION = 40
-_SHAPE = ("shape", "ndim", "dtype", "device")
-_RESPELLINGS = (
-    ("torch.distributed.distributed_c10d.", "torch.distributed."),
-    ("torch.multiprocessing.spawn.", "multiprocessing."),
-    ("torch.multiprocessing.", "multiprocessing."),
-    ("torch.accelerator.", "torch.cuda."),
-)
 
 
 def attribute(state: State, owner: Value, name: str) -> Value:
@@ -44,7 +36,7 @@ def attribute(state: State, owner: Value, name: str) -> Value:
             return _bound(state, found, owner, owner.of)
         if (known := frameworks.attribute(state, owner, name)) is not None:
             return known
-        placement, taint = owner.placement if name == "module" else None, Taint.NONE if name in _SHAPE else owner.taint
+        placement, taint = owner.placement if name == "module" else None, Taint.NONE if name in SHAPE else owner.taint
         return owner.attributes.setdefault(name, Unknown(name, None, placement, taint))
     if isinstance(owner, Scope):
         return narrow(owner.names[name], state.path) if name in owner.names else imports.submodule(state, owner, name)
@@ -134,7 +126,7 @@ def call_value(state: State, target: Value, call: Call) -> Value:
 
 def _library(state: State, target: External, call: Call) -> Value:
     name = target.name
-    for written, meant in _RESPELLINGS:
+    for written, meant in RESPELLINGS:
         if name.startswith(written):
             name = meant + name.removeprefix(written)
     call.name = name

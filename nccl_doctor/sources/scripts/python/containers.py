@@ -1,7 +1,5 @@
 """The methods of strings, lists and dicts."""
 
-from __future__ import annotations
-
 import re
 import string
 

@@ -1,7 +1,5 @@
 """How a Python file is meant to be started, going by its comments and by the shell scripts beside it."""
 
-from __future__ import annotations
-
 import ast
 import glob
 import os
@@ -10,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from nccl_doctor.domain.frameworks import RANK_OPTIONS
+from nccl_doctor.domain.idioms import LAUNCH_WORDS, NUMBER_WORDS, ONE_NODE, SEVERAL_NODES
 from nccl_doctor.sources.scripts.python.modules import Library
 from nccl_doctor.sources.scripts.shell import follow_script, run_fragment
 from nccl_doctor.sources.scripts.source import Refusal, Site, Source, read_source
@@ -17,16 +16,6 @@ from nccl_doctor.sources.scripts.trace import Start, Trace
 
 MAX_DOCUMENTED_STARTS = 3
 MAX_NEIGHBOURS = 20
-_LAUNCH_WORDS = re.compile(
-    r"(?:\b[A-Z_]+=\S+ +){0,8}"
-    r"\b(?:torchrun|srun|mpirun|deepspeed|accelerate launch|python[\d.]* +(?:-u +)?-m +torch\.dist)"
-)
-_NUMBERS = {"two": 2, "three": 3, "four": 4, "six": 6, "eight": 8, "sixteen": 16}
-_SEVERAL_NODES = re.compile(
-    rf"(?i)\b(\d{{1,4}}|{'|'.join(_NUMBERS)})[- ](?:nodes?|machines|hosts|servers)\b"
-    rf"|\bmulti-?node\b|\bnnodes[= ](\d{{1,4}})"
-)
-_ONE_NODE = re.compile(r"(?i)\b(?:single|one|1)[- ](?:node|machine|host|server|workstation|box)\b(?! per)")
 
 
 def documented_starts(source: Source, library: Library, asks_neighbours: bool) -> list[Start]:
@@ -39,7 +28,7 @@ def documented_starts(source: Source, library: Library, asks_neighbours: bool) -
     if any(word in source.text for word in ("torchrun", "srun ", "mpirun ", "deepspeed ", " launch", "-m torch.")):
         for index, line in enumerate(source.lines):
             is_prose = index < docstring_end or line.lstrip().startswith("#")
-            if is_prose and (match := _LAUNCH_WORDS.search(line)) and not source.lines[index - 1].endswith("\\"):
+            if is_prose and (match := LAUNCH_WORDS.search(line)) and not source.lines[index - 1].endswith("\\"):
                 starts += _read_command(source, index, match.start())
     if asks_neighbours and not starts and "parse_args" in source.text:
         starts = _neighbours_starts(source)
@@ -84,14 +73,14 @@ def _means(start: Start, source: Source, command: str) -> bool:
 
 def _described_start(source: Source, header_end: int) -> Start:
     header = source.lines[:header_end]
-    if any(_ONE_NODE.search(line) for line in header):
+    if any(ONE_NODE.search(line) for line in header):
         return (
-            Start() if any(map(_SEVERAL_NODES.search, header)) else Start(nodes=1, multi_node=False, one_node_only=True)
+            Start() if any(map(SEVERAL_NODES.search, header)) else Start(nodes=1, multi_node=False, one_node_only=True)
         )
     for number, line in enumerate(header, 1):
-        if match := _SEVERAL_NODES.search(line):
+        if match := SEVERAL_NODES.search(line):
             count = (match[1] or match[2] or "").lower()
-            nodes = int(count) if count.isdecimal() else _NUMBERS.get(count)
+            nodes = int(count) if count.isdecimal() else NUMBER_WORDS.get(count)
             if nodes is None or nodes > 1:
                 return Start(site=Site(source, number, match.start(), match.end()), nodes=nodes, multi_node=True)
     return Start()

@@ -1,13 +1,12 @@
 """Evaluates expressions, and stores their values."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import re
 from collections.abc import Callable
 from typing import Any
 
+from nccl_doctor.domain.idioms import CUSTOMARY_IMPORTS
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import extend, guarded, holds
 from nccl_doctor.sources.scripts.python import calls, containers, objects, operators, taints
@@ -19,7 +18,6 @@ from nccl_doctor.sources.scripts.terms import RANK, UNDECIDED, WORKER, Taint, Te
 
 STARTS_CHILD = re.compile(r"\b(?:Process|Popen|fork)\(")
 MAX_UNROLLED = 16
-_CUSTOMARY = {"os": "os", "torch": "torch", "dist": "torch.distributed", "mp": "torch.multiprocessing"}
 
 
 def condition_of(state: State, node: ast.AST) -> Value:
@@ -46,7 +44,9 @@ def _name(state: State, node: ast.Name) -> Value:
     for module in state.frame.scope.top.stars:
         if (member := module.member(name)).name in HANDLERS or member == ENVIRON:
             return member
-    return objects.External(f"builtins.{name}" if hasattr(builtins, name) else _CUSTOMARY.get(name, f"unbound.{name}"))
+    return objects.External(
+        f"builtins.{name}" if hasattr(builtins, name) else CUSTOMARY_IMPORTS.get(name, f"unbound.{name}")
+    )
 
 
 @evaluates(ast.Attribute)

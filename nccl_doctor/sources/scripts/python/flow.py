@@ -1,12 +1,11 @@
 """Runs branches, loops, `with` and `try`. Both arms of an open branch are run, each under its condition."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from nccl_doctor.domain.idioms import AS_DEVICE, EVENS_OUT, WORTH_UNROLLING
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import Path, extend, holds
 from nccl_doctor.sources.scripts.python import calls, expressions
@@ -16,9 +15,6 @@ from nccl_doctor.sources.scripts.python.state import State, runs
 from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value
 from nccl_doctor.sources.scripts.trace import Collective, DeviceUse
 
-_WORTH_UNROLLING = re.compile(r"environ|putenv|subprocess|new_group|system\(|\.start\(|env\[")
-_AS_DEVICE = re.compile(r"""(?:\.cuda\(|cuda:\{|set_device\(|\.to\(|device=|cuda["'], ?)(\w+)[)},]""")
-_EVENS_OUT = re.compile(r"(?://|%) ?[\w.]*(?:world|num_proc)|pad|ceil\(|\.join\(\)|Join\(|join_uneven")
 _STORED = re.compile(r"\b([A-Za-z_]\w{0,60}) ?[-+*/|]?=(?!=)")
 
 
@@ -111,8 +107,8 @@ def _continue(state: State, node: ast.Continue) -> str:
 @runs(ast.For, ast.AsyncFor)
 def _for(state: State, node: ast.For | ast.AsyncFor) -> str | None:
     iterable, code, before = state.pick(state.value(node.iter)), state.text_of(node), state.fan_out
-    unroll = _WORTH_UNROLLING.search(code) is not None
-    over_devices = getattr(node.target, "id", None) in _AS_DEVICE.findall(code)
+    unroll = WORTH_UNROLLING.search(code) is not None
+    over_devices = getattr(node.target, "id", None) in AS_DEVICE.findall(code)
     items, exact, children = expressions.rounds(state, iterable, code, unroll or over_devices)
     if children is not None:
         state.fan_out = children
@@ -122,7 +118,7 @@ def _for(state: State, node: ast.For | ast.AsyncFor) -> str | None:
     ending = _loop(state, node, items, exact, code)
     state.fan_out = before
     length = iterable.length if isinstance(iterable, Items) else None
-    is_share = terms.taint_of(iterable) is Taint.STRIDE and not _EVENS_OUT.search(state.frame.scope.source.text)
+    is_share = terms.taint_of(iterable) is Taint.STRIDE and not EVENS_OUT.search(state.frame.scope.source.text)
     if terms.varies(length) or is_share:
         for event in state.process.events[known:]:
             if isinstance(event, Collective) and event.path == path and (not event.hidden or event.name == "backward"):

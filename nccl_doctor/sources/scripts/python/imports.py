@@ -1,7 +1,5 @@
 """Finds and runs the project's own modules."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """Parses Python files, once each, and finds the project's own modules."""
 
-from __future__ import annotations
-
 import ast
 import os
 import symtable
@@ -86,16 +84,13 @@ class Library:
     def _open(self, path: str | None) -> Source | None:
         try:
             source = self.source(path) if path else None
-            if source and (any(word in source.text for word in keywords.SETUP) or _only_imports(source)):
+            only_imports = source and source.path.endswith("__init__.py") and len(source.text) < 4000
+            if source and (only_imports or any(word in source.text for word in keywords.SETUP)):
                 self.tree(source)
                 return source
         except Refusal:  # It is named in its own turn, if it is among the files to check.
             pass
         return None
-
-
-def _only_imports(source: Source) -> bool:
-    return source.path.endswith("__init__.py") and len(source.text) < 4000
 
 
 def find_module(name: str, folder: str, search_upwards: bool = True) -> str | None:

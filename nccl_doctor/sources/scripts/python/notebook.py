@@ -1,12 +1,11 @@
 """A notebook's code cells, top to bottom, as one Python module in which magics are calls."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from nccl_doctor.domain.ipython import INTERPOLATED, as_python
 from nccl_doctor.sources.scripts.python.libraries import environment
 from nccl_doctor.sources.scripts.python.modules import parse
 from nccl_doctor.sources.scripts.python.objects import Call, frozen
@@ -15,10 +14,6 @@ from nccl_doctor.sources.scripts.shell import run_fragment
 from nccl_doctor.sources.scripts.source import MAX_SCRIPT_BYTES, TOO_DEEP, Refusal, Site, Source
 from nccl_doctor.sources.scripts.terms import UNDECIDED, Unknown, Value, concat
 from nccl_doctor.sources.scripts.trace import Milestone
-
-_MAGIC = re.compile(r"(\s*)(?:([A-Za-z_][\w, ]{0,80}=)\s*)?(?:!+(?!=)(.*)|%([A-Za-z_]\w*)\s*(.*))", re.DOTALL)
-_RUN_THEIR_BODY = ("time", "timeit", "capture", "prun")
-_INTERPOLATED = re.compile(r"(\{[^{}]*\}|\$\w+)")
 
 
 def read_notebook(file: Source) -> tuple[Source, list[str]]:
@@ -29,7 +24,7 @@ def read_notebook(file: Source) -> tuple[Source, list[str]]:
     gaps, offset, file_line = [], 0, 1
     for number, text in _cells(file.text):
         lines = text.split("\n")
-        rewritten = _rewrite(lines)
+        rewritten = as_python(lines)
         try:
             parse(Source(file.path, "\n".join(rewritten), "python"))
         except Refusal as refusal:
@@ -77,39 +72,9 @@ def _cells(text: str) -> Iterator[tuple[int, str]]:
             yield number, code.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _rewrite(lines: list[str]) -> list[str]:
-    """Line for line, so that places stay where they are."""
-    first = next((index for index, line in enumerate(lines) if line.strip()), 0)
-    if lines[first].startswith("%%"):
-        name, _, rest = lines[first][2:].partition(" ")
-        if name.strip() in _RUN_THEIR_BODY:
-            return [""] * (first + 1) + (_rewrite(lines[first + 1 :]) if lines[first + 1 :] else [])
-        call = f"__cell__({name.strip()!r}, {rest.strip()!r}, {len(lines) - first - 1})"
-        return [call if index == first else "" for index in range(len(lines))]
-    rewritten: list[str] = []
-    while len(rewritten) < len(lines):
-        start = end = len(rewritten)
-        if not _MAGIC.fullmatch(lines[start]):
-            rewritten.append(
-                "" if re.fullmatch(r"\?*[\w.]+\?+|\?+[\w.]+|pip install .*", lines[start]) else lines[start]
-            )
-            continue
-        while lines[end].endswith("\\") and end + 1 < len(lines):
-            end += 1
-        match = _MAGIC.fullmatch("\n".join(lines[start : end + 1]))
-        assert match is not None
-        indent, target, command, name, rest = match.groups()
-        if name in _RUN_THEIR_BODY and start == end:
-            call = re.sub(r"^(?:-\w\s*\d*\s+)*", "", rest) or "pass"
-        else:
-            call = f"__magic__({name or 'shell'!r}, {command if name is None else rest!r})"
-        rewritten += [f"{indent}{target or ''}{call}", *[""] * (end - start)]
-    return rewritten
-
-
 def _interpolate(state: State, text: str) -> Value:
     """IPython fills in `{name}` and `$name` from Python's variables, and leaves the rest to the shell."""
-    pieces: list[Value] = _INTERPOLATED.split(text)
+    pieces: list[Value] = INTERPOLATED.split(text)
     for index in range(1, len(pieces), 2):
         name = pieces[index].strip("${}")
         if (value := state.lookup(name)) is not UNDECIDED:

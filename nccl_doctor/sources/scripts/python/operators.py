@@ -1,7 +1,5 @@
 """Operators, subscripts and truth, over values that may be unknown."""
 
-from __future__ import annotations
-
 import ast
 
 from nccl_doctor.sources.scripts import terms

@@ -1,7 +1,5 @@
 """Follows a Python file: as a program, and then each function that the program did not reach."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re

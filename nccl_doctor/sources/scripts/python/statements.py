@@ -1,7 +1,5 @@
 """Runs the statements that bind names or end a block."""
 
-from __future__ import annotations
-
 import ast
 
 from nccl_doctor.domain.customs import DEVICE_VARIABLES, RANK_DECORATORS

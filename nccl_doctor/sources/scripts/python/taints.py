@@ -1,7 +1,5 @@
 """Follows what unknown values are made from, to see which tests can come out differently on different ranks."""
 
-from __future__ import annotations
-
 from nccl_doctor.domain import customs
 from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance
 from nccl_doctor.sources.scripts.python.state import State

@@ -1,7 +1,5 @@
 """Follows shell scripts. Their parser is compiled code, so it is loaded late and may be missing, as in a browser."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 
 from nccl_doctor.sources.scripts.source import Refusal, Site

@@ -1,7 +1,5 @@
 """Finds the program behind wrappers such as env, nohup, srun and `bash -c`, and what reaches it."""
 
-from __future__ import annotations
-
 import os
 import re
 from abc import ABC, abstractmethod
@@ -9,7 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from nccl_doctor.domain.launch_options import LAUNCHERS
+from nccl_doctor.domain.launch_options import LAUNCHERS, MPI_PAIRS, MPI_SWITCHES
+from nccl_doctor.domain.shell import BYSTANDERS, NOT_JOBS, PYTHON, READ_BY_RANKS, TRANSPARENT
 from nccl_doctor.facts.script import Loss
 from nccl_doctor.sources.scripts.ranks import MPIRUN_VARIABLES, SRUN_VARIABLES
 from nccl_doctor.sources.scripts.shell import slurm
@@ -20,16 +19,7 @@ from nccl_doctor.sources.scripts.source import Source
 from nccl_doctor.sources.scripts.terms import bare, is_op
 from nccl_doctor.sources.scripts.trace import MASK, Start, Trace, Write
 
-BYSTANDERS = frozenset(
-    {"echo", "printf", "cd", "mkdir", "source", ".", "conda", "module", "sleep", "true", "set", "ulimit", "cat"}
-    | {"ls", "pwd", "date", "tee", "wait", "rm", "cp", "mv", "nvidia-smi", "printenv", "grep", "hostname", "which", ":"}
-    | {"pip", "pip3", "apt", "apt-get", "git", "wget", "curl", "tar", "unzip", "head", "tail", "wc", "df", "free"}
-)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_PYTHON = re.compile(r"python[\d.]*")
-_TRANSPARENT = {"exec": (), "nohup": (), "time": ("v", "p"), "command": (), "setsid": (), "stdbuf": (), "nice": ()}
-_NOT_JOBS = ("pip", "venv", "ensurepip", "json.tool", "compileall", "build", "http.server")
-_READ_BY_RANKS = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE")
 
 
 @dataclass(eq=False)
@@ -95,8 +85,8 @@ class Commands(ABC):
                 return
 
     def _unwrap(self, name: str, rest: list[Text], env: dict[str, Text], tasks: slurm.Tasks) -> list[Text] | None:
-        if name in _TRANSPARENT:
-            return read_options(rest, _TRANSPARENT[name], {"o": "o", "e": "e"}).rest
+        if name in TRANSPARENT:
+            return read_options(rest, TRANSPARENT[name], {"o": "o", "e": "e"}).rest
         if name in ("timeout", "taskset"):
             return read_options(rest, ("c", "foreground", "preserve-status")).rest[1:]
         if name in ("uv", "poetry", "pixi", "pdm", "conda", "numactl", "nsys", "singularity", "apptainer") and rest:
@@ -152,7 +142,7 @@ class Commands(ABC):
             listed = options.get("export")
             settings = listed.split(r",(?=[A-Za-z_]\w*=)") if listed else []
         else:
-            options = slurm.read_mpirun(rest)
+            options = read_options(rest, MPI_SWITCHES, pairs=MPI_PAIRS)
             tasks, variables = slurm.mpi_tasks(atlas, options, self.tasks), MPIRUN_VARIABLES
             settings = [word for flag, word in pairwise(rest) if flag.chars == "-x"]
             # Open MPI, whose options these are, gives other machines only the variables that are named.
@@ -224,7 +214,7 @@ class Commands(ABC):
         is_aside = start.code is not None and "dist" not in start.code.text  # Such as `python -c "print(...)"`.
         for promise in run.promises:
             write = promise.write
-            has_own = write.name in _READ_BY_RANKS and (start.launcher not in ("python", "srun", "mpirun") or is_aside)
+            has_own = write.name in READ_BY_RANKS and (start.launcher not in ("python", "srun", "mpirun") or is_aside)
             if not promise.kept and not has_own and write.job_site is None:
                 write.job_site = start.site
 
@@ -235,7 +225,7 @@ def settle(run: Run, is_fragment: bool) -> None:
     for promise in run.promises:
         write = promise.write
         is_setting = write.name.startswith(("NCCL_", "TORCH_", "CUDA_", "GLOO_", "PYTORCH_"))
-        is_for_ranks = write.name in _READ_BY_RANKS and write.name not in run.trace.names_read and names_a_master
+        is_for_ranks = write.name in READ_BY_RANKS and write.name not in run.trace.names_read and names_a_master
         is_fallback = getattr(write.value, "atoms", None) and write.name in str(write.value)
         if promise.kept or is_fallback or not (is_setting or is_for_ranks):
             write.job_site = None
@@ -278,12 +268,12 @@ def _compare_ranks(starts: list[Start]) -> None:
 
 def _is_job_word(word: Text) -> bool:
     name = os.path.basename(word.chars)
-    return name in LAUNCHERS or name == "bash" or _PYTHON.fullmatch(name) is not None
+    return name in LAUNCHERS or name == "bash" or PYTHON.fullmatch(name) is not None
 
 
 def _start(command: Command, name: str, rest: list[Text]) -> Start | None:
-    is_python = _PYTHON.fullmatch(name) or (not command.words[0].is_plain and rest and _runs_python(rest))
-    if is_python:
+    runs_launcher = len(rest) > 1 and rest[0].chars == "-m" and rest[1].chars in LAUNCHERS
+    if PYTHON.fullmatch(name) or (runs_launcher and not command.words[0].is_plain):
         options = read_options(rest, ("u", "O", "OO", "B", "s", "E", "I", "m", "c"))
         flags = rest[: len(rest) - len(options.rest)]
         if options.get("m"):  # Python's own options end with the module's name.
@@ -291,7 +281,7 @@ def _start(command: Command, name: str, rest: list[Text]) -> Start | None:
         else:
             rest = [] if options.get("c") else options.rest
         name = rest[0].chars if rest and options.get("m") else ""
-        if name in _NOT_JOBS or options.get("version", "V"):
+        if name in NOT_JOBS or options.get("version", "V"):
             return None
         if name not in LAUNCHERS:
             return plain_python(command, rest, bool(options.get("m")))
@@ -301,7 +291,3 @@ def _start(command: Command, name: str, rest: list[Text]) -> Start | None:
     if name in LAUNCHERS:
         return with_launcher(command, LAUNCHERS[name], rest)
     return plain_python(command, command.words, False) if name.endswith(".py") else None
-
-
-def _runs_python(rest: list[Text]) -> bool:
-    return rest[0].chars == "-m" and len(rest) > 1 and rest[1].chars in LAUNCHERS

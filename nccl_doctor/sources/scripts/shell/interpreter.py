@@ -1,15 +1,14 @@
 """Runs a shell script's statements in order, without running any command."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
 
+from nccl_doctor.domain.shell import BYSTANDERS, NOTABLE
 from nccl_doctor.sources.scripts.shell import slurm
-from nccl_doctor.sources.scripts.shell.commands import BYSTANDERS, Commands, Run
+from nccl_doctor.sources.scripts.shell.commands import Commands, Run
 from nccl_doctor.sources.scripts.shell.text import MAX_TEXT, Text, join, made
 from nccl_doctor.sources.scripts.shell.words import MAX_ROUNDS, Code, Variable, Words
 from nccl_doctor.sources.scripts.source import Refusal, read_source
@@ -17,7 +16,6 @@ from nccl_doctor.sources.scripts.trace import MASK
 
 MAX_COMMANDS = 5_000
 MAX_NESTED_SHELLS = 6
-_NOTABLE = re.compile(r"(?i)_*(?:N?N?C+L|CUDA|CDUA|TORCH|PYTORCH|GLOO|MASTER|WORLD_SIZE)")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -137,7 +135,7 @@ class Shell(Words, Commands):
                 shared = _shared_words(texts) if len(versions) == len(ends) else 0
                 origins = [origin for version in versions for origin in version.text.origins[shared : shared + 1]]
                 items = (versions[0].text[:shared] + join(map(self.atlas.unknown, origins or [-1]))[:1],)
-                self.deliver([version.text for version in versions] if not _NOTABLE.match(name) else [], {})
+                self.deliver([version.text for version in versions] if not NOTABLE.match(name) else [], {})
             self.variables[name] = Variable(items, any(version.exported for version in versions))
 
     def on_if_statement(self, node: Node) -> None:
@@ -221,7 +219,7 @@ class Shell(Words, Commands):
 
     def _assign(self, name: Text, value: Text, export: bool) -> None:
         self._store(name.chars, (value,), export)
-        if _NOTABLE.match(name.chars):
+        if NOTABLE.match(name.chars):
             self.run.promise(name, value, self.tasks).exported = self.variables[name.chars].exported
 
     def on_declaration_command(self, node: Node) -> None:
@@ -244,14 +242,11 @@ class Shell(Words, Commands):
                     if equals and _NAME.fullmatch(name):
                         self._assign(word[: len(name)], word[len(name) + 1 :], export)
                     elif not word.is_plain:  # `export $(...)` may export anything.
-                        self._export_everything()
-
-    def _export_everything(self) -> None:
-        self.variables = {name: replace(variable, exported=True) for name, variable in self.variables.items()}
+                        self.variables = {name: replace(old, exported=True) for name, old in self.variables.items()}
 
     def _spaced(self, words: list[Text]) -> None:
         value = join(words[1:3]).without("^=").without("[\"']")
-        if _NOTABLE.match(words[0].chars):
+        if NOTABLE.match(words[0].chars):
             self.run.promise(words[0], value, self.tasks, "spaced")
 
     def _note_stray(self, assignment: Node, following: list[Text]) -> bool:

@@ -1,7 +1,5 @@
 """What a command that starts Python means for the ranks: torchrun, accelerate, DeepSpeed, or none of them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -9,11 +7,12 @@ from typing import Any, Literal
 from nccl_doctor.domain import launch_options
 from nccl_doctor.domain.customs import strategies_in
 from nccl_doctor.domain.frameworks import RANK_OPTIONS
+from nccl_doctor.domain.launchers import is_loopback
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, RankArgument, ScriptLaunch
 from nccl_doctor.facts.snippet import Snippet
 from nccl_doctor.sources.scripts import terms
-from nccl_doctor.sources.scripts.ranks import TORCHRUN_VARIABLES, is_loopback
+from nccl_doctor.sources.scripts.ranks import TORCHRUN_VARIABLES
 from nccl_doctor.sources.scripts.shell.options import Options, read_options
 from nccl_doctor.sources.scripts.shell.slurm import Tasks
 from nccl_doctor.sources.scripts.shell.text import Atlas, Text

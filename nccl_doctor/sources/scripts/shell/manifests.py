@@ -1,7 +1,5 @@
 """Follows the commands of the containers in Kubernetes manifests and Compose files, as a shell would."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

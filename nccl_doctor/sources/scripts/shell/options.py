@@ -1,7 +1,5 @@
 """The options of a command, up to the first word that is none."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 

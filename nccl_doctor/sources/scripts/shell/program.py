@@ -1,7 +1,5 @@
 """Follows a whole script, or a command that stands in Python or a notebook."""
 
-from __future__ import annotations
-
 import re
 
 from tree_sitter import Node

@@ -1,7 +1,5 @@
 """What `#SBATCH` lines and the options of srun and mpirun ask for."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 
@@ -54,10 +52,6 @@ def read_header(script: Text) -> Options | None:
 
 def read_srun(words: list[Text]) -> Options:
     return read_options(words, launch_options.SRUN_SWITCHES, launch_options.SRUN_LETTERS)
-
-
-def read_mpirun(words: list[Text]) -> Options:
-    return read_options(words, launch_options.MPI_SWITCHES, pairs=("mca", "gmca", "genv", "env"))
 
 
 def _count(atlas: Atlas, text: Text | None) -> Count | None:

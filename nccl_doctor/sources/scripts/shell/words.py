@@ -1,7 +1,5 @@
 """Expands words as the shell does: quotes, variables, arrays, arithmetic and splitting."""
 
-from __future__ import annotations
-
 import ast
 import re
 from dataclasses import dataclass, field
@@ -12,8 +10,8 @@ import tree_sitter
 import tree_sitter_bash
 from tree_sitter import Node
 
+from nccl_doctor.domain.shell import printed
 from nccl_doctor.sources.scripts.shell.text import MAX_TEXT, NOWHERE, Atlas, Text, join, made
-from nccl_doctor.sources.scripts.shell.tools import printed
 from nccl_doctor.sources.scripts.source import MAX_DEPTH, TOO_DEEP, Refusal
 from nccl_doctor.sources.scripts.terms import GPUS, NODE, Term, Unknown, Value, apply, option
 

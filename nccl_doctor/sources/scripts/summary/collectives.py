@@ -1,7 +1,5 @@
 """Finds collectives that the ranks do not issue alike, by listing each sample rank's."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

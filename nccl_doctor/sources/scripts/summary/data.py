@@ -1,7 +1,5 @@
 """Facts about the data that ranks work on: loaders that give each rank everything, and tensors left on the CPU."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nccl_doctor.facts.script import CpuTensor, WholeLoader

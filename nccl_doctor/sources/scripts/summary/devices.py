@@ -1,11 +1,10 @@
 """Facts about which GPU each process picks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from nccl_doctor.domain.idioms import GPUS_ASSIGNED
 from nccl_doctor.domain.keywords import names_rank
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
@@ -22,11 +21,6 @@ from nccl_doctor.sources.scripts.trace import MASK, Collective, CudaCall, Device
 MAX_CHOICES = 40
 MAX_OTHER_LINES = 8
 MAX_USES = 300
-_ASSIGNED = re.compile(
-    r"(?i)gpus-per-task|gpu-bind|virtual.local.rank|(?:one|single|1) (?:GPU|process|rank|task) "
-    r"(?:per|for each|in each) (?:pod|container|node|machine|host)"
-    r"|sees? (?:only |exactly |just )*(?:one|a single|its own) GPU"
-)
 
 
 class Devices:
@@ -303,7 +297,7 @@ class Devices:
 
 def _says_gpus_are_assigned(source: Source, process: Process) -> bool:
     """Its comments tell of a wrapper, a scheduler or a container that shows each process a GPU of its own."""
-    return (MASK in source.text and MASK not in process.env) or _ASSIGNED.search(source.text) is not None
+    return (MASK in source.text and MASK not in process.env) or GPUS_ASSIGNED.search(source.text) is not None
 
 
 def _written(index: Value) -> Value:

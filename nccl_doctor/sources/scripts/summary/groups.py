@@ -1,16 +1,14 @@
 """Facts about the ranks and the world size that init_process_group is given."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from nccl_doctor.domain import cuda_calls
+from nccl_doctor.domain.launchers import is_loopback
 from nccl_doctor.facts.script import ScriptGroup, TaskCount, UnboundGroup
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import holds, may_run, must_run
-from nccl_doctor.sources.scripts.ranks import is_loopback
 from nccl_doctor.sources.scripts.source import snippet
 from nccl_doctor.sources.scripts.summary.variables import binds_itself, uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import Layout, World
@@ -104,15 +102,12 @@ def _numbers(fact: ScriptGroup, layout: Layout, group: GroupInit, world: World) 
         return fact
     too_high = max(ranks) if size is not None and max(ranks) >= size else None
     total = world.nodes * world.per_node
-    stays_here = layout.nodes is not None and (not layout.is_child or layout.start.nodes or _is_local(group))
+    is_local = is_loopback(terms.evaluate(group.address, {})) or terms.bare(group.rank) == WORKER
+    stays_here = layout.nodes is not None and (not layout.is_child or layout.start.nodes or is_local)
     too_few = bool(is_plural and size_is_known and stays_here and size is not None and size > total)
     if too_few and layout.is_child and process.parent and process.parent.group:  # The parent is a rank too.
         too_few = False
     return replace(fact, repeated_rank=repeated, rank_too_high=too_high, too_few=too_few)
-
-
-def _is_local(group: GroupInit) -> bool:
-    return is_loopback(terms.evaluate(group.address, {})) or terms.bare(group.rank) == WORKER
 
 
 def unbound(layout: Layout, trace: Trace) -> UnboundGroup | None:

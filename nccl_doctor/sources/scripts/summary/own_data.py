@@ -1,7 +1,5 @@
 """Finds collectives that a rank can skip because of what it alone sees: its batch, its clock, or a new file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,13 +1,12 @@
 """Facts about assignments to environment variables, and about forks: both turn on when CUDA starts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Literal
 
+from nccl_doctor.domain.idioms import STARTS_CHILDREN
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.domain.variables.catalogue import describe
 from nccl_doctor.domain.versions import release
@@ -31,9 +30,6 @@ from nccl_doctor.sources.scripts.trace import (
 
 Already = Literal["cuda", "communicator", "group"]
 Then = Literal["gpu-work", "child", "new-group", "maybe-child"]
-_STARTS_CHILDREN = re.compile(
-    r"vllm|\bray\b|subprocess\.|spawn\(|Process\(|Pool\(|joblib|lightning|dask|submitit|sglang"
-)
 
 
 def _points(layout: Layout) -> Sequence[Point]:
@@ -171,7 +167,7 @@ def _then(write: Write, later: list[Event], process: Process) -> Then | None:
             return "maybe-child"
     if write.name != MASK and any(isinstance(event, Collective) for event in later):
         return "gpu-work"
-    return "maybe-child" if not process.whole or _STARTS_CHILDREN.search(write.site.source.text) else None
+    return "maybe-child" if not process.whole or STARTS_CHILDREN.search(write.site.source.text) else None
 
 
 def fork(layout: Layout) -> ScriptFork | None:

@@ -1,14 +1,12 @@
 """The jobs that a script may be part of, each as a few sample processes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 
+from nccl_doctor.domain.launchers import is_loopback
 from nccl_doctor.facts.snippet import Snippet
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import may_run
-from nccl_doctor.sources.scripts.ranks import is_loopback
 from nccl_doctor.sources.scripts.source import snippet
 from nccl_doctor.sources.scripts.terms import GPUS, NODE, RANK, WORKER, WORLD, Point, Sample, Term, Unknown, Value
 from nccl_doctor.sources.scripts.trace import GroupInit, Process

@@ -1,7 +1,5 @@
 """Python's built-in functions, and the small helpers of its standard library."""
 
-from __future__ import annotations
-
 from nccl_doctor.domain.keywords import names_rank
 from nccl_doctor.sources.scripts.conditions import guarded
 from nccl_doctor.sources.scripts.python import calls, containers, objects, taints

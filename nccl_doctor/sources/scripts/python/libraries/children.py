@@ -1,7 +1,5 @@
 """Child processes: spawn, fork, pools, loader workers and shell commands."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nccl_doctor.sources.scripts.conditions import guarded, narrow

@@ -1,7 +1,5 @@
 """Notes collectives, and models torch's own: those of torch.distributed, DDP and FSDP."""
 
-from __future__ import annotations
-
 import re
 
 from nccl_doctor.domain import frameworks as table

@@ -1,12 +1,11 @@
 """What touches CUDA, and which GPU it picks."""
 
-from __future__ import annotations
-
 import ast
 from typing import Literal
 
 from nccl_doctor.domain import cuda_calls
 from nccl_doctor.domain.customs import DEVICE_KEYWORDS
+from nccl_doctor.domain.idioms import moves_defaults
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import guarded, narrow
 from nccl_doctor.sources.scripts.python.objects import Call, External, Items, Table, elements, forget
@@ -215,7 +214,7 @@ def torch_call(state: State, call: Call) -> Value:
         return Unknown(placement=_place(state, call, None, "device"))
     default = narrow(state.process.default_device, state.path)
     if cuda_calls.CPU_TENSORS.fullmatch(call.name) and not (
-        call.has_more or default or _moves_defaults(call.source.text)
+        call.has_more or default or moves_defaults(call.source.text)
     ):
         is_copy = call.name == "torch.tensor" and isinstance(call.get(0), Unknown)  # A tensor's copy stays on its GPU.
         if not is_copy or call.args[0].name in ("item", "len", "time"):
@@ -224,10 +223,6 @@ def torch_call(state: State, call: Call) -> Value:
         touch(state, call.site, when=terms.negate(terms.apply("eq", terms.device_index(default), NOT_CUDA)))
     placement = next(filter(None, (getattr(value, "placement", None) for value in call.args)), None)
     return Unknown(call.name.rpartition(".")[2], placement=placement)
-
-
-def _moves_defaults(script: str) -> bool:
-    return "set_default_" in script or "with torch.device" in script
 
 
 def on_cpu(call: Call) -> Unknown:
@@ -273,7 +268,8 @@ def method(state: State, owner: Unknown, name: str, call: Call) -> Value:
     if device is None and name == "cuda":
         placement = use(state, "cuda", call, None)
         if placement and isinstance(call.node.func, ast.Attribute):
-            placement.site = _method_site(call, call.node.func) or placement.site
+            line = call.node.func.end_lineno or call.node.func.lineno
+            placement.site = Site(call.source, line).narrowed(".cuda()") or placement.site
     elif device is None or (isinstance(device, External) and device.name.startswith("torch.")):
         return owner
     else:
@@ -289,11 +285,6 @@ def method(state: State, owner: Unknown, name: str, call: Call) -> Value:
 
 def _is_statement(call: Call) -> bool:
     return call.node is call.statement
-
-
-def _method_site(call: Call, callee: ast.Attribute) -> Site | None:
-    line = callee.end_lineno or callee.lineno
-    return Site(call.source, line).narrowed(".cuda()")
 
 
 def work_on(state: State, thing: Unknown, site: Site) -> None:

@@ -1,7 +1,5 @@
 """os.environ, and dicts that are copies of it."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from nccl_doctor.sources.scripts import terms

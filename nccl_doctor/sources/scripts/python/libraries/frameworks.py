@@ -1,7 +1,5 @@
 """Applies the table of frameworks to the calls and attributes of a script."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 

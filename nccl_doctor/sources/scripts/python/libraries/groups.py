@@ -1,7 +1,5 @@
 """Process groups, and the ranks that they give."""
 
-from __future__ import annotations
-
 import re
 
 from nccl_doctor.sources.scripts import terms

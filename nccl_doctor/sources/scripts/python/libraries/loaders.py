@@ -1,10 +1,7 @@
 """DataLoader: whether it gives each rank its own share, and what its workers do."""
 
-from __future__ import annotations
-
-import re
-
 from nccl_doctor.domain.customs import INDEXED_DATA_SETS
+from nccl_doctor.domain.idioms import ABOUT_RANKS, PLAIN_SAMPLERS
 from nccl_doctor.sources.scripts.python import calls
 from nccl_doctor.sources.scripts.python.libraries import devices
 from nccl_doctor.sources.scripts.python.libraries.children import Birth
@@ -12,9 +9,6 @@ from nccl_doctor.sources.scripts.python.objects import Call, Function, Instance,
 from nccl_doctor.sources.scripts.python.state import State, models
 from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value, apply, is_op, parts, taint_of, varies
 from nccl_doctor.sources.scripts.trace import LoaderMade
-
-_PLAIN_SAMPLERS = ("RandomSampler", "SequentialSampler")
-_ABOUT_RANKS = re.compile(r"(?i)rank|dist\.|distributed|replica|world|shard|subset")
 
 
 class _Loader(Model):
@@ -76,16 +70,16 @@ def _knows_ranks(thing: Value, suspect: str = "") -> bool:
     if varies(thing) or taint_of(thing) >= Taint.RANK:
         return True
     if not (isinstance(thing, Instance) and thing.of):
-        return any(_ABOUT_RANKS.search(getattr(part, "name", "")) for part in parts(thing))
+        return any(ABOUT_RANKS.search(getattr(part, "name", "")) for part in parts(thing))
     methods = [item for older in thing.of.lineage for item in older.names.values() if isinstance(item, Function)]
     has_unseen_code = not all(base.endswith((".Sampler", ".Dataset", ".object")) for base in thing.of.library_bases)
-    return bool(has_unseen_code or thing.of.find(suspect) or any(_ABOUT_RANKS.search(m.code) for m in methods))
+    return bool(has_unseen_code or thing.of.find(suspect) or any(ABOUT_RANKS.search(m.code) for m in methods))
 
 
 def _ignores_ranks(sampler: Value) -> bool:
     if is_op(sampler, "if"):
         return all(map(_ignores_ranks, sampler.args[1:]))
-    is_known = sampler is None or isinstance(sampler, Instance) or getattr(sampler, "name", "") in _PLAIN_SAMPLERS
+    is_known = sampler is None or isinstance(sampler, Instance) or getattr(sampler, "name", "") in PLAIN_SAMPLERS
     return is_known and not _knows_ranks(sampler)
 
 

@@ -1,10 +1,8 @@
 """Command lines: argparse, and the libraries that call `main` for the script."""
 
-from __future__ import annotations
-
-import re
 from dataclasses import dataclass
 
+from nccl_doctor.domain.idioms import TORCH_1, TORCH_2
 from nccl_doctor.facts.script import RankArgument
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.python import calls
@@ -15,11 +13,6 @@ from nccl_doctor.sources.scripts.terms import LOCAL, UNDECIDED, Unknown, Value
 from nccl_doctor.sources.scripts.trace import Start
 
 RANK_OPTION = "--local-rank"
-_TORCH_2 = re.compile(
-    r"torch\.compile|scaled_dot_product_attention|device_mesh|fully_shard|set_default_device|torch\.accelerator"
-    r"|torch\.amp\.GradScaler|torch\.func\b|(?i:torch)\s?(?:[=>~]=\s?)?2\.\d"
-)
-_TORCH_1 = re.compile(r"(?i)torch\s?(?:[=<~]=\s?)?1\.\d|torch\s?<\s?2")
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +112,7 @@ class Parser(Model):
         if start.launcher is None:
             # A script that takes its rank from this option alone is written for torch.distributed.launch.
             is_for_launch = "distributed.launch" in text or ("LOCAL_RANK" not in text and "set_device" in text)
-            if flags != ("--local_rank",) or not is_for_launch or "deepspeed" in text.lower() or _TORCH_1.search(text):
+            if flags != ("--local_rank",) or not is_for_launch or "deepspeed" in text.lower() or TORCH_1.search(text):
                 return
             start = Start("torch.distributed.launch", rank_option=RANK_OPTION)
         if self.is_open or not (entries or start.rank_option):
@@ -137,9 +130,9 @@ class Parser(Model):
             torch_major=None
             if start.site is None
             else 2
-            if _TORCH_2.search(text)
+            if TORCH_2.search(text)
             else 1
-            if _TORCH_1.search(text)
+            if TORCH_1.search(text)
             else None,
         )
 

@@ -1,14 +1,25 @@
-"""What the small tools print with which scripts build lists of GPUs and count them."""
-
-from __future__ import annotations
+"""The commands of shell scripts: which start no job, which only wrap another, and what the small tools print."""
 
 import re
 
+BYSTANDERS = frozenset(
+    {"echo", "printf", "cd", "mkdir", "source", ".", "conda", "module", "sleep", "true", "set", "ulimit", "cat"}
+    | {"ls", "pwd", "date", "tee", "wait", "rm", "cp", "mv", "nvidia-smi", "printenv", "grep", "hostname", "which", ":"}
+    | {"pip", "pip3", "apt", "apt-get", "git", "wget", "curl", "tar", "unzip", "head", "tail", "wc", "df", "free"}
+)
+TRANSPARENT = {"exec": (), "nohup": (), "time": ("v", "p"), "command": (), "setsid": (), "stdbuf": (), "nice": ()}
+NOT_JOBS = ("pip", "venv", "ensurepip", "json.tool", "compileall", "build", "http.server")
+PYTHON = re.compile(r"python[\d.]*")
+READ_BY_RANKS = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE")
+NOTABLE = re.compile(r"(?i)_*(?:N?N?C+L|CUDA|CDUA|TORCH|PYTORCH|GLOO|MASTER|WORLD_SIZE)")
 _CHARACTER = r"(\\n|[^\\])"
 
 
 def printed(words: list[str], stdin: str | None) -> str | None:
-    """None for a command that is not modelled, or that reads input which is not known."""
+    """What a tool prints with which scripts build lists of GPUs and count them.
+
+    None for a command that is not modelled, or that reads input which is not known.
+    """
     line = " ".join(words)
     if words[:1] == ["echo"] and not line.startswith("echo -"):
         return " ".join(words[1:]) + "\n"
