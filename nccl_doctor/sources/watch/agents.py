@@ -74,6 +74,11 @@ class Agent:
         return self.dumped or [] if self.is_silent else self.sampled
 
 
+def _line(stack: RawStack | None) -> str | None:
+    line = stacks.source_line(stack, None) if stack else None
+    return line.place if line else None
+
+
 class Agents:
     def __init__(self, folder: Path, inherited: Mapping[str, str]) -> None:
         self._folder, self._inherited = folder, inherited
@@ -219,7 +224,9 @@ class Agents:
             return replace(last, activity="frozen", still=agent.motion.still_seconds >= hang_timeout)
         current = agent.threads(hang_timeout / 4)
         trainer = threads.training_thread(current)
-        if agent.dumped == []:  # Nothing comes from it, as on a full disk, so what it last said may be long past.
+        # What it last said is past if nothing comes from it, as on a full disk, or if it has moved on in silence.
+        reported = threads.training_thread(agent.sampled).stack
+        if agent.dumped == [] or (agent.dumped and _line(trainer.stack) != _line(reported)):
             state = {**state, "calls": None}
         position = records.position(state, rank, trainer.stack, not agent.is_silent)
         if position.activity != "busy":
