@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 RUFF = [("ruff", "check", "."), ("ruff", "format", "--check", ".")]
-PYTEST = ("pytest", "-q", "-n", "2")
+PYTEST = ("pytest", "-q", "-n", "3", "--dist", "loadgroup")  # Live jobs mostly wait.
 
 
 def run(program: str, *words: str) -> int:

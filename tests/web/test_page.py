@@ -14,7 +14,7 @@ from support import FIXTURES, ROOT, doctor
 import nccl_doctor
 from nccl_doctor.report.blocks import Block
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("page")]  # One worker builds the page.
 LOGS = FIXTURES / "logs"
 STALL = LOGS / "stall" / "job.log"
 STALLED = "A rank never reached the collective"
