@@ -38,8 +38,13 @@ _PEER_SECONDS, _CHECK_TIMEOUT = 5.0, 10.0
 
 
 def _without_secrets(command: Sequence[str]) -> str:
-    """The command for the report. Inline code, as after `python -c`, may hold anything, and is left out."""
-    words = ["..." if before == "-c" and not word.isdecimal() else word for before, word in pairwise(["", *command])]
+    """The command for the report. The code after `python -c` may hold anything, and is left out."""
+    is_python = any(os.path.basename(word).startswith("python") for word in command)
+    # Quoting can tear a secret from its name, so each word is masked before it, and the whole after.
+    words = [
+        "..." if is_python and before == "-c" and not word.isdecimal() else mask_secrets(word)
+        for before, word in pairwise(["", *command])
+    ]
     return mask_secrets(encodable(shlex.join(words)))
 
 
