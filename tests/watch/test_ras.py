@@ -120,3 +120,23 @@ def test_scan_pid_reads_stacks_from_the_launcher_or_any_rank(bench, fault, expec
             pytest.skip("py-spy may not read other processes here")
         assert [process["rank"] for process in found["facts"]["watches"][0]["processes"]] == [0, 1]
         assert [failure for failure in failures(found) if failure[0] != "duplicate-gpu"] == expected
+
+
+def test_scan_pid_numbers_the_workers_of_mp_spawn(bench):
+    pytest.importorskip("torch")
+    (bench.folder / "spawn.py").write_text(
+        "import time, torch.distributed as dist, torch.multiprocessing as mp\n"
+        "def main(rank):\n"
+        f"    dist.init_process_group('gloo', init_method='file://{bench.folder}/store', rank=rank, world_size=2)\n"
+        "    print('ready', flush=True)\n"
+        "    time.sleep(600) if rank == 1 else dist.barrier()\n"
+        "if __name__ == '__main__':\n"
+        "    mp.spawn(main, nprocs=2)\n"
+    )
+    job = bench.start([sys.executable, "spawn.py"], watched=False)
+    bench.until_written("doctor.out", "ready", times=2)
+    found = report("scan", "--pid", job.pid)
+    if any(gap["what"] == "Python stacks" for gap in found["not_checked"]):
+        pytest.skip("py-spy may not read other processes here")
+    assert failures(found) == [("rank-stalled", [1])]
+    assert "spawn.py:5" in found["findings"][0]["message"]

@@ -157,7 +157,23 @@ def listeners(system: System, port: int) -> dict[str, str]:
     for table, loopback in (("tcp", "127.0.0.1"), ("tcp6", "::1")):
         for columns in map(str.split, (system.read(f"/proc/net/{table}") or "").splitlines()):
             if len(columns) > 9 and columns[1].endswith(f":{port:04X}") and columns[3] == _LISTENING:
-                words = [int(word, 16) for word in re.findall("[0-9A-F]{8}", columns[1])]  # In the host's byte order.
-                address = ipaddress.ip_address(struct.pack(f"={len(words)}I", *words))
+                address = _address(columns[1])
                 found[columns[9]] = loopback if address.is_unspecified else str(address)
     return found
+
+
+def sockets_to_other_hosts(system: System, pid: int) -> set[str]:
+    """The inodes of the TCP sockets in a process's network namespace whose other end is on another machine."""
+    found = set()
+    for table in ("tcp", "tcp6"):
+        for columns in map(str.split, (system.read(f"/proc/{pid}/net/{table}") or "").splitlines()[1:]):
+            own, other = _address(columns[1]), _address(columns[2])
+            if not (other == own or other.is_loopback or other.is_unspecified):
+                found.add(columns[9])
+    return found
+
+
+def _address(column: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    words = [int(word, 16) for word in re.findall("[0-9A-F]{8}", column)]  # In the host's byte order.
+    address = ipaddress.ip_address(struct.pack(f"={len(words)}I", *words))
+    return getattr(address, "ipv4_mapped", None) or address

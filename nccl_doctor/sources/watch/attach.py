@@ -13,13 +13,13 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.watch import MASK, Position, Standstill, Watch, WatchedProcess
-from nccl_doctor.sources.machine import procfs
+from nccl_doctor.sources.machine import procfs, system
 from nccl_doctor.sources.machine.scan import scan_machine
 from nccl_doctor.sources.watch import ras
 from nccl_doctor.sources.watch.find_job import FoundRank, find_job, is_python
 from nccl_doctor.sources.watch.live_environment import live_environment
 from nccl_doctor.sources.watch.ras_only import positions_of
-from nccl_doctor.sources.watch.spy import read_positions
+from nccl_doctor.sources.watch.spy import read_positions, spawn_index
 from nccl_doctor.words import encodable
 
 _STACKS, _RAS = "Python stacks", "NCCL's RAS status"
@@ -34,6 +34,7 @@ def inspect_process(pid: int, python: str | None = None) -> Facts:
     if procfs.link(pid, "exe") is None:
         raise DoctorError(f"Process {pid} cannot be read. Run this as the user who owns it.")
     ranks, members = find_job(pid)
+    ranks = _with_spawned_ranks(ranks)
     subject = pid if any(found.pid == pid for found in ranks) else ranks[0].pid
     environment = procfs.environment(subject) or live_environment(subject)  # Ray writes a title over the first.
     python = python or _interpreter(subject, environment)
@@ -65,6 +66,16 @@ def inspect_process(pid: int, python: str | None = None) -> Facts:
         standstill=still if positions and not moved else None,
     )
     return facts + from_ras + Facts(watches=(watch,), not_checked=gaps)
+
+
+def _with_spawned_ranks(workers: list[FoundRank]) -> list[FoundRank]:
+    """The numbers that `mp.spawn` gives its workers are their ranks, unless the job has other machines too."""
+    if any(worker.rank is not None for worker in workers):
+        return workers
+    outward = system.sockets_to_other_hosts(system.System(), workers[0].pid)
+    if any(outward & procfs.sockets(worker.pid) for worker in workers):
+        return workers
+    return [replace(worker, rank=spawn_index(worker.pid)) for worker in workers]
 
 
 def _interpreter(pid: int, environment: dict[str, str]) -> str | None:

@@ -20,6 +20,7 @@ from nccl_doctor.facts.watch import Position
 from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.watch import ras, stacks, threads
 from nccl_doctor.sources.watch.find_job import FoundRank, is_python
+from nccl_doctor.sources.watch.records import whole_number
 from nccl_doctor.sources.watch.stacks import RawStack
 from nccl_doctor.sources.watch.threads import Thread
 
@@ -29,11 +30,24 @@ _SAMPLES = 3
 
 def read_positions(ranks: Sequence[FoundRank]) -> tuple[Position, ...]:
     """Samples each rank a few times. Raises DoctorError if py-spy is missing or may not read them."""
+    with ThreadPoolExecutor(len(ranks)) as pool:
+        return tuple(pool.map(partial(_position, _program()), ranks))
+
+
+def spawn_index(pid: int) -> int | None:
+    """Reads the number that `mp.spawn` gave a worker, which is nowhere but in its stack."""
+    with contextlib.suppress(DoctorError):
+        for frame in (frame for thread in _ask(_program(), pid, "--locals") for frame in thread["frames"]):
+            if frame["name"] == "_wrap" and frame["filename"].endswith("multiprocessing/spawn.py"):
+                return whole_number({local["name"]: local["repr"] for local in frame["locals"] or ()}.get("i"))
+    return None
+
+
+def _program() -> str:
     spy = shutil.which("py-spy") or shutil.which("py-spy", path=os.path.dirname(sys.executable))
     if spy is None:
         raise DoctorError("py-spy is not installed: pip install py-spy")
-    with ThreadPoolExecutor(len(ranks)) as pool:
-        return tuple(pool.map(partial(_position, spy), ranks))
+    return spy
 
 
 def _position(spy: str, found: FoundRank) -> Position:
@@ -90,20 +104,24 @@ def _sleeps(pid: int, thread: int | None) -> list[bytes]:
 
 
 def _dump(spy: str, pid: int) -> list[Thread]:
-    """Reads all threads, the main one first. `--nonblocking` leaves the process running, so a read may need a retry."""
-    command = [spy, "dump", "--json", "--full-filenames", "--nonblocking", "--pid", str(pid)]
+    """Reads all threads, the main one first."""
+    found = [
+        Thread(pid if thread["thread_name"] == "MainThread" else thread["os_thread_id"], _stack(thread["frames"]))
+        for thread in reversed(_ask(spy, pid))
+    ]
+    return sorted(found, key=lambda thread: thread.id != pid)
+
+
+def _ask(spy: str, pid: int, *options: str) -> list[dict[str, Any]]:
+    """`--nonblocking` leaves the process running, so a read may need a retry."""
+    command = [spy, "dump", "--json", "--full-filenames", "--nonblocking", *options, "--pid", str(pid)]
     for _ in range(_SAMPLES):
         try:
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_TIMEOUT)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise DoctorError(f"py-spy gave no answer: {error}") from None
         if done.returncode == 0:
-            listed = json.loads(done.stdout)[::-1]
-            found = [
-                Thread(pid if t["thread_name"] == "MainThread" else t["os_thread_id"], _stack(t["frames"]))
-                for t in listed
-            ]
-            return sorted(found, key=lambda thread: thread.id != pid)
+            return list(json.loads(done.stdout))
     reason = done.stderr.strip().partition("\n")[0]
     raise DoctorError(f"py-spy could not read process {pid}; it may need sudo. It said: {reason}")
 
