@@ -11,7 +11,7 @@ from typing import Any
 
 from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
-from nccl_doctor.engine.load import restore_rules
+from nccl_doctor.engine.saved import restore_rules
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Diagnosis
@@ -25,7 +25,7 @@ from nccl_doctor.report.strings import map_strings
 from nccl_doctor.sources.logs.context import read_lines
 from nccl_doctor.words import clip, visible
 
-RULES = restore_rules(json.loads(Path(__file__).with_name("rules.json").read_bytes()))
+RULES = restore_rules(Path(__file__).with_name("rules.jsonl").read_bytes())
 LINES_AROUND = 4
 LONGEST_SCRIPT = 2 * 1024 * 1024
 

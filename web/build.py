@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from rule_pages import write_rule_pages
 
 from nccl_doctor.engine.load import load_rules
-from nccl_doctor.facts.codec import to_data
+from nccl_doctor.engine.saved import save_rules
 
 WEB = Path(__file__).resolve().parent
 PYODIDE = WEB / "node_modules" / "pyodide"
@@ -50,7 +50,7 @@ def build(out: Path) -> None:
         packages = _unpack_wheel(Path(scratch))
         _copy_dependencies(packages)
         shutil.copy(WEB / "bridge.py", packages)
-        (packages / "rules.json").write_text(json.dumps(to_data(rules)), encoding="ascii")
+        (packages / "rules.jsonl").write_bytes(save_rules(rules))
         subprocess.run([node, "precompile.js", packages, engine], cwd=WEB, check=True)
     names = (*PYODIDE_FILES, *WORKER_FILES, "python_stdlib.zip", "packages.zip")
     manifest = {
@@ -67,7 +67,7 @@ def _unpack_wheel(scratch: Path) -> Path:
     packages = scratch / "packages"
     with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
         wheel.extractall(packages)
-    shutil.rmtree(packages / "nccl_doctor" / "rules")  # They travel checked, as rules.json.
+    shutil.rmtree(packages / "nccl_doctor" / "rules")  # They travel checked, as rules.jsonl.
     return packages
 
 

@@ -1,6 +1,7 @@
 """The entry point. A command is a module here with EXAMPLES, `add_arguments` and `run`."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -73,6 +74,7 @@ def _configure(args: argparse.Namespace, must_start: bool) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    atexit.register(gc.freeze)  # Or Python would search all objects for cycles, several times, just to exit.
     gc.set_threshold(200_000, 5, 5)  # Or the collector would walk every syntax tree over and over.
     if words[:1] == ["parse"]:
         gc.disable()  # What is read lives until the report is written.

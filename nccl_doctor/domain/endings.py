@@ -1,11 +1,11 @@
 """How the last lines of a log read when the job reached its end, and when it stopped during its start-up."""
 
-import re
+from nccl_doctor.lazy import lazy
 
 _WORK = r"(?:training|fine.?tuning|pre.?training|evaluation|testing|inference|benchmark|experiment|run|job|task|script)"
 _DONE = r"(?:completed?|finished|done|ended|succeeded)"
 
-FINAL_WORDS = re.compile(
+FINAL_WORDS = lazy(
     rf"\b{_WORK}s? (?:is |has |was |process |successfully )?{_DONE}\b"
     rf"|\b(?:finished|completed|done|end of) (?:with |the )?{_WORK}\b"
     rf"|\b(?:all done|{_DONE} successfully|successfully {_DONE})\b"
@@ -15,41 +15,41 @@ FINAL_WORDS = re.compile(
     r"|\bexit (?:status|code) *[:=] *0\b|\bstate *: completed\b|训练(?:完成|结束)"
 )
 """Searched in lower-cased lines. Scripts print such words after a crash too, so they count only if nothing failed."""
-BARE_DONE = re.compile(r"(?:^|\W )(?:done|finished)[.!]* *$")
+BARE_DONE = lazy(r"(?:^|\W )(?:done|finished)[.!]* *$")
 """Final only after steps."""
-UNFINISHED = re.compile(r"\b(?:(?:epoch|step|iter\w*|fold|stage)[ :#\[]*\d|not\b|load|data ?set|setup\b)")
+UNFINISHED = lazy(r"\b(?:(?:epoch|step|iter\w*|fold|stage)[ :#\[]*\d|not\b|load|data ?set|setup\b)")
 """Lines that tell of the end of only one part of the work."""
 
-COUNTER = re.compile(r"\b(?P<name>epoch|step|iteration|iter)s?\W{0,12}(?P<done>\d{1,9})(?: ?/ *(?P<total>\d{1,9}))?")
-FRACTION = re.compile(r"(?<![\d./])(?P<done>\d{1,9}) ?/ *(?P<total>\d{1,9})(?![\d./])")
-FULL_BAR = re.compile(r"(?:Training(?: Progress)?: |Steps: )?100%\|[^|]*\| *\d+/\d+ \[(?:\d+:\d\d|[1-5]\d):\d\d<")
+COUNTER = lazy(r"\b(?P<name>epoch|step|iteration|iter)s?\W{0,12}(?P<done>\d{1,9})(?: ?/ *(?P<total>\d{1,9}))?")
+FRACTION = lazy(r"(?<![\d./])(?P<done>\d{1,9}) ?/ *(?P<total>\d{1,9})(?![\d./])")
+FULL_BAR = lazy(r"(?:Training(?: Progress)?: |Steps: )?100%\|[^|]*\| *\d+/\d+ \[(?:\d+:\d\d|[1-5]\d):\d\d<")
 """A bar for the whole of the training: it names no epoch or chore, and took ten minutes or more."""
-EVALUATION = re.compile(r"valid|eval|test|predict|\bval\b")
+EVALUATION = lazy(r"valid|eval|test|predict|\bval\b")
 
 START_UP = {
-    "first-collective": re.compile(
+    "first-collective": lazy(
         r"NCCL INFO .*(?:Init COMPLETE|Connected all|Init timings|Launch mode)"
         r"|All (?:distributed|DDP) processes registered|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES"
         r"|^#.*(?:\bsize +count +type\b|\(B\) +\(elements\)|out-of-place +in-place)"
     ),
-    "nccl": re.compile(
+    "nccl": lazy(
         r"NCCL INFO (?!.*(?:Destroy|Abort|opCount|[Cc]los|[Uu]nload|[Ff]inaliz))|[NR]CCL version:? \d"
         r"|Worker ready; awaiting tasks|distributed_init_method=\S+ backend=nccl|aiting for \d+ local"
         r"|[Cc]ustom allreduce is disabled|Rank \d+ is connected to \d+ peer"
         r"|is using nccl==|Found nccl from |GPU P2P access cache|Init torch distributed begin"
     ),
-    "rendezvous": re.compile(
+    "rendezvous": lazy(
         r"nitializing (?:distributed|ddp|deepspeed distributed): GLOBAL_RANK|Initializing TorchBackend in DeepSpeed"
         r"|\| distributed init \(rank \d|> initializing torch distributed|Added key: store_based_barrier_key"
         r"|init_distributed\] cdb=None"
     ),
-    "extension": re.compile(r"as PyTorch extensions root\.\.\."),
+    "extension": lazy(r"as PyTorch extensions root\.\.\."),
 }
 """The last line of a log that stops in each stage of the start-up."""
-NCCL_FAILED = re.compile(r'NCCL WARN (?!Missing ")|NCCL INFO \S+ (?:\(\w+\) )?-> \d')
-INTERRUPTION = re.compile(r"^\W*(?:\^[CZ])*\W*$")
+NCCL_FAILED = lazy(r'NCCL WARN (?!Missing ")|NCCL INFO \S+ (?:\(\w+\) )?-> \d')
+INTERRUPTION = lazy(r"^\W*(?:\^[CZ])*\W*$")
 
-CHORE = re.compile(
+CHORE = lazy(
     r"(?P<name>(?:Map|Filter|Running tokenizer|Tokenizing|Generating \w+ split|Downloading|Converting format|Packing"
     r"|Grouping texts|Preprocessing|Extracting)[^:|]{0,60}): +\d\d?%\|[^|]{0,400}\|[^\[]{0,40}"
     r"\[(?:(?P<hours>\d+):)?(?P<minutes>\d\d):\d\d<"

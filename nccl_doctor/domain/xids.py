@@ -3,8 +3,9 @@
 Codes that a program's own kernel causes, such as 13 and 31, are not here.
 """
 
-import re
 from typing import Literal, NamedTuple
+
+from nccl_doctor.lazy import lazy
 
 Area = Literal["gpu", "memory", "nvlink"]
 
@@ -54,11 +55,11 @@ CODES = {
     175: Code("memory", "an error in the memory subsystem"),
 }
 
-KERNEL_LINE = re.compile(r"Xid \((?:PCI:)?(?P<bus>[0-9a-fA-F:.]{4,20})[^)]{0,40}\): (?P<code>[0-9]{1,9})")
+KERNEL_LINE = lazy(r"Xid \((?:PCI:)?(?P<bus>[0-9a-fA-F:.]{4,20})[^)]{0,40}\): (?P<code>[0-9]{1,9})")
 """Under MIG the brackets also hold the instance: `Xid (PCI:0000:01:00 GPU-I:05): 95`."""
-_REPORTED = re.compile(r"caused by previous Xid ([0-9]{1,9})|\bXid=([0-9]{1,9})|\bXid ([0-9]{1,9}) detected")
-_RECOVERED = re.compile(r"Non-?fatal")
-_NO_ACTION = re.compile(r" to \S+ \(None\)")
+_REPORTED = lazy(r"caused by previous Xid ([0-9]{1,9})|\bXid=([0-9]{1,9})|\bXid ([0-9]{1,9}) detected")
+_RECOVERED = lazy(r"Non-?fatal")
+_NO_ACTION = lazy(r" to \S+ \(None\)")
 
 
 def code_in(text: str) -> int | None:

@@ -23,12 +23,12 @@ _DERIVED_IN: dict[str, tuple[str, ...]] = {
         "nccl_doctor.model.machine",
         "nccl_doctor.model.pasted_machine",
         "nccl_doctor.model.rdma",
-        "nccl_doctor.model.xids",
     ),
     "nccl_doctor.facts.outputs": ("nccl_doctor.model.benchmarks",),
     "nccl_doctor.facts.probe": ("nccl_doctor.model.probe",),
     "nccl_doctor.facts.stack": ("nccl_doctor.model.stack",),
     "nccl_doctor.facts.watch": ("nccl_doctor.model.watch_fields",),
+    "nccl_doctor.facts.xid": ("nccl_doctor.model.xids",),
 }
 
 

@@ -7,12 +7,11 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from nccl_doctor.engine.problems import suggestion
-from nccl_doctor.engine.rule import Case, FixTemplate, NamedValue, Part, Pattern, Rule, RuleSet
+from nccl_doctor.engine.rule import RuleSet
+from nccl_doctor.engine.saved import restore_rules, save_rules
 from nccl_doctor.errors import DoctorError
-from nccl_doctor.facts.codec import to_data
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.parent / "rules"
@@ -55,21 +54,27 @@ def _cached(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
         return _assemble(shipped, users)
     # One file for each installation, and one more for whichever user packs were used last.
     suffix = "-packs" if users else ""
-    file = folder / f"rules-{zlib.crc32(os.fsencode(_PACKAGE)):08x}{suffix}.json"
+    file = folder / f"rules-{zlib.crc32(os.fsencode(_PACKAGE)):08x}{suffix}.jsonl"
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-        saved = json.loads(file.read_bytes())
-        if saved["stamp"] == stamp:
+        header, _, saved = file.read_bytes().partition(b"\n")
+        if header == _header(stamp, saved):
             return restore_rules(saved)
     rules = _assemble(shipped, users)
+    saved = save_rules(rules)
     draft = file.with_suffix(f".{os.urandom(4).hex()}")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        draft.write_text(json.dumps({"stamp": stamp, **to_data(rules)}), encoding="ascii")
+        draft.write_bytes(_header(stamp, saved) + b"\n" + saved)
         draft.replace(file)
     except OSError:
         with contextlib.suppress(OSError):
             draft.unlink()
     return rules
+
+
+def _header(stamp: str, saved: bytes) -> bytes:
+    """Most of the rules are read later or never, so only a checksum shows in time that the file is damaged."""
+    return json.dumps({"stamp": stamp, "crc32": zlib.crc32(saved)}).encode("ascii")
 
 
 def _assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
@@ -79,20 +84,3 @@ def _assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
     )
 
     return add_packs(_cached(shipped, ()), users) if users else assemble(shipped, (), RuleSet(()))
-
-
-def restore_rules(saved: dict[str, Any]) -> RuleSet:
-    """Rebuilds checked rules from what `to_data` made of them."""
-    return RuleSet(tuple(map(_restore, saved["rules"])), tuple(saved["broken"]))
-
-
-def _restore(rule: dict[str, Any]) -> Rule:
-    """Rebuilds a cached rule. `codec.from_data` would check every field, and take a tenth of a whole diagnosis."""
-    for owner in (rule, *rule["parts"], *rule["cases"]):
-        if owner["fix"] is not None:
-            owner["fix"] = tuple(FixTemplate(**fix) for fix in owner["fix"])
-    for case in rule["cases"]:
-        case["let"] = tuple(NamedValue(**value) for value in case["let"])
-    for key, record in (("log", Pattern), ("clues", Pattern), ("parts", Part), ("cases", Case)):
-        rule[key] = tuple(record(**fields) for fields in rule[key])
-    return Rule(**rule)

@@ -54,16 +54,18 @@ def match_all(facts: Facts, rules: RuleSet, faults: list[NotChecked] | None = No
     sources = {"machine": facts.machines, "script": facts.scripts, "probe": facts.probe, "watch": facts.watches}
     present = {source for source, found in sources.items() if found}
     for rule, rule_hits in zip(rules.rules, shared_hits, strict=True):
-        cases = [case for case in rule.cases if present.intersection((case.source, *case.other_sources))]
-        matches += _CaseMatcher(rule, rule_hits, shared, None).run(cases)
+        if present.intersection(rule.subjects):
+            cases = [case for case in rule.cases if present.intersection(case.subjects)]
+            matches += _CaseMatcher(rule, rule_hits, shared, None).run(cases)
     return matches
 
 
 def _match_job(job: Job, rules: Sequence[Rule], hits: Sequence[RuleHits], scope: Scope) -> list[Match]:
     matches: list[Match] = []
+    concerned = [(rule, found) for rule, found in zip(rules, hits, strict=True) if found.log or "job" in rule.subjects]
     for fallback in (False, True):
         claimed = claimed_messages(matches, job) if fallback else set()
-        for rule, found in zip(rules, hits, strict=True):
+        for rule, found in concerned:
             if cases := [c for c in rule.cases if c.source == "log" and rule.is_fallback(c.part) == fallback]:
                 unclaimed = RuleHits([hit for hit in found.log if id(hit.message) not in claimed], found.clues)
                 matches += _CaseMatcher(rule, unclaimed, scope, job).run(cases)

@@ -1,5 +1,6 @@
 """A rule, once it has been checked: plain data."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -7,6 +8,7 @@ from nccl_doctor.facts.diagnosis import Action, Confidence, Role, Source, Stage
 
 SYMPTOM_CLASSES = ("timeout", "lost-peer", "launcher-summary", "opaque-error")
 
+Subject = Literal["message", "job", "machine", "script", "probe", "watch"]
 Text = str | list[Any] | dict[str, Any]
 """A template; a list of texts, which are joined; or a choice, `{"when": expression, "text": Text, "else": Text}`."""
 
@@ -78,6 +80,11 @@ class Case:
     stage: Stage | None = None
     action: Action | None = None
 
+    @property
+    def subjects(self) -> list[Subject]:
+        in_log: Subject = "message" if self.per_message else "job"
+        return [in_log if source == "log" else source for source in (self.source, *self.other_sources)]
+
 
 @dataclass(slots=True)
 class Part:
@@ -105,7 +112,9 @@ class Rule:
     """Whether a faulty host can cause it. None: it can, unless the action is `fix-code`."""
     log: tuple[Pattern, ...] = ()
     clues: tuple[Pattern, ...] = ()
-    cases: tuple[Case, ...] = ()
+    cases: Sequence[Case] = ()
+    subjects: Collection[Subject] = ()
+    """What its cases are about. Without any of these in the input, they need not even be read from the cache."""
     parts: tuple[Part, ...] = ()
     why: Text = ""
     fix: tuple[FixTemplate, ...] = ()

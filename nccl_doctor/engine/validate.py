@@ -73,6 +73,7 @@ def build_rule(main: Table, parts: Sequence[Table], extensions: Sequence[Table])
         log=log,
         clues=clues,
         cases=tuple(cases),
+        subjects=sorted({subject for case in cases for subject in case.subjects}),
         parts=tuple(_part(table, _extending(extensions, part_of(table))) for table in parts),
         why=ExpressionReader().text(main, "why") or "",
         fix=_fixes(main, _extending(extensions, None)),

@@ -3,7 +3,6 @@
 import dataclasses
 import importlib
 import math
-import pkgutil
 import sys
 import types
 import typing
@@ -22,6 +21,8 @@ class ShapeError(ValueError):
 
 @cache
 def _all_records() -> dict[str, Any]:
+    import pkgutil
+
     package = sys.modules[__package__]
     modules = [importlib.import_module(info.name) for info in pkgutil.iter_modules(package.__path__, f"{__package__}.")]
     return {name: value for module in modules for name, value in vars(module).items() if isinstance(value, type)}

@@ -1,14 +1,16 @@
 """The model of one attempt of one job, built from all sources together."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.facts.hang import Hang, Mismatch, RasError, UnreadDumps
 from nccl_doctor.facts.log import Message
-from nccl_doctor.facts.outputs import Benchmark
-from nccl_doctor.facts.pace import Pace, SameSamples
 from nccl_doctor.facts.stack import JobStack
+
+if TYPE_CHECKING:  # Most jobs have few of these; `codec.hints` resolves them.
+    from nccl_doctor.facts.hang import Hang, Mismatch, RasError, UnreadDumps
+    from nccl_doctor.facts.outputs import Benchmark
+    from nccl_doctor.facts.pace import Pace, SameSamples
 
 Progress = Literal["unknown", "bootstrap", "init", "running", "finished"]
 Ending = Literal["unknown", "finished", "exception", "aborted", "signal", "stopped"]
@@ -131,19 +133,19 @@ class Job:
     torch_version: str | None = None
     stack: JobStack = field(default_factory=JobStack)
     exits: tuple[Exit, ...] = ()
-    hang: Hang | None = None
+    hang: "Hang | None" = None
     """The one that the job is in, or ended in, from all sources together."""
-    pauses: tuple[Hang, ...] = ()
+    pauses: "tuple[Hang, ...]" = ()
     """Hangs that the job got past."""
-    waits: tuple[Hang, ...] = ()
+    waits: "tuple[Hang, ...]" = ()
     """The hang as logs, dumps and RAS alone show it, without their `mismatches`."""
-    mismatches: tuple[Mismatch, ...] = ()
-    ras_errors: tuple[RasError, ...] = ()
-    unread_dumps: UnreadDumps | None = None
-    pace: Pace | None = None
+    mismatches: "tuple[Mismatch, ...]" = ()
+    ras_errors: "tuple[RasError, ...]" = ()
+    unread_dumps: "UnreadDumps | None" = None
+    pace: "Pace | None" = None
     """Where the time of its steps goes."""
-    same_samples: SameSamples | None = None
-    benchmarks: tuple[Benchmark, ...] = ()
+    same_samples: "SameSamples | None" = None
+    benchmarks: "tuple[Benchmark, ...]" = ()
     """Runs of nccl-tests, and the probe's measurement."""
     connected: bool = False
     """Some rank made a communicator."""
@@ -161,7 +163,7 @@ class Job:
     """The launcher gave up, and the same file goes on with a new run."""
     from_report: bool = field(default=False, metadata={"saved": False})
     """It comes from a saved report, which holds findings in place of messages."""
-    watched: tuple[Hang, ...] = field(default=(), metadata={"saved": False})
+    watched: "tuple[Hang, ...]" = field(default=(), metadata={"saved": False})
     """Its hangs as the watches alone show them."""
     messages: tuple[Message, ...] = field(default=(), metadata={"saved": False})
     _derived: dict[str, object] = field(
@@ -170,7 +172,7 @@ class Job:
     """The fields that the engine has worked out so far."""
 
     @property
-    def hangs(self) -> tuple[Hang, ...]:
+    def hangs(self) -> "tuple[Hang, ...]":
         """`hang` as a list, for a rule's `for_each`."""
         return (self.hang,) if self.hang else ()
 

@@ -6,6 +6,7 @@ from typing import get_args
 from nccl_doctor.domain.mask import Mask
 from nccl_doctor.domain.variables.values import FileProblem, Setting
 from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.facts.xid import Xid
 
 _NEVER_READ = get_args(FileProblem)
 
@@ -268,22 +269,6 @@ class ResourceLimits:
     stack: int | None = None
     numa_calls: bool | None = None
     """Whether the kernel's NUMA policy calls work. Docker blocks them by default."""
-
-
-@dataclass(frozen=True, slots=True)
-class Xid:
-    """The latest kernel message of one code about one device."""
-
-    code: int = 0
-    bus_id: str = ""
-    count: int = 1
-    age: float | None = None
-    """Seconds before the scan."""
-    text: str = ""
-
-    @property
-    def evidence(self) -> Evidence:
-        return Evidence("kernel log", None, self.text)
 
 
 @dataclass(frozen=True, slots=True)

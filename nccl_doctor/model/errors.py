@@ -1,22 +1,22 @@
 """Makes one error of a chain of exceptions, and picks the words that tell it."""
 
-import re
 from collections.abc import Hashable
 
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.job import Job
 from nccl_doctor.facts.log import Message
+from nccl_doctor.lazy import lazy
 from nccl_doctor.model.attempts import Segment
 from nccl_doctor.model.identity import is_fatal
 from nccl_doctor.model.survival import looks_uncaught
 
 MAX_SUMMARY = 320
 _NEAR_LINES = 60
-_WRAPPER = re.compile(
+_WRAPPER = lazy(
     r"RayTaskError|RemoteTraceback|TrainingFailedError|WorkerGroupError|FailedJobError"
     r"|^\S+: Caught \w+ in (?:DataLoader worker|replica|pin memory)|failed to import on the worker"
 )
-_FROM_OUTSIDE = re.compile(
+_FROM_OUTSIDE = lazy(
     r"KeyboardInterrupt|SystemExit|SIGTERM|by signal|timed-out|Rendezvous|Broken pipe|remote process|got 0 bytes"
     r"|Connection (?:closed|reset|refused)"
 )

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from nccl_doctor.domain import log_lines as lines
+from nccl_doctor.lazy import lazy
 from nccl_doctor.model.attempts import LOG_DIR, Segment
 
-_SCHEDULER_FILE = re.compile(
+_SCHEDULER_FILE = lazy(
     r"slurm[-_.](\d+(?:_\d+)?)|\.[oe](\d{3,})(?:\.\w{1,4})?$"
     r"|(?<![\d.])(\d{4,}(?:_\d+)?)(?:[-_.]\w{1,12})?\.(?:out|err|[oe]|OU|ER|std(?:out|err))"
     r"(?:\.\w{2,4})?$"
 )
-_STREAM = re.compile(r"[._-](?:std)?(?:out|err|o|e)(?:\.(?:log|txt))?(?:\.(?:gz|bz2|xz|zst))?$")
-_MEMBER = re.compile(r"(?i)(?:node|rank|worker|host|task)[-_]?\d+|master")
+_STREAM = lazy(r"[._-](?:std)?(?:out|err|o|e)(?:\.(?:log|txt))?(?:\.(?:gz|bz2|xz|zst))?$")
+_MEMBER = lazy(r"(?i)(?:node|rank|worker|host|task)[-_]?\d+|master")
 _LAUNCHES = (lines.LAUNCHER_START, lines.RUN_START)
 _SAME_START_SECONDS = 1800
 """The launchers of one job wait no longer than this for each other."""

@@ -1,17 +1,17 @@
 """Finds the command that started a job, where a shell, a script or a launcher printed it."""
 
-import re
 from collections.abc import Sequence
 
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.job import Job
+from nccl_doctor.lazy import lazy
 
 LITERALS = (
     *("torchrun -", "accelerate launch ", "deepspeed --", "mpirun -", "mpiexec -", "vllm serve "),
     *("-m torch.distributed.", "-m deepspeed.launcher.", "+ srun ", "+ torchrun ", "+ deepspeed "),
 )
 """The fixed texts by which the reader finds such lines."""
-_COMMAND = re.compile(
+_COMMAND = lazy(
     r"(?i:\++ |.{0,120}?[$#>] |.{0,120}?\b(?:cmd|command|running|executing) ?[=:] ?)?\s*"
     r"(?P<command>(?:[A-Z_]+=\S* )*(?:\S*/)?"
     r"(?:torchrun|accelerate launch|deepspeed(?= -| \S+\.py)|mpirun(?= -)|mpiexec(?= -)|srun(?= -| \S+ )|vllm serve"

@@ -5,7 +5,8 @@ import re
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.domain.versions import is_before
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.facts.machine import Interface, Machine, Network, Xid
+from nccl_doctor.facts.machine import Interface, Machine, Network
+from nccl_doctor.facts.xid import Xid
 
 _SLURM_BINDINGS = ("SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND", "SLURM_TRES_BIND")
 _DAY = 86400

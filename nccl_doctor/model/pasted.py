@@ -1,14 +1,17 @@
 """Folds pasted outputs into the jobs."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.hang import Hang
 from nccl_doctor.facts.job import Job
-from nccl_doctor.facts.outputs import Benchmark, StackDump
 from nccl_doctor.model.fold import best_hang, with_waiting
-from nccl_doctor.model.stack_dumps import dumped_hang
+
+if TYPE_CHECKING:
+    from nccl_doctor.facts.outputs import Benchmark, StackDump
 
 
 def with_outputs(jobs: Sequence[Job], benchmarks: Sequence[Benchmark], stacks: Sequence[StackDump]) -> tuple[Job, ...]:
@@ -20,13 +23,17 @@ def with_outputs(jobs: Sequence[Job], benchmarks: Sequence[Benchmark], stacks: S
         dumps = [dump for dump in stacks if owners.get(dump.lines[0].file, len(jobs) - 1) == index]
         files = tuple(dict.fromkeys([*job.files, *(run.evidence[0].file for run in runs)]))
         job = replace(job, benchmarks=runs, files=files)
-        hang = None if job.finished else dumped_hang(dumps)
-        jobs[index] = _with_hang(job, hang) if hang else job
+        jobs[index] = _with_stacks(job, dumps) if dumps and not job.finished else job
     return tuple(jobs)
 
 
-def _with_hang(job: Job, dumped: Hang) -> Job:
+def _with_stacks(job: Job, dumps: Sequence[StackDump]) -> Job:
     """Stacks add the places to a hang that the log shows, unless the log blames other ranks."""
+    from nccl_doctor.model.stack_dumps import dumped_hang
+
+    dumped = dumped_hang(dumps)
+    if dumped is None:
+        return job
     hang = best_hang([*job.waits, dumped]) or dumped
     has_odd_one = len({location.waits for location in dumped.locations}) > 1
     if has_odd_one and not hang.locations and hang.absent in ((), dumped.absent) and not hang.peer_lost:

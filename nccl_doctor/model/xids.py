@@ -2,7 +2,7 @@
 
 from nccl_doctor.domain import xids
 from nccl_doctor.facts.log import Message
-from nccl_doctor.facts.machine import Xid
+from nccl_doctor.facts.xid import Xid
 
 
 def reported_xid(message: Message) -> Xid | None:

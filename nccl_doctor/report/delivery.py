@@ -9,7 +9,6 @@ from typing import NamedTuple, TextIO
 
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.diagnosis import Configured, Diagnosis
-from nccl_doctor.report import destination
 from nccl_doctor.report.render import render
 
 DEFAULT_WIDTH, MIN_WIDTH, MAX_WIDTH = 80, 40, 110
@@ -38,6 +37,8 @@ def deliver(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO, inputs
     if options.output is None or options.output == "-":
         write_text(report(terminal_width(stream), wants_color(stream)), stream)
         return
+    from nccl_doctor.report import destination
+
     path = destination.expand(options.output)
     destination.protect_inputs(path, inputs, options.rules, diagnosis.facts)
     try:

@@ -59,7 +59,13 @@ def _is_text(value: Any) -> bool:
 @cache
 def _is_fixed_word(kind: Any, field: str) -> bool:
     """Whether the field holds one of our own words, such as a rule's id or a verdict."""
-    return (kind, field) in PUBLIC_NAMES or _is_literal(hints(kind)[field])
+    return (kind, field) in PUBLIC_NAMES or _is_literal(_hint(kind, field))
+
+
+def _hint(kind: Any, field: str) -> Any:
+    """Resolves the annotations only if this one needs it, since that may import every record."""
+    hint = next(each.type for each in dataclasses.fields(kind) if each.name == field)
+    return hints(kind)[field] if isinstance(hint, str) else hint
 
 
 def _is_literal(hint: Any) -> bool:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from nccl_doctor.lazy import lazy
+
 OTHER_PREFIXES = ("sk-", "eyj", "nvapi-", "gsk_", "xai-", "wandb_v1_", "dckr_pat_", "ya29.", "tskey-", "r8_")
 """Those that gitleaks knows by a later part, and services of our field that it lacks."""
-WORD = re.compile(r"(?<![\w.~-])[\w.~-]{18,}")
-PART_START = re.compile(r"(?<![A-Za-z\d])[A-Za-z\d]")
-PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-CAN_BE_SPOKEN = re.compile(r"(?i)(?=.*[aeiouy])(?!.*(?:[^aeiouy]{5}|q[^u]|[jxz][^aeiouycpt]))[a-z]{3,16}|nccl")
+WORD = lazy(r"(?<![\w.~-])[\w.~-]{18,}")
+PART_START = lazy(r"(?<![A-Za-z\d])[A-Za-z\d]")
+PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+CAN_BE_SPOKEN = lazy(r"(?i)(?=.*[aeiouy])(?!.*(?:[^aeiouy]{5}|q[^u]|[jxz][^aeiouycpt]))[a-z]{3,16}|nccl")
 MAX_WORD = 4000
 
 

@@ -4,22 +4,23 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.dumps import RasStatus
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.job import Job
-from nccl_doctor.facts.timings import Timings
 from nccl_doctor.model.build import build_jobs
 from nccl_doctor.model.collectives import Captures
 from nccl_doctor.model.pasted import with_outputs
-from nccl_doctor.sources.documents import Recorded, read_documents
 from nccl_doctor.sources.logs.named import Input
 from nccl_doctor.sources.logs.progress import Progress
 from nccl_doctor.sources.logs.read import read_inputs
 from nccl_doctor.sources.outputs.read import read_outputs
+
+if TYPE_CHECKING:
+    from nccl_doctor.facts.timings import Timings
 
 
 def read_input_facts(
@@ -30,20 +31,25 @@ def read_input_facts(
     captures, saved, skipped = Captures(), [], list(reading.not_checked)
     timed: list[Timings] = []
     outputs = read_outputs(reading.logs)
-    with Progress("Reading dumps and reports", len(reading.documents), enabled=show_progress) as bar:
-        for document, content in zip(reading.documents, read_documents(reading.documents, workers), strict=True):
-            if isinstance(content, Recorded):
-                captures.dumps.append(content.dump)
-                timed += content.timings
-            elif isinstance(content, RasStatus):
-                captures.statuses.append(content)
-            elif isinstance(content, Facts):
-                saved.append((document.name, content))
-            elif isinstance(content, NotChecked):
-                skipped.append(content)
-            else:
-                outputs.benchmarks.append(content)
-            bar.advance()
+    if reading.documents:
+        from nccl_doctor.facts.dumps import RasStatus
+        from nccl_doctor.sources.documents import Recorded, read_documents  # A plain log needs none of these readers.
+
+        with Progress("Reading dumps and reports", len(reading.documents), enabled=show_progress) as bar:
+            contents = read_documents(reading.documents, workers)
+            for document, content in zip(reading.documents, contents, strict=True):
+                if isinstance(content, Recorded):
+                    captures.dumps.append(content.dump)
+                    timed += content.timings
+                elif isinstance(content, RasStatus):
+                    captures.statuses.append(content)
+                elif isinstance(content, Facts):
+                    saved.append((document.name, content))
+                elif isinstance(content, NotChecked):
+                    skipped.append(content)
+                else:
+                    outputs.benchmarks.append(content)
+                bar.advance()
     if not (reading.logs or reading.scripts or captures.files or outputs.benchmarks or saved):
         reasons = "".join(f"\n  {item.what}: {item.why}" for item in skipped[:10])
         raise DoctorError(f"There is nothing to read.{reasons}")

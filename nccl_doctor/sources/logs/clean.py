@@ -3,7 +3,7 @@
 import json
 import re
 
-from nccl_doctor.sources.logs.lazy import lazy
+from nccl_doctor.lazy import lazy
 
 ESCAPES = r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78M])"
 _ESCAPES = lazy(ESCAPES)

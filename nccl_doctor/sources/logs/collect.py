@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import LogFile
+from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs import limits, patterns, traces
 from nccl_doctor.sources.logs.assemble import Assembler
 from nccl_doctor.sources.logs.clean import clean, json_record
 from nccl_doctor.sources.logs.deduplicate import Deduplicator
-from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.line import Line, Process
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.split import PrefixParser

@@ -4,8 +4,8 @@ from collections import Counter, deque
 from dataclasses import dataclass
 from operator import attrgetter
 
+from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs import limits
-from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.line import Line, Process
 
 FIRST = 3

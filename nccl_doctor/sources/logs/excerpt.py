@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from nccl_doctor.facts.log import Message
+from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs import limits
-from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.split import PrefixParser
 from nccl_doctor.sources.logs.streams import Stream
 

@@ -6,7 +6,7 @@ import re
 from typing import Literal
 
 from nccl_doctor.domain.launchers import is_manifest
-from nccl_doctor.sources.logs.lazy import lazy
+from nccl_doctor.lazy import lazy
 
 Kind = Literal["text", "binary", "pickle", "json", "notebook"]
 

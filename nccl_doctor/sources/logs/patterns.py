@@ -2,7 +2,7 @@
 
 from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.facts.log import Level
-from nccl_doctor.sources.logs.lazy import lazy
+from nccl_doctor.lazy import lazy
 
 _MODULE = r"(?:(?:\w{1,60}|<locals>)\.){0,12}"
 _ENDING = r"(?:Error|Exception|ExceptionGroup|KeyboardInterrupt|SystemExit)"

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
 
+from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs.deduplicate import CODES, FIRST, LAST
-from nccl_doctor.sources.logs.lazy import lazy
 
 OUTLINE = bytes(ord("0") if re.fullmatch(rb"[\w-]", bytes([byte])) else byte for byte in range(256))
 """Keeps only a line's punctuation, each sign in its place. `_` and `-` are letters, as in a file's name."""

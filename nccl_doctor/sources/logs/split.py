@@ -6,8 +6,8 @@ from functools import lru_cache
 from sys import intern
 
 from nccl_doctor.facts.log import Level
+from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs.clock import parse_time
-from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.line import Line
 from nccl_doctor.sources.logs.patterns import TRACEBACK_HEADER
 from nccl_doctor.sources.logs.prefixes import CLOCK, HOST, NCCL, NCCL_IDS, PREFIXES, SOURCE, STAMP, Prefix

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 from nccl_doctor.facts.log import LogFile
+from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.excerpt import Excerpts
-from nccl_doctor.sources.logs.lazy import lazy
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.streams import Stream
 from nccl_doctor.sources.logs.wraps import Wrapping, find_wrapping

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs import patterns
-from nccl_doctor.sources.logs.lazy import lazy
 
 _NARROWEST, _WIDEST = 40, 400
 _USUAL_WIDTHS = (80, 100, 120)

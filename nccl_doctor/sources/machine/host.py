@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 
 from nccl_doctor.domain.xids import KERNEL_LINE
-from nccl_doctor.facts.machine import ResourceLimits, Xid
+from nccl_doctor.facts.machine import ResourceLimits
+from nccl_doctor.facts.xid import Xid
 from nccl_doctor.sources.machine.system import System, text
 
 _CAP_IPC_LOCK = 14

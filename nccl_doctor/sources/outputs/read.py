@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from nccl_doctor.facts.log import LogFile
-from nccl_doctor.facts.outputs import Benchmark, StackDump
 
 if TYPE_CHECKING:
     from nccl_doctor.facts.machine import Machine
+    from nccl_doctor.facts.outputs import Benchmark, StackDump
 
 _LOGGED_LINES = 8
 """So many lines with a logger's time make a text a log. vLLM's collect_env prints a few of its own."""
