@@ -6,7 +6,6 @@ import gc
 import importlib
 import os
 import sys
-import textwrap
 from collections.abc import Collection, Sequence
 
 from nccl_doctor.errors import DoctorError
@@ -35,7 +34,7 @@ USAGE_ERROR, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 def _epilog(examples: str) -> str:
-    return "examples:\n" + textwrap.indent(examples, "  ")
+    return "examples:\n" + "".join(f"  {line}" for line in examples.splitlines(keepends=True))
 
 
 def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParser:

@@ -43,7 +43,7 @@ def _test(folder: str | None, only: list[str]) -> int:
     from nccl_doctor.commands.examples import run_examples
 
     rules = load_rules([folder] if folder else [])
-    pack = {path.resolve() for path in rule_files(Path(folder))} if folder else None
+    pack = {Path(path).resolve() for path in rule_files(Path(folder))} if folder else None
 
     def own_files(rule: Rule) -> tuple[str, ...]:
         return tuple(file for file in rule.files if pack is None or Path(file).resolve() in pack)

@@ -234,6 +234,12 @@ RAS_DEAD = _kind(
 )
 RAS = (RAS_START, RAS_ROW, RAS_COMM, RAS_OP, RAS_COUNT, RAS_RANK, RAS_MISSING)
 
+OF_COLLECTIVES = (
+    *(WORK, DUMPED, STATUS, STACK, GLOO_WAIT, PEER_LOST, FINGERPRINT, DESYNC_ABSENT, DESYNC_STEP, DESYNC_STATE),
+    *(RAS_COMM, RAS_ERROR, RAS_DEAD),
+)
+"""Without one of these, a trace or a dump, the model does not look for a hang, a mismatch or an error of RAS."""
+
 LITERALS = tuple(sorted({literal.lower() for line in ALL if line.repeats for literal in line.literals}.union(BANNERS)))
 STRUCTURAL = tuple(sorted({literal.lower() for line in ALL if not line.repeats for literal in line.literals}))
 

@@ -12,6 +12,7 @@ from nccl_doctor.engine.patterns import compile_pattern
 from nccl_doctor.engine.rule import Pattern, Rule
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import Message, shape
+from nccl_doctor.model.literals import LiteralIndex
 
 _EXCEPTION = "\0exception"
 """Added to the text of an exception, as the literal of the pattern that matches them all."""
@@ -75,11 +76,9 @@ class Matcher:
             self._patterns += [(_Family(rule.id, False, pattern.part), pattern) for pattern in rule.log]
             self._patterns += [(_Family(rule.id, True, pattern.kind), pattern) for pattern in rule.clues]
         self._groups: dict[_Family, set[str]] = defaultdict(set)
-        self._by_literal: dict[bytes, list[int]] = defaultdict(list)
-        for position, (family, pattern) in enumerate(self._patterns):
+        for family, pattern in self._patterns:
             self._groups[family].update(pattern.groups)
-            for literal in pattern.literals or (_EXCEPTION,):
-                self._by_literal[shape(literal)].append(position)
+        self._index = LiteralIndex(pattern.literals or (_EXCEPTION,) for _, pattern in self._patterns)
         self._candidates = cache(self._find_candidates)  # Lines that differ only in their digits share the answer.
 
     def find(self, messages: Sequence[Message]) -> list[RuleHits]:
@@ -97,5 +96,4 @@ class Matcher:
 
     def _find_candidates(self, text: bytes) -> list[tuple[_Family, Pattern]]:
         """Returns the patterns whose fixed text is in the shape of a message."""
-        positions = {position for literal, some in self._by_literal.items() if literal in text for position in some}
-        return [self._patterns[position] for position in sorted(positions)]
+        return [self._patterns[position] for position in self._index.positions(text)]

@@ -19,7 +19,7 @@ SHIPPED = _PACKAGE / "rules" if (_PACKAGE / "rules").is_dir() else _PACKAGE.pare
 
 def load_rules(folders: Iterable[str | os.PathLike[str]] = (), ignore: Iterable[str] = ()) -> RuleSet:
     shipped = rule_files(SHIPPED)
-    users = list(dict.fromkeys(path for folder in folders for path in rule_files(Path(folder))))
+    users = list(dict.fromkeys(str(Path(path)) for folder in folders for path in rule_files(Path(folder))))
     users = [path for path in users if SHIPPED not in Path(os.path.realpath(path)).parents]
     rules = _cached(shipped, users)
     ignored = tuple(name.strip() for names in ignore for name in names.split(","))
@@ -29,25 +29,25 @@ def load_rules(folders: Iterable[str | os.PathLike[str]] = (), ignore: Iterable[
     return replace(rules, ignored=ignored)
 
 
-def rule_files(folder: Path) -> list[Path]:
+def rule_files(folder: Path) -> list[str]:
     if not os.path.exists(folder):
         raise DoctorError(f"The rule folder {folder} does not exist.")
     if not folder.is_dir():
-        return [folder]
+        return [str(folder)]
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [os.path.join(parent, name) for name in names if name.endswith((".yaml", ".yml")) and name[0] != "."]
     if not found:
         raise DoctorError(f"The rule folder {folder} holds no .yaml file.")
-    return [Path(path) for path in sorted(found)]
+    return sorted(found)
 
 
-def _cached(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
+def _cached(shipped: Sequence[str], users: Sequence[str]) -> RuleSet:
     try:
         parts = ("engine", "facts", "model", "compat")  # Rules are checked against these.
         code = [entry.path for part in parts for entry in os.scandir(_PACKAGE / part) if entry.is_file()]
-        stats = [(path, os.stat(path)) for path in (*map(str, shipped), *map(str, users), *sorted(code))]
+        stats = [(path, os.stat(path)) for path in (*shipped, *users, *sorted(code))]
         stamp = "\n".join(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" for path, stat in stats)
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nccl-doctor")
     except (OSError, RuntimeError):
@@ -77,10 +77,12 @@ def _header(stamp: str, saved: bytes) -> bytes:
     return json.dumps({"stamp": stamp, "crc32": zlib.crc32(saved)}).encode("ascii")
 
 
-def _assemble(shipped: Sequence[Path], users: Sequence[Path]) -> RuleSet:
+def _assemble(shipped: Sequence[str], users: Sequence[str]) -> RuleSet:
     from nccl_doctor.engine.assemble import (  # It brings YAML and the checks, which the cache spares.
         add_packs,
         assemble,
     )
 
-    return add_packs(_cached(shipped, ()), users) if users else assemble(shipped, (), RuleSet(()))
+    if users:
+        return add_packs(_cached(shipped, ()), list(map(Path, users)))
+    return assemble(list(map(Path, shipped)), (), RuleSet(()))

@@ -1,8 +1,11 @@
 """Tries every case on its subjects."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from nccl_doctor.engine.expression import Scope, each, evaluate, parse_loops, read
 from nccl_doctor.engine.hits import Hit, Matcher, RuleHits
@@ -11,8 +14,10 @@ from nccl_doctor.engine.template import with_values
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.diagnosis import Source
 from nccl_doctor.facts.evidence import NotChecked
-from nccl_doctor.facts.hang import Hang
 from nccl_doctor.facts.job import Job
+
+if TYPE_CHECKING:
+    from nccl_doctor.facts.hang import Hang
 
 MAX_CHAIN = 20
 
@@ -117,7 +122,8 @@ class _CaseMatcher:
             for case in cases:
                 scope = with_values(case.let, self._scope_of(case, subject))
                 if _holds(case, scope):
-                    hang = next((item for item in subject.values() if isinstance(item, Hang)), None)
+                    # By name, so that the records of hangs are imported only where there is one.
+                    hang = next((item for item in subject.values() if type(item).__name__ == "Hang"), None)
                     yield Match(self._rule, case, scope, self._job, hang=hang)
                     break
 

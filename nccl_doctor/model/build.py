@@ -11,14 +11,16 @@ from nccl_doctor.facts.job import Job
 from nccl_doctor.facts.log import LogFile, Message
 from nccl_doctor.model import hardware
 from nccl_doctor.model.attempts import Segment, split_attempts
-from nccl_doctor.model.collectives import Captures, with_hang
+from nccl_doctor.model.captures import Captures
 from nccl_doctor.model.ending import is_finished, last_chore, stopped_in_start_up
 from nccl_doctor.model.exits import failed_host
+from nccl_doctor.model.fold import with_waiting
 from nccl_doctor.model.grouping import JobFiles, group_jobs, nearest_folder
 from nccl_doctor.model.identity import identify
 from nccl_doctor.model.stack import read_stack
 from nccl_doctor.model.timeline import trace_processes
 from nccl_doctor.model.transcript import Transcript
+from nccl_doctor.model.world import all_processes, read_world
 
 
 def build_jobs(logs: Sequence[LogFile], captures: Captures, one_job: bool = False) -> tuple[Job, ...]:
@@ -121,7 +123,12 @@ def _build(segments: Sequence[Segment], captures: Captures) -> Job:
     if any(message.count > 1 and "pid=" in (message.task or "") for message, _ in transcript.find(lines.WORK)):
         # Ray prints one worker's line for several, so the ranks that show no timeout cannot be counted off.
         job = replace(job, world_size=None)
-    return with_hang(job, transcript, segments, table, captures)
+    if captures.files or transcript.has(*lines.OF_COLLECTIVES) or any(segment.traces for segment in segments):
+        from nccl_doctor.model.collectives import with_hang  # Most failures are no hangs, and this is much to import.
+
+        return with_hang(job, transcript, segments, table, captures)
+    processes = with_waiting(all_processes(job, read_world(job, transcript, segments)), None)
+    return replace(job, world_size=job.world_size or None, processes=processes)
 
 
 def _drop_copies(segments: Sequence[Segment]) -> None:

@@ -57,14 +57,15 @@ def mark_after_end(segment: Segment) -> None:
     An exception, a timeout or a kill at that point is a failure still, since it may have cost the final checkpoint.
     """
     troubles = [(message, found) for message, found in segment.transcript if _is_trouble(message, found)]
-    end = end_line(segment) if troubles else None
-    if end is None or troubles[0][0].line < end:
+    if not troubles or troubles[0][1].keys().isdisjoint(_AT_SHUTDOWN):
+        return
+    first, end = troubles[0][0], end_line(segment)
+    if end is None or first.line < end:
         return
     if any("async exception" not in message.text for message, _ in segment.transcript.find(lines.WORK)):
         return
-    first, found = troubles[0]
     is_killed = any(int(found["code"]) == -9 for found in segment.transcript.matches(lines.FAILED))
-    if not found.keys().isdisjoint(_AT_SHUTDOWN) and not is_killed:
+    if not is_killed:
         for message in segment.transcript.messages:
             is_own = is_fatal(message) and not lines.names_peers(message.text)
             message.after_end = message.line >= first.line and not is_own

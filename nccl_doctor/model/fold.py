@@ -1,11 +1,16 @@
 """Folds what the watches and the probe saw into the jobs that the logs show, so that rules see one picture."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.hang import Hang
 from nccl_doctor.facts.job import Job, Process
+
+if TYPE_CHECKING:
+    from nccl_doctor.facts.hang import Hang
 
 
 def fold(facts: Facts) -> Facts:
@@ -43,8 +48,12 @@ def _with_hangs(facts: Facts) -> Facts:
 
 
 def _logged_hang(job: Job) -> Hang | None:
+    if not (job.waits or job.mismatches):
+        return None
+    from nccl_doctor.facts.hang import Hang
+
     mismatch = max(job.mismatches, key=lambda mismatch: mismatch.proven, default=None)
-    return replace(next(iter(job.waits), Hang()), mismatch=mismatch) if job.waits or mismatch else None
+    return replace(next(iter(job.waits), Hang()), mismatch=mismatch)
 
 
 def _with_live_sources(job: Job, facts: Facts) -> Job:

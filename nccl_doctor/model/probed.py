@@ -9,7 +9,8 @@ from nccl_doctor.facts.hang import Hang, Location
 from nccl_doctor.facts.probe import STAGES, Experiment, RankResult
 from nccl_doctor.model.hang_words import doing, group_locations, who
 from nccl_doctor.model.history import History
-from nccl_doctor.model.wait_graph import World, find_hang
+from nccl_doctor.model.wait_graph import find_hang
+from nccl_doctor.model.world import World
 
 _BEFORE_PEERS = STAGES[: STAGES.index("rendezvous")]
 

@@ -12,7 +12,8 @@ from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.facts.hang import Activity, Hang, Location
 from nccl_doctor.facts.outputs import StackDump
 from nccl_doctor.model.history import History, as_line
-from nccl_doctor.model.wait_graph import World, find_hang
+from nccl_doctor.model.wait_graph import find_hang
+from nccl_doctor.model.world import World
 
 KEPT_FRAMES = 30
 # Launchers, loaders' workers and other helpers, which `py-spy dump` over all Python processes also catches.

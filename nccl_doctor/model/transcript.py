@@ -7,14 +7,15 @@ from functools import lru_cache
 
 from nccl_doctor.domain.log_lines import ALL, LineKind
 from nccl_doctor.facts.log import Message, shape
+from nccl_doctor.model.literals import LiteralIndex
 
 Found = dict[LineKind, re.Match[str]]
-_SHAPES = [(shape(literal), line) for line in ALL for literal in line.literals]
+_INDEX = LiteralIndex(line.literals for line in ALL)
 
 
 @lru_cache(maxsize=4096)
 def _candidates(text: bytes) -> tuple[LineKind, ...]:
-    return tuple(dict.fromkeys(line for literal, line in _SHAPES if literal in text))
+    return tuple(ALL[position] for position in _INDEX.positions(text))
 
 
 def match_kinds(text: str) -> Found:

@@ -3,7 +3,6 @@
 import graphlib
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
 
 from nccl_doctor.domain.operations import POINT_TO_POINT, WORLD
 from nccl_doctor.facts.dumps import UNNAMED, Entry
@@ -12,16 +11,7 @@ from nccl_doctor.facts.hang import Hang
 from nccl_doctor.facts.job import Ending
 from nccl_doctor.model.history import History, as_frame, group_label
 from nccl_doctor.model.mismatches import describe_crossing
-
-
-@dataclass(frozen=True)
-class World:
-    """What is known of the job's ranks apart from their collectives."""
-
-    ranks: Collection[int]
-    """Empty when the input does not show how many there are."""
-    endings: Mapping[int, Ending]
-    last_lines: Mapping[int, Evidence] = field(default_factory=dict)
+from nccl_doctor.model.world import World
 
 
 class WaitGraph:

@@ -14,7 +14,7 @@ from nccl_doctor.facts.watch import Position, Standstill, Watch, WatchedProcess
 from nccl_doctor.model.hang_words import group_locations, victims
 from nccl_doctor.model.history import History, as_frame
 from nccl_doctor.model.mismatches import find_mismatches
-from nccl_doctor.model.wait_graph import World, find_hang
+from nccl_doctor.model.wait_graph import find_hang
 from nccl_doctor.model.watch_endings import Processes, aborted_by_gloo, ending, left_behind, positions_at_exit, quitters
 from nccl_doctor.model.watch_history import watched_history
 from nccl_doctor.model.watch_mismatches import at_abort, by_place, in_new_group
@@ -26,6 +26,7 @@ from nccl_doctor.model.watch_reasons import (
     skipping_ranks,
     uneven_loaders,
 )
+from nccl_doctor.model.world import World
 
 
 def watched_processes(watches: Sequence[Watch]) -> list[Process]:

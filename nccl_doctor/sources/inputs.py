@@ -12,7 +12,7 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.job import Job
 from nccl_doctor.model.build import build_jobs
-from nccl_doctor.model.collectives import Captures
+from nccl_doctor.model.captures import Captures
 from nccl_doctor.model.pasted import with_outputs
 from nccl_doctor.sources.logs.named import Input
 from nccl_doctor.sources.logs.progress import Progress
