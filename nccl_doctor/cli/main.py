@@ -38,7 +38,7 @@ def _epilog(examples: str) -> str:
 
 
 def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
-    """Builds the parser, with the arguments of the `detailed` commands only: importing all would slow start-up."""
+    """Builds the parser for the `detailed` commands only, as all would slow start-up. If none, it lists them."""
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         prog="nccl-doctor",
@@ -48,7 +48,8 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
     )
     parser.add_argument("--version", action="version", version=f"nccl-doctor {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, summary in COMMANDS.items():
+    for name in [name for name in COMMANDS if name in detailed] or COMMANDS:
+        summary = COMMANDS[name]
         description = f"{summary[0].upper()}{summary[1:]}."
         command = commands.add_parser(name, help=summary, description=description, formatter_class=layout)
         if name in detailed:

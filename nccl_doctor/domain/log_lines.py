@@ -9,6 +9,8 @@ from nccl_doctor.domain.stacks import BANNERS
 
 @dataclass(eq=False)
 class LineKind:
+    """A line that carries a fact, and how to recognise it."""
+
     pattern: str
     literals: tuple[str, ...]
     """The fixed texts by which the reader finds it. One without any is only tried on lines already found."""

@@ -138,6 +138,8 @@ MEMORY_SETTINGS = {
 
 @dataclass(frozen=True)
 class SchedulerWords:
+    """One scheduler's terms, for advice."""
+
     history: str
     """The command that shows why a job ended."""
     time_option: str

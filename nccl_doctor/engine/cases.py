@@ -4,6 +4,7 @@ import keyword
 import typing
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from nccl_doctor.engine import typecheck
 from nccl_doctor.engine.effects import CLASS_FOLLOWS, EFFECTS
@@ -203,9 +204,14 @@ def _names_in(expressions: Iterable[tuple[str, str]]) -> set[str]:
     names: set[str] = set()
     for text, place in expressions:
         with located(place):
-            typecheck.check_depth([parse(text)])
-            names |= free_names(parse(text))
+            names |= _names_of(text)
     return names
+
+
+@cache  # Cases inherit their group's expressions.
+def _names_of(text: str) -> frozenset[str]:
+    typecheck.check_depth([parse(text)])
+    return free_names(parse(text))
 
 
 def _check(expressions: Iterable[tuple[str, str]], names: Names) -> list[object]:

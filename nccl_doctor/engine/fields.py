@@ -1,7 +1,8 @@
 """The names that rules can read on a record: its own fields, and those that other layers derive from it.
 
 Records hold no analysis. A module of `model/` or `compat/` adds names to them with a table,
-`FIELDS = {Record: (function, ...)}`. Each function takes the record, and its name is the field's.
+`FIELDS = {Record: (function, ...)}`. Each function takes the record, and its name is the field's. It cannot
+take the name of one of the record's own fields.
 """
 
 import importlib
@@ -42,6 +43,8 @@ def read_field(owner: Any, name: str) -> Any:
     """The value of a field; unknown if the owner is unknown, or is a clue that was not found."""
     if owner is None or owner is False:
         return None
+    if name in getattr(owner, "__dataclass_fields__", ()):  # These need no analysis to be imported.
+        return getattr(owner, name)
     derive = derived_fields(owner.__class__).get(name)
     if derive is None:
         return getattr(owner, name)

@@ -60,14 +60,14 @@ def match_all(facts: Facts, rules: RuleSet, faults: list[NotChecked] | None = No
     present = {source for source, found in sources.items() if found}
     for rule, rule_hits in zip(rules.rules, shared_hits, strict=True):
         if present.intersection(rule.subjects):
-            cases = [case for case in rule.cases if present.intersection(case.subjects)]
+            cases = [case for case in rule.cases if present.intersection((case.source, *case.other_sources))]
             matches += _CaseMatcher(rule, rule_hits, shared, None).run(cases)
     return matches
 
 
 def _match_job(job: Job, rules: Sequence[Rule], hits: Sequence[RuleHits], scope: Scope) -> list[Match]:
     matches: list[Match] = []
-    concerned = [(rule, found) for rule, found in zip(rules, hits, strict=True) if found.log or "job" in rule.subjects]
+    concerned = [(rule, found) for rule, found in zip(rules, hits, strict=True) if _concerns(rule, job, found)]
     for fallback in (False, True):
         claimed = claimed_messages(matches, job) if fallback else set()
         for rule, found in concerned:
@@ -75,6 +75,12 @@ def _match_job(job: Job, rules: Sequence[Rule], hits: Sequence[RuleHits], scope:
                 unclaimed = RuleHits([hit for hit in found.log if id(hit.message) not in claimed], found.clues)
                 matches += _CaseMatcher(rule, unclaimed, scope, job).run(cases)
     return matches
+
+
+def _concerns(rule: Rule, job: Job, hits: RuleHits) -> bool:
+    """Whether one of the rule's cases about logs may have a subject. A derived list is taken to hold one."""
+    lists = (subject.removeprefix("job.") for subject in rule.subjects if subject.startswith("job."))
+    return bool(hits.log) or "job" in rule.subjects or any(getattr(job, name, True) for name in lists)
 
 
 def claimed_messages(matches: Sequence[Match], job: Job) -> set[int]:

@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from nccl_doctor.engine.problems import InvalidText
@@ -36,7 +36,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def check_pattern(pattern: str) -> None:
-    tree = _parse(pattern)
+    tree = _shared_tree(pattern)
     _refuse_nesting(tree)
     if _wildcards(tree[:-1]) + sum(map(_inner_wildcards, tree[-1:])) > MAX_WILDCARDS:
         raise InvalidText(f"more than {MAX_WILDCARDS} `.*` with something after them would make the pattern slow")
@@ -44,7 +44,7 @@ def check_pattern(pattern: str) -> None:
 
 
 def required_literals(pattern: str) -> tuple[str, ...]:
-    literals = _literals(_parse(pattern))
+    literals = _literals(_shared_tree(pattern))
     if _strength(literals) < MIN_LITERAL:
         raise InvalidText(f"the pattern needs fixed ASCII text of at least {MIN_LITERAL} characters in every match")
     return tuple(sorted(literals))
@@ -61,6 +61,10 @@ def _parse(pattern: str) -> Any:
         raise InvalidText(f"not a valid pattern: {error}") from None
 
 
+_shared_tree = lru_cache(maxsize=1)(_parse)
+"""For the checks, which follow one another and do not change it."""
+
+
 def _children(node: Any) -> Iterator[Any]:
     for part in node[1] if isinstance(node[1], tuple) else (node[1],):
         for child in part if isinstance(part, list) else (part,):
@@ -69,7 +73,9 @@ def _children(node: Any) -> Iterator[Any]:
 
 
 def _bound(tree: Any) -> None:
-    for index, node in enumerate(tree):
+    for index, node in enumerate(tree.data):
+        if node[0].name == "LITERAL":  # Most are, and this runs at start-up.
+            continue
         for child in _children(node):
             _bound(child)
         if node[0].name in _REPEATS:
@@ -139,8 +145,8 @@ def _exact_sequence(tree: Any) -> set[str] | None:
 def _literals(tree: Any) -> set[str]:
     candidates: list[set[str]] = []
     run, fixed = {""}, ""
-    for node in tree:
-        endings = _exact(node)
+    exact = [_exact(node) for node in tree]
+    for position, (node, endings) in enumerate(zip(tree, exact, strict=True), 1):
         if endings is None:
             run = {""}
         elif len(run) * len(endings) > _FEW:
@@ -148,7 +154,8 @@ def _literals(tree: Any) -> set[str]:
         else:
             run = {text + ending for text in run for ending in endings}
         fixed = fixed + next(iter(endings)) if endings and len(endings) == 1 else ""
-        candidates += [run, {fixed}]
+        if position == len(exact) or len(exact[position] or ()) != 1:  # Otherwise both are about to grow.
+            candidates += [run, {fixed}]
         if node[0].name in ("SUBPATTERN", "BRANCH") or (node[0].name in _REPEATS and node[1][0] > 0):
             branches = [_literals(child) for child in _children(node)]
             candidates.append(set().union(*branches) if all(branches) else set())

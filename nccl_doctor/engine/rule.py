@@ -5,16 +5,20 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from nccl_doctor.facts.diagnosis import Action, Confidence, Role, Source, Stage
+from nccl_doctor.lazy import lazy
 
 SYMPTOM_CLASSES = ("timeout", "lost-peer", "launcher-summary", "opaque-error")
 
-Subject = Literal["message", "job", "machine", "script", "probe", "watch"]
+_JOB_LOOP = lazy(r"\w+ in (job\.\w+)(?: if |,|$)")
+
 Text = str | list[Any] | dict[str, Any]
 """A template; a list of texts, which are joined; or a choice, `{"when": expression, "text": Text, "else": Text}`."""
 
 
 @dataclass(slots=True)
 class Pattern:
+    """One regular expression of `log` or `clues`."""
+
     regex: str
     literals: tuple[str, ...] = ()
     """Lower-case texts, of which every match holds at least one. Without any, it matches every exception."""
@@ -36,6 +40,8 @@ class NamedValue:
 
 @dataclass(slots=True)
 class FixTemplate:
+    """One entry of `fix`, before its values are filled in."""
+
     text: Text
     command: Text | None = None
     cost: Text | None = None
@@ -81,8 +87,10 @@ class Case:
     action: Action | None = None
 
     @property
-    def subjects(self) -> list[Subject]:
-        in_log: Subject = "message" if self.per_message else "job"
+    def subjects(self) -> list[str]:
+        """What it is tried on: a source or, of logs, each `message`, the `job`, or a list such as `job.hangs`."""
+        loop = _JOB_LOOP.match(self.for_each or "")
+        in_log = "message" if self.per_message else loop[1] if loop else "job"
         return [in_log if source == "log" else source for source in (self.source, *self.other_sources)]
 
 
@@ -100,6 +108,8 @@ class Part:
 
 @dataclass(slots=True)
 class Rule:
+    """One id, with its parts and extensions."""
+
     id: str
     title: str
     files: tuple[str, ...]
@@ -113,7 +123,7 @@ class Rule:
     log: tuple[Pattern, ...] = ()
     clues: tuple[Pattern, ...] = ()
     cases: Sequence[Case] = ()
-    subjects: Collection[Subject] = ()
+    subjects: Collection[str] = ()
     """What its cases are about. Without any of these in the input, they need not even be read from the cache."""
     parts: tuple[Part, ...] = ()
     why: Text = ""
@@ -136,6 +146,8 @@ class Rule:
 
 @dataclass(slots=True)
 class RuleSet:
+    """The shipped rules and those of the packs, in the order of their ids."""
+
     rules: tuple[Rule, ...] = ()
     broken: tuple[str, ...] = ()
     """Why shipped rules were left out. A user's broken rule is refused instead."""

@@ -19,6 +19,8 @@ if TYPE_CHECKING:  # A command pays only for the records that it uses; `codec.hi
 
 @dataclass(frozen=True)
 class Facts:
+    """What the rules judge. Adding two gives the facts of both."""
+
     machines: tuple[Machine, ...] = ()
     jobs: tuple[Job, ...] = ()
     """One for each attempt of each job."""

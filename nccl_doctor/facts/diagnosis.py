@@ -18,6 +18,8 @@ Source = Literal["log", "machine", "script", "probe", "watch"]
 
 @dataclass(frozen=True, slots=True)
 class Fix:
+    """One step of advice. It is printed, never run."""
+
     text: str
     command: str | None = None
     cost: str | None = None
@@ -27,6 +29,8 @@ class Fix:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """What one rule found, for all the ranks that showed it."""
+
     id: str
     role: Role
     confidence: Confidence = "likely"
@@ -103,6 +107,8 @@ class Configured:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The content of a report, in any format."""
+
     verdict: Verdict
     action: Action = "none"
     findings: tuple[Finding, ...] = ()

@@ -26,6 +26,8 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class NotChecked:
+    """A gap in what was read or tried, and its reason."""
+
     what: str
     why: str
     is_partial_log: bool = False

@@ -18,6 +18,8 @@ Ending = Literal["unknown", "finished", "exception", "aborted", "signal", "stopp
 
 @dataclass(frozen=True, slots=True)
 class Process:
+    """One worker of a job, and how far it got."""
+
     rank: int | None = None
     local_rank: int | None = None
     host: str | None = None
@@ -35,6 +37,8 @@ class Process:
 
 @dataclass(frozen=True, slots=True)
 class Host:
+    """One host of a job, as NCCL's start-up describes it."""
+
     name: str
     ranks: tuple[int, ...] = ()
     net: str | None = None
@@ -111,6 +115,8 @@ class Chore:
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """One attempt of one job, as all sources together show it."""
+
     name: str | None = None
     """Set when the input holds several jobs."""
     attempt: int = 0

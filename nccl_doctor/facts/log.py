@@ -75,6 +75,8 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class LogFile:
+    """What is kept of one log."""
+
     name: str
     messages: tuple[Message, ...] = ()
     """In the order of the file."""
@@ -100,6 +102,8 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
+    """The inputs, sorted by their kind."""
+
     logs: tuple[LogFile, ...] = ()
     documents: tuple[Document, ...] = ()
     scripts: tuple[str, ...] = ()

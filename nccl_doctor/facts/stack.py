@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class JobStack:
+    """The software around a job, which chooses the advice."""
+
     library: str | None = None
     """`torch`, `jax`, `tensorflow` or `paddle`."""
     frameworks: tuple[str, ...] = ()

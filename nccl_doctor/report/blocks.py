@@ -13,6 +13,8 @@ PICTURE_WIDTH = 76
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """A piece of text in one tone."""
+
     text: str
     tone: Tone = "plain"
 
@@ -26,6 +28,8 @@ class Pairs:
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """Rows of cells under a header."""
+
     header: tuple[str, ...]
     rows: Sequence[tuple[str | Cell, ...]]
     one_line: bool = False
@@ -36,6 +40,8 @@ class Table:
 
 @dataclass(frozen=True, slots=True)
 class Bullets:
+    """A list without numbers."""
+
     items: tuple[str | Cell, ...]
 
 
@@ -59,6 +65,8 @@ class Heading:
 
 @dataclass(frozen=True, slots=True)
 class Steps:
+    """Fixes, numbered in the order to try them."""
+
     fixes: tuple[Fix, ...]
     label: str = ""
     """Goes before each fix, in place of a number."""
@@ -66,6 +74,8 @@ class Steps:
 
 @dataclass(frozen=True, slots=True)
 class Quotes:
+    """Lines of the input, each with its place."""
+
     evidence: tuple[Evidence, ...]
     is_source: bool = False
     """Lines of a script, which are drawn as a compiler would."""
@@ -78,6 +88,8 @@ Block = str | Cell | Pairs | Table | Bullets | Picture | Heading | Steps | Quote
 
 @dataclass(frozen=True, slots=True)
 class Section:
+    """Blocks under one title."""
+
     title: str
     blocks: tuple[Block, ...]
     detail: bool = False

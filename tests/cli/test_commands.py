@@ -77,14 +77,36 @@ def test_bash_completes_rule_ids():
     assert {word.partition("/")[0] for word in done.stdout.split()} == {"duplicate-gpu"}
 
 
+def imported_by(*arguments):
+    code = "import sys; from nccl_doctor.cli.main import main; main(); print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True)
+    return set(done.stderr.split())
+
+
 def test_parse_imports_neither_torch_nor_nvml():
-    words = [sys.executable, "-X", "importtime", "-m", "nccl_doctor", "parse", str(LOGS / "stall")]
-    imported = {
-        line.rpartition("|")[2].strip()
-        for line in subprocess.run(words, capture_output=True, text=True).stderr.splitlines()
-    }
+    imported = imported_by("parse", LOGS / "stall")
     assert "nccl_doctor.sources.dumps.recorder" in imported
     assert not imported & {"torch", "pynvml"}
+
+
+def test_a_small_log_without_a_hang_imports_only_what_it_needs():
+    doctor("parse", LOGS / "duplicate" / "job.log")  # It fills the cache of rules.
+    imported = imported_by("parse", LOGS / "duplicate" / "job.log")
+    records = {f"nccl_doctor.facts.{name}" for name in ("hang", "machine", "pace", "probe", "script", "watch")}
+    assert "nccl_doctor.facts.job" in imported
+    assert not imported & {"yaml", "rich", "hyperscan", "nccl_doctor.sources.documents", *records}
+
+
+def test_a_damaged_cache_is_replaced(tmp_path):
+    environ = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
+    words = [sys.executable, "-m", "nccl_doctor", "parse", LOGS / "duplicate" / "job.log"]
+    first = subprocess.run(words, env=environ, capture_output=True, text=True)
+    (cache,) = (tmp_path / "nccl-doctor").iterdir()
+    whole = cache.read_bytes()
+    cache.write_bytes(whole.replace(b'"role"', b'"rule"'))
+    second = subprocess.run(words, env=environ, capture_output=True, text=True)
+    assert (second.stdout, second.stderr) == (first.stdout, "")
+    assert cache.read_bytes() == whole
 
 
 @pytest.mark.slow

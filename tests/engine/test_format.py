@@ -193,13 +193,13 @@ def test_a_shipped_rule_does_not_fail_the_examples_of_a_pack(pack):
 
 
 def test_a_fault_in_a_derived_fact_is_reported_and_not_taken_for_unknown(pack, monkeypatch):
-    rules = RuleSet((load_rules([pack(rule("when: any(machines.kernel)\nmessage: Found.\n"))]).get("mine"),))
-    monkeypatch.setitem(fields.derived_fields(Machine), "kernel", lambda machine: machine.kernal)
+    rules = RuleSet((load_rules([pack(rule("when: any(machines.multi_node)\nmessage: Found.\n"))]).get("mine"),))
+    monkeypatch.setitem(fields.derived_fields(Machine), "multi_node", lambda machine: machine.kernal)
     diagnosis = diagnose(TWO_MACHINES, rules)
     (fault,) = diagnosis.not_checked
     assert (diagnosis.verdict, fault.what) == ("inconclusive", "The rule mine")
-    assert "Machine.kernel failed with AttributeError" in fault.why
-    with pytest.raises(FactError, match=r"Machine\.kernel"):
+    assert "Machine.multi_node failed with AttributeError" in fault.why
+    with pytest.raises(FactError, match=r"Machine\.multi_node"):
         match_all(TWO_MACHINES, rules)
 
 

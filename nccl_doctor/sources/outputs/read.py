@@ -18,6 +18,8 @@ _LOGGED_LINES = 8
 
 @dataclass
 class Outputs:
+    """The logs, and the outputs of other tools that were found in them."""
+
     logs: list[LogFile] = field(default_factory=list)
     """Without the files that only describe a machine."""
     machines: tuple[Machine, ...] = ()
