@@ -9,7 +9,6 @@ from typing import NamedTuple, TextIO
 
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.diagnosis import Configured, Diagnosis
-from nccl_doctor.report.render import render
 
 DEFAULT_WIDTH, MIN_WIDTH, MAX_WIDTH = 80, 40, 110
 
@@ -30,6 +29,8 @@ class ReportOptions(NamedTuple):
 
 def deliver(diagnosis: Diagnosis, options: ReportOptions, stream: TextIO, inputs: Sequence[str] = ()) -> None:
     """Writes the report to `options.output`, or else to `stream`. It refuses to overwrite one of the `inputs`."""
+    from nccl_doctor.report.render import render  # `run` needs the options of this module before its job starts.
+
     diagnosis = replace(diagnosis, settings=options.settings)
     report = partial(render, diagnosis, options.format, options.redact, options.redact_words, verbose=options.verbose)
     if options.output == "-":
