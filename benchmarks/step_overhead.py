@@ -1,15 +1,17 @@
 """What the agent's threads add to a step, measured within one process, since two processes differ by more than that.
 
-    nccl-doctor run -- python benchmarks/step_overhead.py [--seconds 20] [--layers 8]
+    nccl-doctor run -- python benchmarks/step_overhead.py [--seconds 120] [--layers 8]
 
 The job is one DDP rank whose steps are bound by Python, the worst case for threads that share the interpreter. They
-are held still in every other stretch. Work that falls due meanwhile is done in the next, so the figure errs high.
+are held still in every other stretch. Work that fell due meanwhile is let finish before the next stretch is timed, and
+the stretches vary in length, so that no periodic work keeps falling between two of them.
 """
 
 import argparse
 import contextlib
 import itertools
 import math
+import random
 import statistics
 import sys
 import time
@@ -18,7 +20,7 @@ import torch
 import torch.distributed as dist
 from torch.utils.data import DataLoader
 
-STRETCH_SECONDS = 0.25
+STRETCH_SECONDS, WARM_UP_SECONDS = 0.1, 20
 
 
 @contextlib.contextmanager
@@ -30,7 +32,7 @@ def agent_held():
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--layers", type=int, default=8)
     args = parser.parse_args()
     torch.set_num_threads(1)
@@ -53,14 +55,22 @@ def main() -> None:
             steps += 1
         return (time.perf_counter() - begin) / steps
 
-    train_for(4)  # The agent looks more often in the first seconds after CUDA starts.
+    def settle() -> None:
+        time.sleep(0.002)
+        with agent_held():
+            train_for(0.005)
+
+    train_for(WARM_UP_SECONDS)  # The agent looks more often in a job's first seconds.
     held, running = [], []
     for _ in range(int(args.seconds / STRETCH_SECONDS / 2)):
+        seconds = STRETCH_SECONDS * random.uniform(0.5, 1.5)
+        settle()
         with agent_held():
-            held.append(train_for(STRETCH_SECONDS))
-        running.append(train_for(STRETCH_SECONDS))
+            held.append(train_for(seconds))
+        settle()
+        running.append(train_for(seconds))
     dist.destroy_process_group()
-    added = [watched / plain - 1 for watched, plain in zip(running, held, strict=True)]
+    added = [(watched - plain) / statistics.fmean(held) for watched, plain in zip(running, held, strict=True)]
     error = statistics.stdev(added) / math.sqrt(len(added))
     print(f"torch {torch.__version__} on {device}: {statistics.fmean(held) * 1e3:.2f} ms a step, {len(added)} pairs")
     mean, median = statistics.fmean(added), statistics.median(added)

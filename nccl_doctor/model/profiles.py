@@ -9,7 +9,7 @@ from nccl_doctor.facts.pace import SameSamples
 from nccl_doctor.facts.timings import Doing, Loader, Place, Profile, Timings
 from nccl_doctor.model.rhythm import Steps
 
-MIN_SAMPLES = 20
+MIN_SAMPLES, _AMPLE_SAMPLES, _SPARSE_SECONDS = 20, 100, 0.15
 _MIN_ROWS = 8
 _COVER_EVERYTHING = ("SequentialSampler", "RandomSampler", "_InfiniteConstantSampler")
 """The last is that of an IterableDataset, which has to shard itself."""
@@ -24,8 +24,17 @@ def samples_in(steps: Steps) -> list[tuple[float, float, Place]]:
     return [(time, weight, profile.places[n]) for time, weight, n in profile.samples if bisect_right(edges, time) % 2]
 
 
+def _typical_samples(steps: Steps) -> list[tuple[float, float, Place]]:
+    """A long job is sampled seldom, and its record may cover only seconds. The steps just before those count too."""
+    samples, profile = samples_in(steps), steps.timings.profile or Profile()
+    if not 0 < len(samples) < _AMPLE_SAMPLES or min(weight for _, weight, _ in samples[-3:]) < _SPARSE_SECONDS:
+        return samples
+    earlier = [(time, weight, profile.places[n]) for time, weight, n in profile.samples if time <= samples[-1][0]]
+    return earlier[-_AMPLE_SAMPLES:]
+
+
 def shares(steps: Steps) -> Shares | None:
-    samples = samples_in(steps)
+    samples = _typical_samples(steps)
     total = sum(weight for _, weight, _ in samples)
     if len(samples) < MIN_SAMPLES or not total:
         return None

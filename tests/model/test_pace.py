@@ -1,5 +1,6 @@
 """Slow ranks in Flight Recorder dumps: real ones, and those of simulated jobs in shapes that one GPU cannot run."""
 
+import json
 import lzma
 import math
 import pickle
@@ -104,6 +105,18 @@ def test_what_run_recorded_on_a_gpu(name, expected, words):
     diagnosis = nccl_doctor.parse(FIXTURES / "slow" / "runs" / f"{name}.json.xz")
     assert [(finding.id, finding.ranks) for finding in diagnosis.findings] == expected
     assert words in " ".join(diagnosis.to_text().split())
+
+
+def test_a_long_job_that_is_sampled_seldom_still_gets_its_line(tmp_path):
+    saved = json.loads(lzma.decompress((FIXTURES / "slow" / "runs" / "loader.json.xz").read_bytes()))
+    for rank in saved["step_times"]:
+        first = rank["times"][0][len(rank["times"][0]) // 4]
+        samples = [sample for sample in rank["profile"]["samples"] if sample[0] > first]
+        # Ten times as far apart, so that most lie before the collectives that are still on record.
+        last = samples[-1][0]
+        rank["profile"]["samples"] = [[last - 10 * (last - time), 10 * weight, n] for time, weight, n in samples]
+    (tmp_path / "steps.json").write_text(json.dumps(saved))
+    assert "in __getitem__ at train.py:28" in nccl_doctor.parse(tmp_path).findings[0].message
 
 
 def test_a_delay_counts_once_although_each_call_of_its_step_is_late(tmp_path):

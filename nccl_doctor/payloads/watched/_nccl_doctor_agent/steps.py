@@ -21,7 +21,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-SAMPLE_SECONDS = 0.05
+EAGER_SECONDS, EAGER_SAMPLES, SAMPLE_SECONDS = 0.05, 300, 0.33
+"""Each sample takes the GIL from the job for a moment. A short job needs many a second, and a long one does not."""
+LATE_SECONDS = 0.01
 MAX_SAMPLES = 4000
 SHORTEST_WINDOW, LONGEST_WINDOW = 5, 160
 READING_SHARE = 0.002
@@ -61,15 +63,17 @@ class Sampler:
     def _run(self) -> None:
         signals = sys.modules["_signal"]
         signals.pthread_sigmask(signals.SIG_SETMASK, signals.valid_signals())
-        last, phase = time(), 0.0
+        last, phase, eager = time(), 0.0, EAGER_SAMPLES
         while True:
             phase = (phase + _GOLDEN_RATIO) % 1  # Even intervals could fall on the same part of every step.
-            interval = SAMPLE_SECONDS * (0.5 + phase)
+            interval = (EAGER_SECONDS if eager else SAMPLE_SECONDS) * (0.5 + phase)
             sleep(interval)
             with self.busy:
                 if self.stopped:
                     return
                 now = time()
+                if eager and _count() > START_UP_CALLS:
+                    eager -= 1
                 quietly(self._sample, now, max(now - last, 0.0), interval)
                 if now // RATE_SECONDS != last // RATE_SECONDS and "TORCH_NCCL_ENABLE_TIMING" not in os.environ:
                     quietly(self._time_collectives, RATE_SECONDS)
@@ -86,7 +90,7 @@ class Sampler:
         stack = self._stacks.setdefault(tuple(record.stack(frame)), len(self._stacks))
         del frame
         # A collection holds the GIL, so it shows only as a late sample. A callback in `gc` could swallow a Ctrl-C.
-        if self._collections != before and seconds > interval:
+        if self._collections != before and seconds > interval + LATE_SECONDS:
             self._samples.append((now, seconds - interval / 2, GARBAGE, False))
             seconds = interval / 2
         self._samples.append((now, seconds, stack, _gloo_is_busy()))
