@@ -147,6 +147,8 @@ class Job:
     """The hang as logs, dumps and RAS alone show it, without their `mismatches`."""
     mismatches: "tuple[Mismatch, ...]" = ()
     ras_errors: "tuple[RasError, ...]" = ()
+    launched: tuple[int, ...] = ()
+    """By rank, the collectives that RAS counts in the groups of all ranks, if those counts stand still."""
     unread_dumps: "UnreadDumps | None" = None
     pace: "Pace | None" = None
     """Where the time of its steps goes."""

@@ -51,6 +51,7 @@ def with_hang(
         waits=(hang,) if hang else (),
         mismatches=mismatches,
         ras_errors=ras.read_errors(transcript, captures.statuses),
+        launched=ras.launched(statuses),
         unread_dumps=_unread_dumps(transcript, captures),
         connected=job.connected or any(seq > 1 for reached in torch.issued.values() for seq in reached.values()),
         finished=job.finished and hang is None,

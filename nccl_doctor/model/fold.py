@@ -69,7 +69,7 @@ def _with_live_sources(job: Job, facts: Facts) -> Job:
     if facts.watches:
         from nccl_doctor.model.watched import watched_hangs, watched_processes
 
-        watched = watched_hangs(facts.watches, facts.scripts)
+        watched = watched_hangs(facts.watches, facts.scripts, job.launched)
         pauses = tuple(hang for hang in watched if hang.outcome in ("recovered", "restarted"))
         timed_out = any(view.timeout_seconds for view in views)
         # Ranks that other sources show waiting, as on a host that nobody watches, make a hang of a stall.

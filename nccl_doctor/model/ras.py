@@ -123,6 +123,13 @@ def ras_history(snapshots: Sequence[RasStatus]) -> History:
     return history
 
 
+def launched(history: History) -> tuple[int, ...]:
+    """Adds up each rank's counts in the groups of all ranks. Empty unless every rank has answered."""
+    everyone = set(range(len(history.members.get(WORLD, ()))))
+    whole = [counts for counts in history.issued.values() if counts.keys() == everyone]
+    return tuple(sum(counts[rank] for counts in whole) for rank in sorted(everyone)) if whole else ()
+
+
 def _counts(snapshot: RasStatus) -> dict[str, dict[int, Counter[str]]]:
     return {name: comm.counts for name, comm in snapshot.communicators.items()}
 

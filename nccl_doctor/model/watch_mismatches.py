@@ -10,6 +10,7 @@ from nccl_doctor.facts.hang import Call, Mismatch
 from nccl_doctor.facts.watch import MadeGroup, Position
 from nccl_doctor.model.history import as_frame
 from nccl_doctor.model.watch_endings import Processes
+from nccl_doctor.model.watch_silence import is_silent_waiter
 
 Positions = Mapping[int, Position]
 MAX_MEMBERS = 8
@@ -56,7 +57,11 @@ def by_place(positions: Positions) -> Mismatch | None:
     values = places if len(set(places.values())) > 1 else {rank: waiters[rank].op for rank in waiters}
     if len(set(values.values()) - {None}) < 2:
         return None
-    return _split({rank: _call(p.op, p.at, p.op or "a collective") for rank, p in waiters.items()}, values)
+    return _split({rank: _call(p.op, p.at, _summary(p)) for rank, p in waiters.items()}, values)
+
+
+def _summary(waiter: Position) -> str:
+    return waiter.op or ("a collective shortly before it blocked" if is_silent_waiter(waiter) else "a collective")
 
 
 def at_abort(positions: Positions, aborted: Collection[int]) -> Mismatch | None:

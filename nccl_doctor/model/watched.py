@@ -26,6 +26,7 @@ from nccl_doctor.model.watch_reasons import (
     skipping_ranks,
     uneven_loaders,
 )
+from nccl_doctor.model.watch_silence import is_silent_waiter, with_silent_waiters
 from nccl_doctor.model.world import World
 
 
@@ -37,7 +38,7 @@ def watched_processes(watches: Sequence[Watch]) -> list[Process]:
     ]
 
 
-def watched_hangs(watches: Sequence[Watch], scripts: Sequence[Script] = ()) -> list[Hang]:
+def watched_hangs(watches: Sequence[Watch], scripts: Sequence[Script], launched: Sequence[int]) -> list[Hang]:
     """Those that the job got past, and then the one that it is in or ended in."""
     processes = {process.rank: process for watch in watches for process in watch.ranks}
     hosts = {process.rank: watch.host for watch in watches for process in watch.ranks}
@@ -45,7 +46,7 @@ def watched_hangs(watches: Sequence[Watch], scripts: Sequence[Script] = ()) -> l
     exits, branches = positions_at_exit(processes), branches_in(scripts)
     overcome = _overlapping([standstill for watch in watches for standstill in watch.overcome])
     hangs = [_hang(parts, [], {}, hosts, branches) for parts in overcome]
-    current = [watch.standstill for watch in watches if watch.standstill]
+    current = with_silent_waiters([watch.standstill for watch in watches if watch.standstill], launched, scripts)
     if _is_stuck(current):
         hangs.append(_hang(current, [position for position in exits if not position.waits], processes, hosts, branches))
         if hangs[-1].kind != "pause":
@@ -143,7 +144,12 @@ def _mismatch(hang: Hang, history: History, positions: Mapping[int, Position], p
 def _only_stacks_tell(positions: Mapping[int, Position]) -> bool:
     """Whether no recorder has the calls that the ranks wait in, and nothing shows those to be in several groups."""
     in_ray = any(position.op == RAY_BARRIER for position in positions.values())
-    return in_ray or all(p.group is None and len(p.groups) < 2 and not p.calls for p in positions.values())
+    has_no_record = any(map(is_silent_waiter, positions.values()))
+    return (
+        in_ray
+        or has_no_record
+        or all(p.group is None and len(p.groups) < 2 and not p.calls for p in positions.values())
+    )
 
 
 def _with_line(call: Call, positions: Mapping[int, Position]) -> Call:
