@@ -60,8 +60,8 @@ class Trial:
 def mutate_seeds(trial: Trial, target: Any, seconds: float, rng: Random) -> None:
     """Without coverage to measure, this tries several times as many inputs."""
     seeds = list(target.seeds())
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
+    end = time.process_time() + seconds
+    while time.process_time() < end:
         trial(target.mutate(rng.choice(seeds), rng))
 
 
@@ -77,7 +77,7 @@ def follow_coverage(trial: Trial, target: Any, seconds: float, corpus: Path) -> 
 
     def attempt(data: bytes) -> None:
         trial(data)
-        if time.monotonic() > end:  # libFuzzer's own limit would end the process with status 0.
+        if time.process_time() > end:  # libFuzzer's own limit would end the process with status 0.
             print(trial, flush=True)
             os._exit(bool(trial.failures))
 
@@ -85,7 +85,7 @@ def follow_coverage(trial: Trial, target: Any, seconds: float, corpus: Path) -> 
         corpus.mkdir(parents=True)
         for number, seed in enumerate(target.seeds()):
             (corpus / f"seed-{number}").write_bytes(seed)
-    end = time.monotonic() + seconds
+    end = time.process_time() + seconds
     options = ["-timeout=600", "-rss_limit_mb=1024", f"-max_len={MAX_BYTES}"]
     atheris.Setup([sys.argv[0], *options, str(corpus)], attempt, custom_mutator=mutate)
     atheris.Fuzz()
@@ -94,7 +94,7 @@ def follow_coverage(trial: Trial, target: Any, seconds: float, corpus: Path) -> 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("readers", nargs="*", metavar="READER")
-    parser.add_argument("--seconds", type=float, default=600, help="for each reader")
+    parser.add_argument("--seconds", type=float, default=600, help="of CPU time, for each reader")
     parser.add_argument("--seed", type=int)
     parser.add_argument("--corpus", type=Path, help="is filled with the seeds if it does not exist, and grows")
     parser.add_argument("--replay", type=Path, metavar="FILE")
