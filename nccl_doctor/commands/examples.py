@@ -77,7 +77,7 @@ def _try(example: _Example, rule: Rule, rules: RuleSet, used: set[int]) -> list[
         return [str(error)]
     used.update(id(match.case) for match in matches)
     for job in facts.jobs:
-        (hits,) = Matcher([rule]).find(job.messages)
+        (hits,) = Matcher([rule]).find(job.messages, every_clue=True)
         used.update(id(hit.pattern) for hit in (*hits.log, *hits.clues.hits))
     return list(_compare(example.table, rule, example.part, diagnosis))
 

@@ -77,6 +77,7 @@ SETTING = _kind(
 TRANSPORT = _kind(
     r"\bvia (?P<name>P2P/\w+|SHM|direct shared memory|NET/\w[\w ]{0,40}(?=/)|NET/\w+)",
     *("Channel 00/0 :", "Channel 00 :", "Ring 00 :"),
+    repeats=True,
 )
 SAME_GPU = _kind(
     rf"(?:rank|ranks) (?P<one>{RANK}) and (?:rank )?(?P<other>{RANK}) "

@@ -1,18 +1,10 @@
 """Decides whom a finding blames: one rank, one host, or nobody because it struck them all."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from nccl_doctor.engine.expression import evaluate
-from nccl_doctor.engine.functions import as_list, rank_numbers
-from nccl_doctor.engine.match import Match
+from nccl_doctor.engine.functions import rank_numbers
+from nccl_doctor.engine.match import Match, values
 from nccl_doctor.facts.job import Job
-
-
-def values(matches: Sequence[Match], key: str) -> list[Any]:
-    """What the expression under a key of the cases gives, for all the matches together."""
-    expressions = ((getattr(match.case, key), match.scope) for match in matches)
-    return [value for text, scope in expressions if text for value in as_list(evaluate(text, scope))]
 
 
 def blame(matches: Sequence[Match], host_fault: bool) -> tuple[tuple[int, ...], tuple[str, ...]]:

@@ -52,6 +52,10 @@ class Lazy:
     def value(self) -> Any:
         return self._compute()
 
+    @property
+    def was_used(self) -> bool:
+        return "value" in vars(self)
+
 
 @cache
 def parse(text: str) -> ast.expr:

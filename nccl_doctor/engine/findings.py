@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from nccl_doctor.engine.blame import blame, values
+from nccl_doctor.engine.blame import blame
 from nccl_doctor.engine.expression import evaluate
 from nccl_doctor.engine.fields import derived_fields, read_field
 from nccl_doctor.engine.functions import as_list, rank_numbers
 from nccl_doctor.engine.load import SHIPPED
-from nccl_doctor.engine.match import Match
+from nccl_doctor.engine.match import Match, values
 from nccl_doctor.engine.rule import Case, Text
 from nccl_doctor.engine.template import PLACEHOLDER, UNKNOWN, fill, fill_command
 from nccl_doctor.facts.bundle import Facts

@@ -1,11 +1,10 @@
 """Finds the messages of a job that match the rules' patterns."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from re import Match
-from typing import Any, NamedTuple
+from typing import Any
 
 from nccl_doctor.engine.fields import read_field
 from nccl_doctor.engine.patterns import compile_pattern
@@ -41,7 +40,20 @@ class Hit:
         text, (start, end) = self.message.text, self.found.span()
         first_line = text.partition("\n")[0]
         matched = text[text.rfind("\n", 0, start) + 1 : end] + text[end:].partition("\n")[0]
-        return replace(self.message.evidence, text=matched if start <= len(first_line) else f"{first_line}\n{matched}")
+        quoted = matched if start <= len(first_line) else f"{first_line}\n{matched}"
+        return Evidence(self.message.file, self.message.line, quoted, time=self.message.time)
+
+
+class NotedHit(Hit):
+    """Notes the fields that are read. What an expression makes of them holds for every hit that agrees in those."""
+
+    def __init__(self, hit: Hit) -> None:
+        super().__init__(hit.message, hit.pattern, hit.found, hit.groups)
+        self.names: set[str] = set()
+
+    def read(self, name: str) -> Any:
+        self.names.add(name)
+        return super().read(name)
 
 
 @dataclass(slots=True, eq=False)
@@ -60,39 +72,45 @@ class RuleHits:
     clues: Clues = field(default_factory=Clues)
 
 
-class _Family(NamedTuple):
+@dataclass(slots=True, eq=False)
+class _Family:
     """The patterns of one part, or of one clue. Of these, only the first that matches a message counts."""
 
-    rule: str
+    rule: int
     is_clue: bool
-    name: str | None
+    groups: set[str] = field(default_factory=set)
 
 
 class Matcher:
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self._ids = [rule.id for rule in rules]
+        self._rules = len(rules)
         self._patterns: list[tuple[_Family, Pattern]] = []
-        for rule in rules:
-            self._patterns += [(_Family(rule.id, False, pattern.part), pattern) for pattern in rule.log]
-            self._patterns += [(_Family(rule.id, True, pattern.kind), pattern) for pattern in rule.clues]
-        self._groups: dict[_Family, set[str]] = defaultdict(set)
+        for index, rule in enumerate(rules):
+            parts = {pattern.part: _Family(index, is_clue=False) for pattern in rule.log}
+            clues = {pattern.kind: _Family(index, is_clue=True) for pattern in rule.clues}
+            self._patterns += [(parts[pattern.part], pattern) for pattern in rule.log]
+            self._patterns += [(clues[pattern.kind], pattern) for pattern in rule.clues]
         for family, pattern in self._patterns:
-            self._groups[family].update(pattern.groups)
+            family.groups.update(pattern.groups)
         self._index = LiteralIndex(pattern.literals or (_EXCEPTION,) for _, pattern in self._patterns)
         self._candidates = cache(self._find_candidates)  # Lines that differ only in their digits share the answer.
 
-    def find(self, messages: Sequence[Message]) -> list[RuleHits]:
-        """Returns the hits of each rule, in the order of the messages."""
-        hits = {rule_id: RuleHits() for rule_id in self._ids}
+    def find(self, messages: Sequence[Message], every_clue: bool = False) -> list[RuleHits]:
+        """Returns the hits of each rule, in the order of the messages. Of a clue, expressions read only the first."""
+        hits = [RuleHits() for _ in range(self._rules)]
+        settled: set[_Family] = set()
         for message in messages:
-            matched = set()
-            text = message.text + _EXCEPTION if message.exception else message.text
-            for family, pattern in self._candidates(shape(text)):
-                if family not in matched and (found := compile_pattern(pattern.regex).search(message.text)):
+            text, matched = message.text, set()
+            for family, pattern in self._candidates(shape(text + _EXCEPTION if message.exception else text)):
+                if family in matched or family in settled:
+                    continue
+                if found := compile_pattern(pattern.regex).search(text):
                     matched.add(family)
                     owner = hits[family.rule].clues.hits if family.is_clue else hits[family.rule].log
-                    owner.append(Hit(message, pattern, found, self._groups[family]))
-        return list(hits.values())
+                    owner.append(Hit(message, pattern, found, family.groups))
+                    if family.is_clue and not every_clue:
+                        settled.add(family)
+        return hits
 
     def _find_candidates(self, text: bytes) -> list[tuple[_Family, Pattern]]:
         """Returns the patterns whose fixed text is in the shape of a message."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from nccl_doctor.engine.expression import Scope, each, evaluate, parse_loops, read
-from nccl_doctor.engine.hits import Hit, Matcher, RuleHits
+from nccl_doctor.engine.expression import Lazy, Scope, each, evaluate, parse_loops, read
+from nccl_doctor.engine.functions import as_list
+from nccl_doctor.engine.hits import Hit, Matcher, NotedHit, RuleHits
 from nccl_doctor.engine.rule import Case, Rule, RuleSet
 from nccl_doctor.engine.template import with_values
 from nccl_doctor.facts.bundle import Facts
@@ -28,7 +30,8 @@ class Match:
 
     rule: Rule
     case: Case
-    scope: Scope
+    names: Scope
+    """Its scope or, if it has a hit, what that shares with the other hits' scopes."""
     job: Job | None
     """None when the subject is no part of a log."""
     hit: Hit | None = None
@@ -36,9 +39,31 @@ class Match:
     """The subject, if it is a hang."""
 
     @property
+    def scope(self) -> Scope:
+        """A large job has matches by the hundred thousand, and few of them are ever put into words."""
+        return _with_log(self.case, self.names, self.hit) if self.hit else self.names
+
+    @property
     def source(self) -> Source:
         """A case about a hang serves all sources, and takes that of the hang."""
         return self.hang.source if self.hang and self.case.source == "log" else self.case.source
+
+
+def values(matches: Sequence[Match], key: str) -> list[Any]:
+    """The values of the expression under a key of the cases. One that does not look at `log` is evaluated once."""
+    found: list[Any] = []
+    looks_at_log: dict[int, bool] = {}
+    for match in matches:
+        text = getattr(match.case, key)
+        if not text:
+            continue
+        if match.hit is None or looks_at_log.get(id(match.case)):
+            found += as_list(evaluate(text, match.scope))
+        elif id(match.case) not in looks_at_log:
+            log = Lazy(partial(getattr, match, "hit"))
+            found += as_list(evaluate(text, _with_log(match.case, match.names, log)))
+            looks_at_log[id(match.case)] = log.was_used
+    return found
 
 
 def match_all(facts: Facts, rules: RuleSet, faults: list[NotChecked] | None = None) -> list[Match]:
@@ -53,7 +78,7 @@ def match_all(facts: Facts, rules: RuleSet, faults: list[NotChecked] | None = No
     for job in facts.jobs:
         scope, hits = {**base, "job": job}, matcher.find(job.messages)
         has_saved_findings = job.from_report and job.name in saved
-        matches += [m for m in _match_job(job, rules.rules, hits, scope) if m.source != "log" or not has_saved_findings]
+        matches += [m for m in _match_job(job, rules.rules, hits, scope) if not has_saved_findings or m.source != "log"]
         if one_job:
             shared, shared_hits = scope, hits
     sources = {"machine": facts.machines, "script": facts.scripts, "probe": facts.probe, "watch": facts.watches}
@@ -134,33 +159,49 @@ class _CaseMatcher:
                     break
 
     def _match_messages(self, cases: Sequence[Case]) -> Iterator[Match]:
-        """Thousands of ranks say the same, so messages that the conditions cannot tell apart are judged once."""
-        fields = sorted({field for case in cases for field in case.log_fields or ()})
-        can_share = all(case.log_fields is not None for case in cases)
-        winners: dict[Hashable, Case | None] = {}
+        """Thousands of ranks say the same, so messages that the conditions cannot tell apart are judged once.
+
+        Their texts differ, if only in the rank. So a condition that comes to read the text is tried on each.
+        """
+        fields = sorted({field for case in cases for field in case.log_fields or ()} - {"text"})
+        shortlists: dict[Hashable, list[tuple[Case, Scope, bool]]] = {}
         taken = None
         for hit in self._hits:
             if hit.message is taken:  # It matches patterns of several parts.
                 continue
-            key = (hit.pattern.part, *[read(hit, field, self._scope) for field in fields]) if can_share else hit
-            if key not in winners:
-                visible = (case for case in cases if case.sees_all_parts or case.part == hit.pattern.part)
-                winners[key] = next((case for case in visible if _holds(case, self._message_scope(case, hit))), None)
-            if winner := winners[key]:
-                taken = hit.message
-                yield Match(self._rule, winner, self._message_scope(winner, hit), self._job, hit)
+            key = (hit.pattern.part, *[read(hit, field, self._scope) for field in fields])
+            if (shortlist := shortlists.get(key)) is None:
+                shortlist = shortlists[key] = list(self._shortlist(cases, hit))
+            for case, names, is_sure in shortlist:
+                if is_sure or _holds(case, _with_log(case, names, hit)):
+                    taken = hit.message
+                    yield Match(self._rule, case, names, self._job, hit)
+                    break
 
-    def _message_scope(self, case: Case, hit: Hit) -> Scope:
-        return with_values(case.let, {**self._scope_of(case, {}), "log": hit})
+    def _shortlist(self, cases: Sequence[Case], hit: Hit) -> Iterator[tuple[Case, Scope, bool]]:
+        """Yields the cases that may hold for hits like this one, up to one that is sure to."""
+        for case in cases:
+            if case.sees_all_parts or case.part == hit.pattern.part:
+                names, noted = self._scope_of(case, {}), NotedHit(hit)
+                holds = case.log_fields is not None and _holds(case, _with_log(case, names, noted))
+                if case.log_fields is None or "text" in noted.names:
+                    yield case, names, False
+                elif holds:
+                    yield case, names, True
+                    return
 
     def _scope_of(self, case: Case, subject: Scope) -> Scope:
         """The subject's names, with the messages that the case's part sees."""
         key = (case.part, case.sees_all_parts)
         if key not in self._part_scopes:
             visible = (hit for hit in self._hits if case.sees_all_parts or hit.pattern.part == case.part)
-            hits = list({id(hit.message): hit for hit in visible}.values())
+            hits = list({hit.message: hit for hit in visible}.values())
             self._part_scopes[key] = {"logs": hits, "log": hits[0] if hits else False, "$memory": {}}
         return {**self._scope, **subject, **self._part_scopes[key]}
+
+
+def _with_log(case: Case, names: Scope, log: Hit | Lazy) -> Scope:
+    return with_values(case.let, {**names, "log": log})
 
 
 def _holds(case: Case, scope: Scope) -> bool:

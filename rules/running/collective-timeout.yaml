@@ -99,7 +99,7 @@ cases:
         role: risk
         message: A rank waited long for the others, and the job went on to finish. Some rank is slow at times.
       # torch prints these after any failed collective, also when a peer was lost.
-      - when: (log.kind == 'aftermath' or 'dump signal' in log.text) and (job.hang.peer_lost or clue.other_error)
+      - when: (job.hang.peer_lost or clue.other_error) and (log.kind == 'aftermath' or 'dump signal' in log.text)
         role: silent
       - when: log.kind == 'store'
         title: A wait at the store timed out

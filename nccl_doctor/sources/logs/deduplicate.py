@@ -1,6 +1,6 @@
 """Folds repeats, so that memory follows the number of processes and not the size of the log."""
 
-from collections import Counter, deque
+from collections import defaultdict, deque
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -15,7 +15,7 @@ _STRUCTURAL_VARIANTS = 256
 _SHARED_VARIANTS = 100_000
 """Lines that name no process may come from all of them."""
 _SHAPES = 2000
-_SHARERS = 1024
+SHARERS = 1024
 """Past this many processes that print the same, the others may share one group."""
 _CODES_WITHIN = 1000
 _NUMBERS = b"0123456789abcdef"
@@ -46,37 +46,38 @@ class _Group:
 
 class Deduplicator:
     def __init__(self) -> None:
-        self._groups: dict[tuple[Process | None, object], _Group] = {}
-        self._shapes: Counter[Process] = Counter()
-        self._sharers: Counter[object] = Counter()
-        """How many processes have a group of each shape."""
+        self._groups: dict[object, dict[Process | None, Line | _Group]] = defaultdict(dict)
+        """By shape and process. Most groups are one line."""
+        self._shapes: dict[Process, int] = defaultdict(int)
         self._size = 0
         self.short_of_memory_at: int | None = None
         """The line from which messages were folded that might have told something."""
 
     def add(self, line: Line, literals: object, is_structural: bool) -> None:
         """`literals` stands for those that it holds."""
-        process: Process | None = line.process
+        process = line.process
         shape: object = (line.text.encode("utf-8", "replace").translate(None, _NUMBERS), line.level, literals)
         # The model needs the structural lines of every rank, so the others give way first.
         is_short = self._size > (limits.KEPT_BYTES if is_structural else limits.KEPT_BYTES // 8)
         if is_short and self.short_of_memory_at is None:
             self.short_of_memory_at = line.number
-        group = self._groups.get((process, shape))
-        if group is None:
-            self._shapes[line.process] += 1
-            if is_short or self._shapes[line.process] > _SHAPES:  # Such as a file name in each line.
+        groups = self._groups.get(shape)
+        if groups is None or process not in groups:
+            shapes = self._shapes[process] = self._shapes[process] + 1
+            if is_short or shapes > _SHAPES:  # Such as a file name in each line.
                 exception = line.exception if self._size < 2 * limits.KEPT_BYTES else None
-                shape = (exception, line.level, literals)
-            is_routine = line.level == "info" and not is_structural
-            if (is_short or is_routine) and self._sharers[shape] >= _SHARERS and (process, shape) not in self._groups:
-                process = None
-            group = self._groups.get((process, shape))
-            if group is None:
-                self._groups[process, shape] = _Group([line])
-                self._sharers[shape] += 1
-                self._size += _size(line)
-                return
+                groups = self._groups[exception, line.level, literals]
+            elif groups is None:
+                groups = self._groups[shape]
+        is_routine = line.level == "info" and not is_structural
+        is_shared = (is_short or is_routine) and len(groups) >= SHARERS and process not in groups
+        owner = None if is_shared else process
+        group = groups.setdefault(owner, line)
+        if group is line:
+            self._size += _size(line)
+            return
+        if isinstance(group, Line):
+            group = groups[owner] = _Group([group])
         if len(group.kept) < FIRST:
             group.kept.append(line)
             self._size += _size(line)
@@ -106,8 +107,12 @@ class Deduplicator:
 
     def lines(self) -> list[Line]:
         lines: list[Line] = []
-        for group in self._groups.values():
-            lines += group.kept
-            lines += (line for line, _ in group.last or ())
+        for groups in self._groups.values():
+            for group in groups.values():
+                if isinstance(group, Line):
+                    lines.append(group)
+                else:
+                    lines += group.kept
+                    lines += (line for line, _ in group.last or ())
         self._groups.clear()
         return sorted(lines, key=attrgetter("number"))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 
-from nccl_doctor.sources.logs import blocks, deduplicate, limits, streams, traces
+from nccl_doctor.sources.logs import blocks, deduplicate, info_lines, limits, patterns, streams, traces
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.line import Line
@@ -16,6 +16,8 @@ HELD_BYTES = 32 * limits.MIB
 """How much of a stream is kept at a time, to look back for its last trace lines."""
 _MAX_SHAPES = 10_000
 _HITS_PER_LINE = 4
+_DENSE = 0.5
+"""Where this share of the lines is wanted, looking up every line is quicker than hearing of every hit."""
 
 
 class LargeLogReader:
@@ -24,10 +26,13 @@ class LargeLogReader:
         self._finder = collector.prefilter.finder
         self._first_mark = collector.prefilter.first_mark
         self._repeats = Repeats(collector.feed_alone)
+        self._info_lines = info_lines.InfoLines(collector.prefilter, collector.prefixes)
         self._traces = traces.TraceFinder()
         self._simple: set[bytes] = set()
         """Shapes that need neither cleaning nor splitting."""
-        self._is_repetitive = False
+        self._frames: dict[bytes, int] = {}
+        """Shapes of the frames of C++ stacks, which are not kept, with where `frame #` stands."""
+        self._is_dense = False
 
     def feed(self, stream: Stream, advance: Callable[[int], None]) -> None:
         file = stream.file if (stream.size or 0) > 2 * streams.BLOCK_BYTES else None
@@ -49,15 +54,17 @@ class LargeLogReader:
         self._traces.settle()
         self._collector.assembler.finish()
         self._repeats.flush()
+        for copy in self._info_lines.copies():
+            self._collector.feed_alone(*copy)
         for lines in self._traces.last.values():
             for line in lines:
                 self._collector.feed_trace(*line)
 
     def _read_block(self, number: int, block: blocks.Block) -> None:
         hits = block.hits
-        if hits is None and self._is_repetitive:
+        if hits is None and self._is_dense:
             data = block.load()
-            self._read_repetitive(number, data)
+            self._read_dense(number, data)
             has_first, has_init = (mark in data for mark in Prefilter.MARKS)
         else:
             data = block.load() if hits != [] or self._collector.assembler.follow_until >= number else b""
@@ -70,14 +77,13 @@ class LargeLogReader:
             else:  # Reading every line is then quicker than hearing of every hit.
                 has_first, has_init = (mark in data for mark in Prefilter.MARKS)
                 places = [found.end() for found in re.finditer(rb"[^\n]+", data)]
-            absorbed = self._read_around(number, data, places)
-            self._is_repetitive = absorbed > 0.6 * block.newlines
+            self._is_dense = self._read_around(number, data, places) > _DENSE * block.newlines
         self._traces.note(number, block, has_first, has_init)
 
     def _read_around(self, number: int, data: bytes, hits: list[int]) -> int:
-        """Feeds each line that holds a hit, and those that follow it while a message is unfinished."""
-        assembler, absorbs = self._collector.assembler, self._repeats.absorbs
-        position = absorbed = 0
+        """Reads each line that holds a hit, and those that follow it while a message is unfinished. Counts them."""
+        assembler = self._collector.assembler
+        position = wanted = 0
         size = len(data)
         for hit in (*hits, size + 1):
             while position < hit and position < size:
@@ -91,29 +97,35 @@ class LargeLogReader:
                 end = size if end < 0 else end
                 line = data[position:end]
                 if hit <= end or line.find(traces.MARK) < 0:
+                    wanted += 1
                     shape = line.translate(OUTLINE)
-                    if absorbs(number, line, shape):
-                        absorbed += 1
-                    else:
+                    if not self._passes_over(number, line, shape):
                         self._feed(number, line, shape)
                 number, position = number + 1, end + 1
-        return absorbed
+        return wanted
 
-    def _read_repetitive(self, first: int, data: bytes) -> None:
-        """Where most lines are known repeats, looking each up is quicker than a call for each hit."""
-        assembler, absorbs = self._collector.assembler, self._repeats.absorbs
+    def _read_dense(self, first: int, data: bytes) -> None:
+        assembler = self._collector.assembler
         line = data[: max(data.find(b"\n"), 0)]
         times = len(data) // (len(line) + 1)
         if data == (line + b"\n") * times and self._repeats.absorbs_all(first, line, line.translate(OUTLINE), times):
             return
         lines, shapes = data.removesuffix(b"\n").split(b"\n"), data.translate(OUTLINE).split(b"\n")
-        others = 0
+        unwanted = data.count(traces.MARK)
         for number, line, shape in zip(range(first, first + len(lines)), lines, shapes, strict=False):
-            if not absorbs(number, line, shape):
-                others += 1
-                if number <= assembler.follow_until or self._finder.find(line, most=1):
+            if not self._passes_over(number, line, shape):
+                if number <= assembler.follow_until or shape in self._simple or self._finder.find(line, most=1):
                     self._feed(number, line, shape)
-        self._is_repetitive = others < 0.5 * len(lines)
+                else:
+                    unwanted += 1
+        self._is_dense = unwanted < (1 - _DENSE) * len(lines)
+
+    def _passes_over(self, number: int, line: bytes, shape: bytes) -> bool:
+        if shape in self._frames and line.startswith(b"frame #", self._frames[shape]):
+            return True
+        if line.find(info_lines.MARK) >= 0 and self._info_lines.passes_over(number, line):
+            return True
+        return self._repeats.absorbs(number, line, shape)
 
     def _feed(self, number: int, raw: bytes, shape: bytes) -> None:
         collector = self._collector
@@ -128,7 +140,10 @@ class LargeLogReader:
             if len(shape) < 2000 and '{"' not in text and "\r" not in text[:-1] and clean(text) == text:
                 if len(self._simple) > _MAX_SHAPES:
                     self._simple.clear()
+                    self._frames.clear()
                 self._simple.add(shape)
+                if not line.has_header and patterns.CPP_FRAME.match(line.text):
+                    self._frames[shape] = raw.find(b"frame #")
         if line.stands_alone and self._repeats.is_frequent(shape):
             is_structural = collector.is_structural(line.text)
             if not (is_structural and deduplicate.may_recur(line)):

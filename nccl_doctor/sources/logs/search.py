@@ -121,13 +121,14 @@ class Prefilter:
         if candidates is None:
             if len(self._shapes) >= _MAX_SHAPES or len(shape) > 2000:
                 self._shapes.clear()
-            candidates = self._shapes[shape] = self._candidates(shape)
+            candidates = self._shapes[shape] = self.candidates(shape)
         if not candidates:
             return (), False
         held = tuple([literal for literal in candidates if literal in lower])
         return held, not self._structural.isdisjoint(held)
 
-    def _candidates(self, shape: bytes) -> list[str]:
+    def candidates(self, shape: bytes) -> list[str]:
+        """The literals that a text of this shape may hold."""
         index = self._by_start
         starts = index.keys() & zip(shape, shape[1:], shape[2:], shape[3:], strict=False)
         return sorted(literal for start in (*starts, ()) for literal, masked in index[start] if shape.find(masked) >= 0)

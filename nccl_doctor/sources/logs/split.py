@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from sys import intern
 
-from nccl_doctor.facts.log import Level
 from nccl_doctor.lazy import lazy
-from nccl_doctor.sources.logs.clock import parse_time
+from nccl_doctor.sources.logs.layout import Layout
 from nccl_doctor.sources.logs.line import Line
 from nccl_doctor.sources.logs.patterns import TRACEBACK_HEADER
 from nccl_doctor.sources.logs.prefixes import CLOCK, HOST, NCCL, NCCL_IDS, PREFIXES, SOURCE, STAMP, Prefix
@@ -25,7 +23,7 @@ _MAY_HOLD_START = lazy(r"\] |\]:|\]<|raceback \(|ile \"|erminate c|thon error|: 
 _BAR = lazy(r"\[\d\d:\d\d[\d:]{0,6}[<,]")
 _BAR_END = lazy(r"(?:[^\[\]]{0,300})\]")
 _HOST_AT_END = lazy(rf"(?:\[{STAMP}\] )?([A-Za-z0-9<][\w.<>-]{{0,99}})$")
-_LABEL = lazy(r" {0,8}([A-Za-z0-9][\w.-]{0,99}):(?: |$)")
+_LABEL = lazy(r" {0,8}(?P<task>[A-Za-z0-9][\w.-]{0,99}):(?: |$)")
 _AFTER_LABEL = lazy(
     rf"(?m)^[> ]{{0,8}}([A-Za-z0-9][\w.-]{{0,99}}): (?:\[rank\d+\]:|\[default\d+\]:|{HOST}{NCCL_IDS}|{_TRACEBACK}"
     rf"|  {_FRAME}|\[?[IWEF]\d{{3,4}} {CLOCK}|\[[IWEF] {SOURCE}\]|\[?{STAMP}|\([\w ]{{0,60}}pid="
@@ -36,9 +34,10 @@ _NOT_A_LABEL = lazy(
     r"(?i)(?:.*(?:error|exception|warning)|info|debug|traceback|stderr|stdout|srun|mlx\d.*|kernel|message)$"
 )
 _NO_DIGITS = str.maketrans("", "", "0123456789")
-_LEVELS: dict[str, Level] = {"D": "info", "I": "info", "W": "warning", "E": "error", "C": "error", "F": "error"}
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 _MAX_PREFIXES = 16
-_GPUS_PER_NODE_STEP = 4
+_MAX_LAYOUTS = 5000
+_MAX_OPENING = 600
 
 
 @lru_cache(maxsize=512)
@@ -51,41 +50,16 @@ def _candidates(first: str) -> list[tuple[Prefix, re.Pattern[str]]]:
     return [(prefix, lazy(prefix.pattern)) for prefix in (NCCL, *prefixes)]
 
 
-@lru_cache(maxsize=1024)  # Behind their outer prefix, ranks print the same lines.
-def _known_prefix(text: str) -> tuple[dict[str, str], str, bool] | None:
-    """Returns the fields of the prefix that opens the text, the rest of the text, and whether it is a header."""
-    text = text.lstrip(" ")
-    for prefix, pattern in _candidates(text[:1]):
-        if found := pattern.match(text):
-            fields = {name: value for name, value in found.groupdict().items() if value or name == "hook"}
-            return fields, text[found.end() :], prefix.is_header
-    return None
-
-
-def _add_task(line: Line, label: str) -> None:
-    line.task = label if line.task is None else f"{line.task} {label}"[:300]
-
-
-def _fill_in(line: Line, fields: dict[str, str]) -> None:
-    """Copies the named groups of a prefix into the line."""
-    if "hook" in fields:
-        # `torchrun --role rank --tee 3`, as torchtitan runs it, puts `[rank<local>]:` before `[rank<global>]:`. Two
-        # ranks glued together look the same, so this assumes that a node has a multiple of four GPUs.
-        rank = int(fields["rank"])
-        if line.rank is not None and rank >= line.rank and (rank - line.rank) % _GPUS_PER_NODE_STEP == 0:
-            line.local_rank = line.rank
-        line.from_hook = bool(fields["hook"])
-    for name, value in fields.items():
-        if name in ("rank", "local_rank", "pid", "device"):
-            setattr(line, name, int(value))
-        elif name in ("host", "origin"):
-            setattr(line, name, intern(value))
-        elif name == "task":
-            _add_task(line, value)
-        elif name == "level":
-            line.level = _LEVELS[value[0]]
-        elif name == "time":
-            line.time = parse_time(value)
+def _add_known_prefix(layout: Layout, text: str) -> bool:
+    """Adds the prefix that opens the text, if one does."""
+    bare = text.lstrip(" ")
+    for prefix, pattern in _candidates(bare[:1]):
+        if found := pattern.match(bare):
+            layout.start += len(text) - len(bare)
+            layout.add(found)
+            layout.has_header = prefix.is_header
+            return True
+    return False
 
 
 class PrefixParser:
@@ -95,6 +69,7 @@ class PrefixParser:
         self._labels: set[str] = set()
         self._role_is_rank = False
         self._custom: list[re.Pattern[str]] = []
+        self._layouts: dict[bytes, Layout] = {}
 
     def learn(self, sample: str) -> None:
         """Learns the launcher's labels from the start of the file."""
@@ -106,7 +81,10 @@ class PrefixParser:
         self._add_labels(found[1] for found in _AFTER_LABEL.finditer(sample))
 
     def _add_labels(self, labels: Iterable[str]) -> None:
-        self._labels.update(label.translate(_NO_DIGITS) for label in set(labels) if not _NOT_A_LABEL.match(label))
+        found = {label.translate(_NO_DIGITS) for label in set(labels) if not _NOT_A_LABEL.match(label)}
+        if not found <= self._labels:
+            self._labels |= found
+            self._layouts.clear()
 
     def lines(self, number: int, text: str, before: Line | None = None, task: str | None = None) -> list[Line]:
         """Parses a raw line into the lines that it holds, usually one. They inherit the labels of `before`."""
@@ -132,10 +110,17 @@ class PrefixParser:
 
     def line(self, number: int, text: str) -> Line:
         """Parses a raw line that is known to hold only one."""
-        line = Line(number, text)
-        for _ in range(_MAX_PREFIXES):
-            if line.has_header or not (self._strip_known(line) or self._strip_learned(line)):
-                break
+        # Lines differ in their addresses too, but no prefix holds one.
+        opening = text[:_MAX_OPENING].partition(" 0x")[0]
+        shape = opening.encode("utf-8", "replace").translate(_DIGITS_ALIKE)
+        layout = self._layouts.get(shape)
+        if layout is None:
+            layout = self._layout(text)
+            if len(self._layouts) >= _MAX_LAYOUTS:
+                self._layouts.clear()
+            if layout.start <= min(len(opening), _MAX_OPENING // 2):
+                self._layouts[shape] = layout
+        line = layout.line(number, text)
         if line.rank is not None and (line.local_rank is not None or self._role_is_rank):
             self._tell_role_from_rank(line, text)
         return line
@@ -149,27 +134,25 @@ class PrefixParser:
             if line.from_hook:  # Then the space after the colon was part of the text.
                 line.text, line.from_hook = " " + line.text, False
 
-    @staticmethod
-    def _strip_known(line: Line) -> bool:
-        known = _known_prefix(line.text)
-        if known:
-            fields, line.text, line.has_header = known
-            _fill_in(line, fields)
-        return bool(known)
+    def _layout(self, text: str) -> Layout:
+        layout = Layout()
+        for _ in range(_MAX_PREFIXES):
+            rest = text[layout.start :]
+            if layout.has_header or not (_add_known_prefix(layout, rest) or self._add_learned_prefix(layout, rest)):
+                break
+        return layout
 
-    def _strip_learned(self, line: Line) -> bool:
-        text = line.text
+    def _add_learned_prefix(self, layout: Layout, text: str) -> bool:
         if found := _LABEL.match(text):
             label = found[1].translate(_NO_DIGITS)
             if label not in self._labels and len(self._labels) < 100_000:
-                self._add_labels(after[1] for after in _AFTER_LABEL.finditer(text[:600]))
+                self._add_labels(after[1] for after in _AFTER_LABEL.finditer(text[:_MAX_OPENING]))
             if label in self._labels:
-                _add_task(line, found[1])
-                line.text = text[found.end() :]
+                layout.add(found)
                 return True
         for pattern in self._custom:
             if found := pattern.match(text):
-                line.text = text[found.end() :]
+                layout.add(found)
                 return True
         return False
 
@@ -182,6 +165,7 @@ class PrefixParser:
         if pattern in self._custom:
             return False
         self._custom.append(pattern)
+        self._layouts.clear()
         return True
 
     def _next_start(self, text: str) -> int:
