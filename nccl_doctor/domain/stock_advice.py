@@ -3,7 +3,6 @@
 import re
 
 _BY_MARKER = {
-    "Rank ": r"^Rank \d+$",  # The heading of a desync report.
     "This is most likely caused by": r"This is most likely caused by incorrect usages of collectives.*",
     "TORCH_USE_CUDA_DSA": r"Compile with .?TORCH_USE_CUDA_DSA.*",
     "TORCH_USE_HIP_DSA": r"Compile with .?TORCH_USE_HIP_DSA.*",
@@ -22,7 +21,8 @@ _BY_MARKER = {
 
 
 def without_advice(text: str) -> str:
-    cleaned = text
+    is_heading = text.startswith("Rank ") and re.match(r"Rank \d+$", text)  # Of a desync report.
+    cleaned = "" if is_heading else text
     for marker, pattern in _BY_MARKER.items():
         if marker in cleaned:
             cleaned = re.sub(pattern, "", cleaned)

@@ -29,6 +29,7 @@ CONFIDENCES: tuple[Confidence, ...] = typing.get_args(Confidence)
 FAILURES = ("cause", "symptom")
 MAX_EVIDENCE = 8
 MAX_SENTENCES = 3
+_NO_LINE = Evidence()
 Place = tuple[str, int | None]
 
 
@@ -87,10 +88,11 @@ def draft_findings(matches: Iterable[Match], facts: Facts) -> list[Draft]:
     for match in matches:
         if match.case.role == "silent":
             continue
-        faulty_line = next(evidence_of(match), Evidence()) if match.source == "script" else Evidence()
+        source = match.source
+        faulty_line = next(evidence_of(match), _NO_LINE) if source == "script" else _NO_LINE
         if not (faulty_line.file and _is_waived(match.rule.id, faulty_line, facts)):
             job = match.job and (match.job.name, match.job.attempt, match.job.earlier_run)
-            groups[match.rule.id, job, match.source, faulty_line.file, faulty_line.line].append(match)
+            groups[match.rule.id, job, source, faulty_line.file, faulty_line.line].append(match)
     outlived: dict[Place, Message] = {}
     for attempt in facts.jobs:
         # A watch that saw ranks left waiting knows better than a line that says that training is over.
@@ -128,8 +130,9 @@ def _draft_fatal_first(group: list[Match], outlived: Mapping[Place, Message]) ->
 
 def _places(match: Match) -> list[Place]:
     """Returns the file and line of the matched message, or else of each line that the match cites."""
-    lines = [match.hit.evidence] if match.hit else evidence_of(match)
-    return [(line.file, line.line) for line in lines]
+    if match.hit:
+        return [(match.hit.message.file, match.hit.message.line)]
+    return [(line.file, line.line) for line in evidence_of(match)]
 
 
 def _is_waived(rule_id: str, line: Evidence, facts: Facts) -> bool:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import LogFile, Message
-from nccl_doctor.model.runs import NEW_RUN_SECONDS, run_starts
+from nccl_doctor.model.runs import NEW_RUN_SECONDS, STARTS, run_starts
 from nccl_doctor.model.transcript import Found, Transcript, match_kinds
 
 LOG_DIR = re.compile(r"attempt_(?P<attempt>\d{1,4})[/\\](?P<local>\d{1,4})[/\\][^/\\]+$")
@@ -65,7 +65,7 @@ def split_attempts(log: LogFile) -> list[Segment]:
     if in_log_dir:
         attempt = int(in_log_dir["attempt"])
         return [Segment(log.name, attempt, transcript, list(log.traces), list(log.progress), log.tail)]
-    runs = dict(run_starts(rows))
+    runs = dict(run_starts(rows)) if transcript.has(*STARTS) else {}
     cuts = dict(runs)
     if transcript.has(lines.FAILED, lines.TOLD_TO_STOP, lines.RESTARTING, lines.SUMMARY_CODE):
         for start, end in pairwise([0, *runs, len(rows)]):

@@ -13,6 +13,7 @@ from nccl_doctor.model.transcript import Found
 
 _FAILURES = (lines.GLOO_WAIT, lines.FAILED, lines.TOLD_TO_STOP, lines.TASK_EXIT, lines.KILLED)
 _AT_SHUTDOWN = (lines.WORK, lines.PEER_LOST, lines.STORE_LOST, lines.CRASH)
+_TROUBLES = frozenset((*_FAILURES, *lines.OTHER_EXITS, *_AT_SHUTDOWN))
 _NEAR_LINES = 10
 _LAST_WORDS_LINES = 40
 """Where no steps show that the work was done, final words must stand this near the end."""
@@ -56,10 +57,10 @@ def mark_after_end(segment: Segment) -> None:
 
     An exception, a timeout or a kill at that point is a failure still, since it may have cost the final checkpoint.
     """
-    troubles = [(message, found) for message, found in segment.transcript if _is_trouble(message, found)]
-    if not troubles or troubles[0][1].keys().isdisjoint(_AT_SHUTDOWN):
+    trouble = next((row for row in segment.transcript if _is_trouble(*row)), None)
+    if trouble is None or trouble[1].keys().isdisjoint(_AT_SHUTDOWN):
         return
-    first, end = troubles[0][0], end_line(segment)
+    first, end = trouble[0], end_line(segment)
     if end is None or first.line < end:
         return
     if any("async exception" not in message.text for message, _ in segment.transcript.find(lines.WORK)):
@@ -72,7 +73,7 @@ def mark_after_end(segment: Segment) -> None:
 
 
 def _is_trouble(message: Message, found: Found) -> bool:
-    is_failure = is_fatal(message) or not found.keys().isdisjoint((*_FAILURES, *lines.OTHER_EXITS, *_AT_SHUTDOWN))
+    is_failure = is_fatal(message) or not _TROUBLES.isdisjoint(found)
     return is_failure and not (message.before_progress or "NCCL INFO" in message.text)
 
 

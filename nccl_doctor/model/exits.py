@@ -1,8 +1,10 @@
 """How launchers say that processes ended."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.domain.log_lines import number
@@ -69,20 +71,20 @@ def _exit(message: Message, found: re.Match[str]) -> Exit:
 
 def _summary(transcript: Transcript) -> Iterator[Exit]:
     """Reads torchrun's table. The tables of several hosts may interleave, so each stream has its own entry."""
-    entries: dict[str | None, Exit] = {}
+    entries: dict[str | None, dict[str, Any]] = defaultdict(dict)
     table = transcript.with_any(lines.ROOT_CAUSE, lines.SUMMARY_HOST, lines.SUMMARY_RANK, lines.SUMMARY_CODE)
     for message, found in table:
-        entry = Exit(blamed_by_launcher=True) if lines.ROOT_CAUSE in found else entries.pop(message.task, Exit())
+        if lines.ROOT_CAUSE in found:
+            entries[message.task] = {"blamed_by_launcher": True}
+        entry = entries[message.task]
         if host := found.get(lines.SUMMARY_HOST):
-            entry = replace(entry, host=None if host["host"] == "localhost" else host["host"])
+            entry["host"] = None if host["host"] == "localhost" else host["host"]
         if rank := found.get(lines.SUMMARY_RANK):
-            entry = replace(entry, rank=int(rank["rank"]), local_rank=int(rank["local"]))
+            entry.update(rank=int(rank["rank"]), local_rank=int(rank["local"]))
         if end := found.get(lines.SUMMARY_CODE):
             code = int(end["code"])
-            yield replace(entry, code=code, signal=_signal(code), pid=int(end["pid"]), evidence=message.evidence)
-            entries.pop(message.task, None)
-        else:
-            entries[message.task] = entry
+            yield Exit(**entry, code=code, signal=_signal(code), pid=int(end["pid"]), evidence=message.evidence)
+            del entries[message.task]
 
 
 def hosts_of_tasks(transcript: Transcript) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Finds the command that started a job, where a shell, a script or a launcher printed it."""
 
+import re
 from collections.abc import Sequence
 
 from nccl_doctor.facts.evidence import Evidence
@@ -11,6 +12,7 @@ LITERALS = (
     *("-m torch.distributed.", "-m deepspeed.launcher.", "+ srun ", "+ torchrun ", "+ deepspeed "),
 )
 """The fixed texts by which the reader finds such lines."""
+_ANY_LITERAL = lazy("|".join(map(re.escape, LITERALS)))
 _COMMAND = lazy(
     r"(?i:\++ |.{0,120}?[$#>] |.{0,120}?\b(?:cmd|command|running|executing) ?[=:] ?)?\s*"
     r"(?P<command>(?:[A-Z_]+=\S* )*(?:\S*/)?"
@@ -24,7 +26,9 @@ def launch_commands(jobs: Sequence[Job]) -> tuple[Evidence, ...]:
     commands: dict[str | None, Evidence] = {}
     for job in (job for job in jobs if not job.earlier_run):
         for message in job.messages:
-            is_candidate = not message.exception and any(literal in message.text[:400] for literal in LITERALS)
+            if message.exception or message.device is not None or ".cpp:" in (message.origin or ""):
+                continue  # A worker wrote it.
+            is_candidate = _ANY_LITERAL.search(message.text, 0, 400)
             if is_candidate and (found := _COMMAND.fullmatch(message.text)):
                 commands.setdefault(job.name, Evidence(message.file, message.line, found["command"]))
                 break

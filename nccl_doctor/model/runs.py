@@ -8,8 +8,8 @@ from nccl_doctor.model.transcript import Found
 
 NEW_RUN_SECONDS = 120
 """The launchers of one job's hosts start, and give up, within this time of each other."""
-_STARTS = (lines.RUN_START, lines.LAUNCHER_START, lines.WORK_START)
-_LAST_WORDS = (lines.SUMMARY_CODE, lines.TOLD_TO_STOP, *lines.OTHER_EXITS)
+STARTS = (lines.RUN_START, lines.LAUNCHER_START, lines.WORK_START)
+_LAST_WORDS = frozenset((lines.SUMMARY_CODE, lines.TOLD_TO_STOP, *lines.OTHER_EXITS))
 Row = tuple[Message, Found]
 
 
@@ -21,14 +21,14 @@ def run_starts(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
     opened: dict[str, Message] = {}
     ended_at: int | None = None
     worked = False
-    last_trouble = max((n for n, (message, found) in enumerate(rows) if _is_trouble(message, found)), default=-1)
+    last_trouble = next((n for n in reversed(range(len(rows))) if _is_trouble(*rows[n])), -1)
     for position, (message, found) in enumerate(rows):
-        kind = next((kind for kind in _STARTS if kind in found), None)
-        if kind is None:
+        if found.keys().isdisjoint(STARTS):
             worked = worked or bool(opened and (message.exception or message.rank is not None or found))
-            is_last_word = not found.keys().isdisjoint(_LAST_WORDS) or _ended_the_program(message)
+            is_last_word = not _LAST_WORDS.isdisjoint(found) or _ended_the_program(message)
             ended_at = position + 1 if opened and is_last_word else ended_at
             continue
+        kind = next(kind for kind in STARTS if kind in found)
         first = opened.get(found[kind][0])
         gap = message.time - first.time if first and first.time is not None and message.time is not None else None
         if first is None:
@@ -54,4 +54,4 @@ def _ended_the_program(message: Message) -> bool:
 
 
 def _is_trouble(message: Message, found: Found) -> bool:
-    return bool(message.exception) or not found.keys().isdisjoint((lines.FAILED, *_LAST_WORDS))
+    return bool(message.exception) or lines.FAILED in found or not _LAST_WORDS.isdisjoint(found)

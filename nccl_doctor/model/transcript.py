@@ -18,7 +18,9 @@ def _candidates(text: bytes) -> tuple[LineKind, ...]:
     return tuple(ALL[position] for position in _INDEX.positions(text))
 
 
+@lru_cache(maxsize=256)
 def match_kinds(text: str) -> Found:
+    """The result is shared with equal texts, so it must not be changed."""
     return {line: found for line in _candidates(shape(text)) if (found := line.regex.search(text))}
 
 
@@ -38,11 +40,14 @@ class Transcript:
         return any(line in self._positions for line in lines)
 
     def find(self, line: LineKind) -> list[tuple[Message, re.Match[str]]]:
-        return [(message, found[line]) for message, found in self.with_any(line)]
+        return [(message, found[line]) for message, found in self._holding(line)]
 
     def matches(self, line: LineKind) -> list[re.Match[str]]:
-        return [found[line] for _, found in self.with_any(line)]
+        return [found[line] for _, found in self._holding(line)]
 
     def with_any(self, *lines: LineKind) -> list[tuple[Message, Found]]:
         positions = sorted({position for line in lines for position in self._positions.get(line, ())})
         return [self._rows[position] for position in positions]
+
+    def _holding(self, line: LineKind) -> Iterator[tuple[Message, Found]]:
+        return map(self._rows.__getitem__, self._positions.get(line, ()))

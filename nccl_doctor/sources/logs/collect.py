@@ -100,7 +100,8 @@ class Collector:
     def result(self, name: str, candidates: Iterable[tuple[int, str]]) -> LogFile:
         self.assembler.finish()
         last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
-        messages = tuple([line.message(name) for line in self.deduplicator.lines()])
+        lines = self.deduplicator.lines()[::-1]
+        messages = tuple([lines.pop().message(name) for _ in range(len(lines))])  # Both at once take much memory.
         progress = tuple([line.message(name) for line in last_progress(candidates, self.split)])
         tail = tuple([Evidence(name, number, clean(text)[:500]) for number, text in self.tail.last_lines()])
         return LogFile(name, messages, tuple([line.message(name) for line in last]), progress, tail)

@@ -49,6 +49,7 @@ class Deduplicator:
         self._groups: dict[object, dict[Process | None, Line | _Group]] = defaultdict(dict)
         """By shape and process. Most groups are one line."""
         self._shapes: dict[Process, int] = defaultdict(int)
+        self._kept: list[Line] = []
         self._size = 0
         self.short_of_memory_at: int | None = None
         """The line from which messages were folded that might have told something."""
@@ -74,15 +75,19 @@ class Deduplicator:
         owner = None if is_shared else process
         group = groups.setdefault(owner, line)
         if group is line:
-            self._size += _size(line)
+            self._keep(line)
             return
         if isinstance(group, Line):
             group = groups[owner] = _Group([group])
         if len(group.kept) < FIRST:
             group.kept.append(line)
-            self._size += _size(line)
+            self._keep(line)
         else:
             self._fold(group, line, is_structural and not is_short, is_short)
+
+    def _keep(self, line: Line) -> None:
+        self._kept.append(line)
+        self._size += _size(line)
 
     def _fold(self, group: _Group, line: Line, is_structural: bool, is_short: bool) -> None:
         def variant(line: Line) -> object:
@@ -96,7 +101,7 @@ class Deduplicator:
         if len(group.kept) < room and (key not in group.variants or (is_structural and may_recur(line))):
             group.variants[key] = line
             group.kept.append(line)
-            self._size += _size(line)
+            self._keep(line)
             return
         group.last.append((line, group.variants.get(key, group.kept[-1])))
         if len(group.last) > LAST:
@@ -106,13 +111,9 @@ class Deduplicator:
             self._size += _size(line)
 
     def lines(self) -> list[Line]:
-        lines: list[Line] = []
+        lines, self._kept = self._kept, []
         for groups in self._groups.values():
-            for group in groups.values():
-                if isinstance(group, Line):
-                    lines.append(group)
-                else:
-                    lines += group.kept
-                    lines += (line for line, _ in group.last or ())
+            lines += (line for group in groups.values() if isinstance(group, _Group) for line, _ in group.last or ())
         self._groups.clear()
+        self._shapes.clear()
         return sorted(lines, key=attrgetter("number"))

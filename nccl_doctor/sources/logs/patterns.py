@@ -1,5 +1,7 @@
 """How exceptions, stacks and error lines look, whatever they are about."""
 
+from functools import lru_cache
+
 from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.facts.log import Level
 from nccl_doctor.lazy import lazy
@@ -101,11 +103,13 @@ def exception(text: str) -> str | None:
     return found[1] if found and found[1] != "Error" and not METRIC.search(text) else None
 
 
+@lru_cache(maxsize=4096)  # Ranks print the same stacks, and may share their frames.
 def python_frame(text: str) -> Frame | None:
     found = _PYTHON_FRAME.match(text)
     return found and Frame(found[1], int(found[2]), found[3] or "")
 
 
+@lru_cache(maxsize=1024)
 def torch_frame(text: str) -> Frame | None:
     found = _TORCH_FRAME.match(text)
     return found and Frame(found[2], int(found[3]), found[1])
