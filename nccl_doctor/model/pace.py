@@ -9,7 +9,7 @@ from statistics import fmean, median
 from nccl_doctor.domain.operations import WORLD
 from nccl_doctor.facts.job import Job
 from nccl_doctor.facts.pace import InputWait, Limit, Pace, RankSteps, Traffic
-from nccl_doctor.facts.timings import CallKind, Profile, Timings
+from nccl_doctor.facts.timings import CallKind, Calls, Profile, Timings
 from nccl_doctor.model import profiles
 from nccl_doctor.model.clocks import find_offsets
 from nccl_doctor.model.lateness import Lateness, measure
@@ -19,6 +19,8 @@ from nccl_doctor.model.stragglers import Measured, find_straggler
 MIN_SECONDS = 1.5
 """A shorter stretch of steps is mostly noise, and nobody asks why it is slow."""
 MAX_ROWS, MAX_STRETCHES = 8, 60
+CALLS_OF_A_HANG, CALLS_OF_EACH = 40_000, 200
+"""Of a job that hung, the pace is a side issue: so many calls are enough over all dumps, and so many of each."""
 _ALIKE = 0.1
 """Of a step."""
 
@@ -34,11 +36,20 @@ def with_paces(jobs: Sequence[Job], timings: Sequence[Timings]) -> tuple[Job, ..
 
 def _with_pace(job: Job, ranks: Sequence[Timings]) -> Job:
     ranks = sorted({timings.rank: timings for timings in ranks}.values(), key=lambda timings: timings.rank)
+    if job.hang and not job.hang.snapshot:
+        most = max(CALLS_OF_A_HANG // len(ranks), CALLS_OF_EACH)
+        ranks = [timings if timings.profile else _latest(timings, most) for timings in ranks]
     is_pipeline = any(map(_is_in_pipeline, ranks))
     hosts = _hosts(job, ranks)
     paces = filter(None, (_pace(alike, hosts, is_pipeline) for alike in find_steps(ranks) if len(ranks) > 1))
     pace = max(paces, key=lambda pace: (pace.straggler.cost if pace.straggler else 0, pace.steps), default=None)
     return replace(job, pace=pace, same_samples=None if is_pipeline else profiles.same_samples(ranks))
+
+
+def _latest(timings: Timings, count: int) -> Timings:
+    calls = timings.calls
+    columns = calls.issued[-count:], calls.noticed[-count:], calls.duration[-count:]
+    return replace(timings, calls=Calls(calls.kinds[-count:], calls.seq[-count:], *columns))
 
 
 def _is_in_pipeline(timings: Timings) -> bool:

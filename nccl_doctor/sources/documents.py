@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,7 +44,7 @@ def read_documents(documents: Sequence[Document], workers: int = 1) -> Iterator[
     if workers > 1:
         from nccl_doctor.sources.workers import map_in_processes
 
-        contents = map_in_processes(_read, map(task, documents), workers)
+        contents = map_in_processes(_read, map(task, documents), workers, in_child=_read_in_child)
     else:
         contents = (_read(*task(document)) for document in documents)
     # Each dump lists the whole world. A copy for each would grow with the square of the ranks.
@@ -58,8 +59,7 @@ def _read(name: str, kind: str, encoded: bytes, documents: int) -> Content:
     try:
         data = _decode(kind, encoded)
         if kind == "pickle" or is_dump(data):
-            dump = read_dump(name, data, documents)
-            return Recorded(dump, timings.read_timings(dump, data, documents))
+            return _recorded(name, data, documents)
         if timings.is_steps_file(data):
             return Facts(timings=timings.read_steps_file(name, data))
         if nccl_tests.is_result(data):
@@ -67,6 +67,22 @@ def _read(name: str, kind: str, encoded: bytes, documents: int) -> Content:
         return ras.read_json(name, data) if ras.is_status(data) else _saved_facts(data)
     except DumpError as error:
         return NotChecked(name, f"The file {error}.")
+
+
+def _read_in_child(name: str, kind: str, encoded: bytes, documents: int) -> Content:
+    """Limits take the place of the check of a pickle's opcodes. Whatever goes wrong is done again the careful way."""
+    from nccl_doctor.sources.dumps.pickles import unpickle_unchecked
+    from nccl_doctor.sources.workers import confined
+
+    if kind == "pickle":
+        with suppress(Exception), confined(2 + len(encoded) / 1e6, 64_000_000 + 32 * len(encoded)):
+            return _recorded(name, unpickle_unchecked(encoded), documents)
+    return _read(name, kind, encoded, documents)
+
+
+def _recorded(name: str, data: Any, documents: int) -> Recorded:
+    dump = read_dump(name, data, documents)
+    return Recorded(dump, timings.read_timings(dump, data, documents))
 
 
 def _decode(kind: str, encoded: bytes) -> Any:

@@ -1,13 +1,17 @@
 """Shares work among child processes. Where they cannot be had, this process does it, with the same results."""
 
+import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, starmap
+from pathlib import Path
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
@@ -15,8 +19,16 @@ _AHEAD = 3
 """Tasks in memory for each worker."""
 
 
-def map_in_processes(function: Callable[..., _T], tasks: Iterator[tuple[Any, ...]], workers: int) -> Iterator[_T]:
-    """Like `itertools.starmap`. Unlike a pool's own `map`, it takes tasks only as results are used."""
+def map_in_processes(
+    function: Callable[..., _T],
+    tasks: Iterator[tuple[Any, ...]],
+    workers: int,
+    in_child: Callable[..., _T] | None = None,
+) -> Iterator[_T]:
+    """Like `itertools.starmap`. Unlike a pool's own `map`, it takes tasks only as results are used.
+
+    `in_child` stands in for `function` where a crash does no harm.
+    """
     unanswered: deque[tuple[Any, ...]] = deque()
     futures: deque[Future[_T]] = deque()
 
@@ -29,7 +41,7 @@ def map_in_processes(function: Callable[..., _T], tasks: Iterator[tuple[Any, ...
         with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
             for task in tasks:
                 unanswered.append(task)
-                futures.append(pool.submit(function, *task))
+                futures.append(pool.submit(in_child or function, *task))
                 if len(futures) >= _AHEAD * workers:
                     yield answer()
             while futures:
@@ -40,7 +52,29 @@ def map_in_processes(function: Callable[..., _T], tasks: Iterator[tuple[Any, ...
         yield from starmap(function, chain(unanswered, tasks))
 
 
+@contextmanager
+def confined(cpu_seconds: float, more_bytes: int) -> Iterator[None]:
+    """For a worker: past the time it is killed, and past the memory it gets a MemoryError."""
+    if sys.platform != "linux":
+        raise OSError("a limit on memory holds only on Linux")
+    import resource
+
+    size = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if soft == resource.RLIM_INFINITY or size + more_bytes < soft:
+        resource.setrlimit(resource.RLIMIT_AS, (size + more_bytes, hard))
+    signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+
+
 def _start_worker() -> None:
+    gc.disable()  # Its passes over a dump take a third as long as unpickling it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

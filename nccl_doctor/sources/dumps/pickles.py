@@ -38,10 +38,14 @@ class _DataOnly(pickle.Unpickler):
 
 def unpickle(data: bytes) -> Any:
     """Tuples come back as lists, which nothing can hash."""
-    checked = _checked(data)
+    return unpickle_unchecked(_checked(data))
+
+
+def unpickle_unchecked(data: bytes) -> Any:
+    """Twice as quick, and runs no code either. But a damaged pickle may take any time and memory, or crash."""
     try:
         # Without a buffer to peek into, the unpickler would call `read` for every opcode.
-        return _DataOnly(io.BufferedReader(io.BytesIO(checked))).load()
+        return _DataOnly(io.BufferedReader(io.BytesIO(data))).load()
     except (pickle.UnpicklingError, EOFError, LookupError, ValueError, TypeError, AttributeError, OverflowError):
         raise DumpError(_DAMAGED) from None
 

@@ -15,7 +15,7 @@ MALFORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, 
 """What reading a field of the wrong type or shape raises."""
 KEPT_PER_GROUP, KEPT_AT_LEAST = 64, 16
 """Of the finished collectives. A mismatch that let so many more finish is not what hung the job."""
-KEPT_IN_ALL = 8192
+KEPT_IN_ALL = 4096
 """Of one group's finished collectives, over all dumps. The more ranks there are, the fewer each keeps."""
 _T = TypeVar("_T")
 _NUMBERS = ("pg_id", "seq_id", "collective_seq_id", "p2p_seq_id")
@@ -112,7 +112,7 @@ def _read_entries(entries: Any, status: Any, names: dict[str, str], dump: Dump, 
         dump.lags |= _word(entry.get("profiling_name", "")).startswith(_LAGGING)
         kept[group] = kept.get(group, 0) + (not unfinished)
         if kept[group] > most:
-            full[entry.get("pg_id")] = [named and [*map(_word, named)]]
+            full[entry.get("pg_id")] = [named and (tuple if isinstance(named, tuple) else list)(map(_word, named))]
         else:
             dump.entries.append(_read_entry(entry, group, unfinished, dump))
             if entry.get("pg_id") in timed and not dump.lags:
@@ -169,13 +169,13 @@ def _read_entry(entry: Any, group: str, unfinished: bool, dump: Dump) -> tuple[s
 
 
 def _shapes(sizes: Any) -> list[list[int]]:
-    if not all(isinstance(shape, list) for shape in sizes):
+    if not all(isinstance(shape, list | tuple) for shape in sizes):
         raise TypeError
     return [list(map(_count, shape[:32])) for shape in sizes]
 
 
 def _dtype(dtypes: Any) -> str | None:
-    first = dtypes[0] if isinstance(dtypes, list) else None
+    first = dtypes[0] if isinstance(dtypes, list | tuple) else None
     return first[:40] if first and isinstance(first, str) else None
 
 

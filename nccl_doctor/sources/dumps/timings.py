@@ -1,5 +1,6 @@
 """The times in a Flight Recorder's entries, and the file in which `run` keeps them."""
 
+import math
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -84,7 +85,7 @@ def _calls(kinds: Sequence[CallKind], seq: Iterable[int], times: Iterable[Iterab
     calls = Calls(kinds, array("q", seq), issued, noticed, duration)
     if any(len(column) != len(kinds) for column in (calls.seq, *arrays)):
         raise ValueError("the columns differ in length")
-    if not all(UNKNOWN <= time < _LATEST for column in arrays for time in column):
+    if any(min(column) < UNKNOWN or max(column) >= _LATEST or math.isnan(sum(column)) for column in arrays if column):
         raise ValueError("a time is out of range")
     return calls
 
