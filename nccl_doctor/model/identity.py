@@ -147,8 +147,10 @@ def _identify_segment(segment: Segment, exits: list[Exit], table: RankTable) -> 
 def _name_last_rank(segment: Segment, table: RankTable) -> None:
     """Gives a lone exception without a rank to the only rank that did not go on to time out."""
     timeouts = [message for message, _ in segment.transcript.find(lines.WORK)]
+    if not timeouts or len(timeouts) + 1 < (table.world_size or 0):
+        return
     others = set(range(table.world_size or 0)) - {message.rank for message in timeouts}
-    if len(others) != 1 or not timeouts:
+    if len(others) != 1:
         return
     raised = [m for m in segment.transcript.messages if is_fatal(m) and not m.chained and m.line < timeouts[0].line]
     if len(raised) == 1 and raised[0].rank is None and raised[0].count == 1 and not lines.names_peers(raised[0].text):

@@ -1,8 +1,7 @@
 """Takes one log's raw lines through cleaning, splitting, assembling and deduplication."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import LogFile
 from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs import limits, patterns, traces
@@ -12,7 +11,7 @@ from nccl_doctor.sources.logs.deduplicate import Deduplicator
 from nccl_doctor.sources.logs.line import Line, Process
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.split import PrefixParser
-from nccl_doctor.sources.logs.tail import Tail, last_progress
+from nccl_doctor.sources.logs.tail import Tail, last_progress, last_words
 
 _OVERLAP = 300
 _DRAWN = b"0123456789 #" + bytes(range(128, 256))
@@ -97,14 +96,14 @@ class Collector:
         if held or line.exception or (line.level == "error" and text):
             self.deduplicator.add(line, held, is_structural)
 
-    def result(self, name: str, candidates: Iterable[tuple[int, str]]) -> LogFile:
+    def result(self, name: str, candidates: Iterable[tuple[int, str]], end: Sequence[tuple[int, str]]) -> LogFile:
+        """`candidates` may show progress, and come last one first. `end` holds the last lines of the log."""
         self.assembler.finish()
         last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
         lines = self.deduplicator.lines()[::-1]
         messages = tuple([lines.pop().message(name) for _ in range(len(lines))])  # Both at once take much memory.
         progress = tuple([line.message(name) for line in last_progress(candidates, self.split)])
-        tail = tuple([Evidence(name, number, clean(text)[:500]) for number, text in self.tail.last_lines()])
-        return LogFile(name, messages, tuple([line.message(name) for line in last]), progress, tail)
+        return LogFile(name, messages, tuple([line.message(name) for line in last]), progress, last_words(name, end))
 
 
 def _without_redraws(text: str) -> str:

@@ -7,7 +7,6 @@ from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.named import Input
 from nccl_doctor.sources.logs.read import read_with
 from nccl_doctor.sources.logs.streams import Stream
-from nccl_doctor.sources.logs.text import TextReader
 
 
 def read_lines(inputs: Iterable[Input], wanted: Mapping[str, Collection[int]]) -> dict[str, dict[int, str]]:
@@ -17,7 +16,7 @@ def read_lines(inputs: Iterable[Input], wanted: Mapping[str, Collection[int]]) -
     return picker.found
 
 
-class _Picker(TextReader):
+class _Picker:
     def __init__(self, wanted: Mapping[str, Collection[int]]) -> None:
         self._wanted = wanted
         self.found: dict[str, dict[int, str]] = {}

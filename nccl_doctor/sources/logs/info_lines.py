@@ -3,8 +3,8 @@
 Those are the lines without a literal and, in a job of many processes, the lines that their host has printed already.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from nccl_doctor.facts.log import DIGIT_MASK
 from nccl_doctor.facts.log import shape as shape_of
@@ -20,7 +20,7 @@ _MAX_TEXTS = 200
 """Of one host."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Kind:
     """The lines that differ only in their numbers."""
 
@@ -29,8 +29,6 @@ class _Kind:
     is_structural: bool
     is_own: bool
     """It is about a communicator, so its words mean something else in each process."""
-    copies: int = 0
-    last_copy: tuple[int, bytes] = (0, b"")
 
 
 @dataclass(slots=True)
@@ -48,10 +46,17 @@ class _Process:
     """A line of it has been kept, so the model knows that it started."""
 
 
+@lru_cache(maxsize=1)
+def _kinds(prefilter: Prefilter) -> dict[bytes, _Kind]:
+    """By shape. A job's files share them."""
+    return {}
+
+
 class InfoLines:
     def __init__(self, prefilter: Prefilter, prefixes: PrefixParser) -> None:
         self._prefilter, self._prefixes = prefilter, prefixes
-        self._kinds: dict[bytes, _Kind | None] = {}
+        self._kinds = _kinds(prefilter)
+        self._copies: dict[_Kind, tuple[int, bytes, int]] = {}
         self._header_shapes: dict[bytes, bool] = {}
         self._headers: dict[bytes, _Process] = {}
         self._processes: dict[tuple[bytes, bytes], _Process] = {}
@@ -61,7 +66,7 @@ class InfoLines:
         """Tells whether a line that holds `MARK` need not be read."""
         header, _, text = line.partition(MARK)
         shape = text.translate(DIGIT_MASK)
-        kind = self._kinds[shape] if shape in self._kinds else self._kind(shape, text)
+        kind = self._kinds.get(shape) or self._kind(shape, text)
         process = self._headers.get(header) or self._process(header)
         if kind is None or process is None:
             return False
@@ -72,23 +77,21 @@ class InfoLines:
             return True
         if kind.is_own or len(self._processes) <= deduplicate.SHARERS or not _is_copy(process, kind, text):
             return False
-        kind.copies += 1
-        kind.last_copy = number, line
+        self._copies[kind] = number, line, self._copies[kind][2] + 1 if kind in self._copies else 1
         return True
 
-    def copies(self) -> Iterator[tuple[int, bytes, int]]:
-        """Yields the last copy of each kind that was passed over, with its number and how many it stands for."""
-        yield from sorted((*kind.last_copy, kind.copies) for kind in self._kinds.values() if kind and kind.copies)
+    def copies(self) -> list[tuple[int, bytes, int]]:
+        """The last copy of each kind that was passed over, with its number and how many it stands for."""
+        return sorted(self._copies.values())
 
     def _kind(self, shape: bytes, text: bytes) -> _Kind | None:
-        if len(self._kinds) >= _MAX_SHAPES or len(text) > 2000:
+        if len(text) > 2000 or not self._is_plain(b"host:1:1 [0", text):
             return None
-        kind = None
-        if self._is_plain(b"host:1:1 [0", text):
-            message = "NCCL INFO " + text.decode()
-            literals = [literal.encode(errors="replace") for literal in self._prefilter.candidates(shape_of(message))]
-            kind = _Kind(literals, self._prefilter.literals_in(message)[1], is_own="comm 0x" in message)
-        self._kinds[shape] = kind
+        if len(self._kinds) >= _MAX_SHAPES:
+            self._kinds.clear()
+        message = "NCCL INFO " + text.decode()
+        literals = [literal.encode(errors="replace") for literal in self._prefilter.candidates(shape_of(message))]
+        kind = self._kinds[shape] = _Kind(literals, self._prefilter.literals_in(message)[1], "comm 0x" in message)
         return kind
 
     def _process(self, header: bytes) -> _Process | None:

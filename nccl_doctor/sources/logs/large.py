@@ -16,8 +16,10 @@ HELD_BYTES = 32 * limits.MIB
 """How much of a stream is kept at a time, to look back for its last trace lines."""
 _MAX_SHAPES = 10_000
 _HITS_PER_LINE = 4
-_DENSE = 0.5
-"""Where this share of the lines is wanted, looking up every line is quicker than hearing of every hit."""
+_FEW_BYTES, _MANY_BYTES = 300, 16 * limits.KIB
+_LONG_LINE = 40
+_DENSE_HITS_PER_LINE = 0.6
+_SAMPLE_BYTES = 16 * limits.KIB
 
 
 class LargeLogReader:
@@ -30,9 +32,10 @@ class LargeLogReader:
         self._traces = traces.TraceFinder()
         self._simple: set[bytes] = set()
         """Shapes that need neither cleaning nor splitting."""
+        self._routine: set[bytes] = set()
+        """Shapes of long lines that come again and again, and have never been part of another message."""
         self._frames: dict[bytes, int] = {}
         """Shapes of the frames of C++ stacks, which are not kept, with where `frame #` stands."""
-        self._is_dense = False
 
     def feed(self, stream: Stream, advance: Callable[[int], None]) -> None:
         file = stream.file if (stream.size or 0) > 2 * streams.BLOCK_BYTES else None
@@ -62,12 +65,11 @@ class LargeLogReader:
 
     def _read_block(self, number: int, block: blocks.Block) -> None:
         hits = block.hits
-        if hits is None and self._is_dense:
-            data = block.load()
+        data = block.load() if hits != [] or self._collector.assembler.follow_until >= number else b""
+        if hits is None and self._is_dense(data):
             self._read_dense(number, data)
             has_first, has_init = (mark in data for mark in Prefilter.MARKS)
         else:
-            data = block.load() if hits != [] or self._collector.assembler.follow_until >= number else b""
             most = _HITS_PER_LINE * (block.newlines + blocks.FEW_HITS)
             hits = self._finder.find(data, most) if hits is None else hits
             if len(hits) < most:
@@ -77,15 +79,27 @@ class LargeLogReader:
             else:  # Reading every line is then quicker than hearing of every hit.
                 has_first, has_init = (mark in data for mark in Prefilter.MARKS)
                 places = [found.end() for found in re.finditer(rb"[^\n]+", data)]
-            self._is_dense = self._read_around(number, data, places) > _DENSE * block.newlines
+            self._read_around(number, data, places)
         self._traces.note(number, block, has_first, has_init)
 
-    def _read_around(self, number: int, data: bytes, hits: list[int]) -> int:
-        """Reads each line that holds a hit, and those that follow it while a message is unfinished. Counts them."""
+    def _is_dense(self, data: bytes) -> bool:
+        """Where most lines have a hit, looking up every line is quicker than hearing of every hit."""
+        samples = b"".join(data[start : start + _SAMPLE_BYTES] for start in range(0, len(data), 32 * _SAMPLE_BYTES))
+        enough = int(_DENSE_HITS_PER_LINE * samples.count(b"\n")) + 1
+        hits = self._finder.find(samples, most=2 * enough)
+        return sum(index < self._first_mark for index, _ in hits) >= enough
+
+    def _read_around(self, number: int, data: bytes, hits: list[int]) -> None:
+        """Reads each line that holds a hit, and those that follow it while a message is unfinished."""
         assembler = self._collector.assembler
-        position = wanted = 0
+        position = 0
         size = len(data)
         for hit in (*hits, size + 1):
+            if number <= assembler.follow_until and _FEW_BYTES < hit - position < _MANY_BYTES:
+                end = data.rfind(b"\n", position, hit)
+                shapes = data[position : max(end, position)].translate(OUTLINE).split(b"\n")
+                if self._routine.issuperset(shapes):  # As between the tracebacks that a job survives.
+                    number, position = number + len(shapes), end + 1
             while position < hit and position < size:
                 if number > assembler.follow_until:
                     if hit > size:
@@ -97,28 +111,20 @@ class LargeLogReader:
                 end = size if end < 0 else end
                 line = data[position:end]
                 if hit <= end or line.find(traces.MARK) < 0:
-                    wanted += 1
                     shape = line.translate(OUTLINE)
                     if not self._passes_over(number, line, shape):
                         self._feed(number, line, shape)
                 number, position = number + 1, end + 1
-        return wanted
 
     def _read_dense(self, first: int, data: bytes) -> None:
-        assembler = self._collector.assembler
         line = data[: max(data.find(b"\n"), 0)]
         times = len(data) // (len(line) + 1)
         if data == (line + b"\n") * times and self._repeats.absorbs_all(first, line, line.translate(OUTLINE), times):
             return
         lines, shapes = data.removesuffix(b"\n").split(b"\n"), data.translate(OUTLINE).split(b"\n")
-        unwanted = data.count(traces.MARK)
         for number, line, shape in zip(range(first, first + len(lines)), lines, shapes, strict=False):
             if not self._passes_over(number, line, shape):
-                if number <= assembler.follow_until or shape in self._simple or self._finder.find(line, most=1):
-                    self._feed(number, line, shape)
-                else:
-                    unwanted += 1
-        self._is_dense = unwanted < (1 - _DENSE) * len(lines)
+                self._feed(number, line, shape)
 
     def _passes_over(self, number: int, line: bytes, shape: bytes) -> bool:
         if shape in self._frames and line.startswith(b"frame #", self._frames[shape]):
@@ -148,3 +154,5 @@ class LargeLogReader:
             is_structural = collector.is_structural(line.text)
             if not (is_structural and deduplicate.may_recur(line)):
                 self._repeats.plan(shape, raw, line.text, is_structural)
+                if len(shape) > _LONG_LINE:
+                    self._routine.add(shape)

@@ -4,9 +4,9 @@ import codecs
 import io
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Literal, Protocol
 
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.log import Document, LogFile, Reading
@@ -26,6 +26,14 @@ _DATA_SHARD_BINARIES = 200
 _prefilter = lru_cache(maxsize=1)(Prefilter)
 
 
+class LogReader(Protocol):
+    """What is done with each log that is found: with a stream, or with the lines of a notebook's output."""
+
+    def read(self, name: str, stream: Stream, advance: Callable[[int], None]) -> LogFile: ...
+
+    def read_lines(self, name: str, lines: Iterable[tuple[int, str]]) -> LogFile: ...
+
+
 def read_inputs(
     inputs: Iterable[Input],
     literals: Iterable[str],
@@ -39,7 +47,7 @@ def read_inputs(
     return read_with(TextReader(_prefilter(tuple(literals), tuple(structural))), inputs, show_progress)
 
 
-def read_with(text: TextReader, inputs: Iterable[Input], show_progress: bool = False) -> Reading:
+def read_with(text: LogReader, inputs: Iterable[Input], show_progress: bool = False) -> Reading:
     """Opens folders, archives and compressed files, and hands each log among them to `text`."""
     not_checked: list[NotChecked] = []
     files = list(walk.Walker(not_checked).streams(inputs))
@@ -52,7 +60,7 @@ def read_with(text: TextReader, inputs: Iterable[Input], show_progress: bool = F
 
 
 class _Reader:
-    def __init__(self, text: TextReader, progress: Progress, not_checked: list[NotChecked]) -> None:
+    def __init__(self, text: LogReader, progress: Progress, not_checked: list[NotChecked]) -> None:
         self._text = text
         self._progress = progress
         self._not_checked = not_checked

@@ -14,6 +14,11 @@ from nccl_doctor.sources.logs.patterns import ERROR_WORDS
 FIRST_TRACE = b": opCount 0 "
 INIT_COMPLETE = b" - Init COMPLETE"
 _MAX_SHAPES = 20_000
+_TRACE_WORDS = (
+    b"] nccl info allreduce: allgather: reducescatter: broadcast: send: recv: opcount 0 sendbuff 0x7f00 recvbuff 0x7f00"
+    b" count 1 datatype 7 op 0 root 0 comm 0x55 [nranks=8] stream 0x55 (nil)"
+)
+_SHORTEST_TRIMMED = 8
 
 
 class HyperscanFinder:
@@ -92,6 +97,14 @@ def _spellings(literal: str) -> set[bytes]:
     return {spelling.encode(errors="replace") for spelling in (literal, escaped, by_go)}
 
 
+def _trimmed(literal: bytes) -> bytes:
+    """Hyperscan goes by a literal's last bytes. Those that trace lines hold too would slow it by a third there."""
+    for length in range(len(literal), _SHORTEST_TRIMMED - 1, -1):
+        if literal[length - 3 : length] not in _TRACE_WORDS:
+            return literal[:length]
+    return literal
+
+
 class Prefilter:
     """What the caller wants to see."""
 
@@ -108,7 +121,7 @@ class Prefilter:
     def finder(self) -> Finder:
         """Finds the lines that may become messages. A literal that spans lines is sought by its longest."""
         longest = (max(literal.split("\n"), key=len) for literal in self._literals)
-        caseless = sorted({spelling for literal in longest if literal for spelling in _spellings(literal)})
+        caseless = sorted({_trimmed(spelling) for literal in longest if literal for spelling in _spellings(literal)})
         exact = sorted({spelling for word in ERROR_WORDS for spelling in _spellings(word)})
         self.first_mark = len(caseless) + len(exact)
         return make_finder(caseless, [*exact, *self.MARKS])

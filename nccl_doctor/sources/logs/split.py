@@ -38,6 +38,8 @@ _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 _MAX_PREFIXES = 16
 _MAX_LAYOUTS = 5000
 _MAX_OPENING = 600
+_KNOWN_LAYOUTS: dict[bytes, Layout] = {}
+"""A cache that all files share until they learn a prefix of their own."""
 
 
 @lru_cache(maxsize=512)
@@ -69,7 +71,7 @@ class PrefixParser:
         self._labels: set[str] = set()
         self._role_is_rank = False
         self._custom: list[re.Pattern[str]] = []
-        self._layouts: dict[bytes, Layout] = {}
+        self._layouts = _KNOWN_LAYOUTS
 
     def learn(self, sample: str) -> None:
         """Learns the launcher's labels from the start of the file."""
@@ -84,7 +86,7 @@ class PrefixParser:
         found = {label.translate(_NO_DIGITS) for label in set(labels) if not _NOT_A_LABEL.match(label)}
         if not found <= self._labels:
             self._labels |= found
-            self._layouts.clear()
+            self._layouts = {}
 
     def lines(self, number: int, text: str, before: Line | None = None, task: str | None = None) -> list[Line]:
         """Parses a raw line into the lines that it holds, usually one. They inherit the labels of `before`."""
@@ -110,8 +112,8 @@ class PrefixParser:
 
     def line(self, number: int, text: str) -> Line:
         """Parses a raw line that is known to hold only one."""
-        # Lines differ in their addresses too, but no prefix holds one.
-        opening = text[:_MAX_OPENING].partition(" 0x")[0]
+        # Lines differ in their addresses and quoted names too, but no prefix holds those.
+        opening = text[:_MAX_OPENING].partition(" 0x")[0].partition(" '")[0]
         shape = opening.encode("utf-8", "replace").translate(_DIGITS_ALIKE)
         layout = self._layouts.get(shape)
         if layout is None:
@@ -165,7 +167,7 @@ class PrefixParser:
         if pattern in self._custom:
             return False
         self._custom.append(pattern)
-        self._layouts.clear()
+        self._layouts = {}
         return True
 
     def _next_start(self, text: str) -> int:

@@ -2,11 +2,13 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from nccl_doctor.domain.progress import LOOK_ALIKES, SIGNS
+from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.sources.logs import limits, patterns
+from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.line import Line
 
 MAX_LINES = 20
@@ -25,11 +27,6 @@ class Tail:
 
     def __init__(self) -> None:
         self._blocks: deque[tuple[int, int, Callable[[], bytes]]] = deque()
-        self._lines: list[tuple[int, str]] | None = None
-
-    def end_with(self, lines: list[tuple[int, str]]) -> None:
-        """Takes the lines of a paste, as the job wrote them, in place of the last block's."""
-        self._lines = lines[-LAST_LINES:]
 
     def add(self, first_line: int, size: int, load: Callable[[], bytes]) -> None:
         self._blocks.append((first_line, size, load))
@@ -52,17 +49,20 @@ class Tail:
                 places = {hint: at if at < start else lower.rfind(hint, 0, start) for hint, at in places.items()}
                 end = start
 
-    def last_lines(self) -> list[tuple[int, str]]:
-        """The last lines that are not blank, with their numbers. Of a line that is drawn again, the last drawing."""
-        if self._lines is not None:
-            return [(number, line.rstrip().rpartition("\r")[2]) for number, line in self._lines if line.strip()]
+    def lines(self) -> list[tuple[int, str]]:
+        """The numbered lines at the end of the last block."""
         if not self._blocks:
             return []
         first_line, _, load = self._blocks[-1]
         data = load()
-        rows = data[-_LAST_BYTES:].split(b"\n")[-LAST_LINES:]
-        numbered = enumerate(rows, first_line + data.count(b"\n") - len(rows) + 1)
-        return [(n, row.rstrip().rpartition(b"\r")[2].decode(errors="ignore")) for n, row in numbered if row.strip()]
+        rows = data[-_LAST_BYTES:].decode(errors="ignore").split("\n")
+        return list(enumerate(rows, first_line + data.count(b"\n") - len(rows) + 1))
+
+
+def last_words(name: str, lines: Sequence[tuple[int, str]]) -> tuple[Evidence, ...]:
+    """The last of the lines that are not blank. Of a line that is drawn again, the last drawing."""
+    drawn = ((number, line.rstrip().rpartition("\r")[2]) for number, line in lines[-LAST_LINES:] if line.strip())
+    return tuple([Evidence(name, number, clean(text)[:500]) for number, text in drawn])
 
 
 def last_progress(candidates: Iterable[tuple[int, str]], split: Callable[[int, str], list[Line]]) -> list[Line]:

@@ -22,6 +22,7 @@ PASTE_BYTES = limits.MIB
 _QUOTE = lazy(r" {0,3}(?:> ?){1,8}")
 _FENCE = lazy(r"^((?:> ?){0,8})(?: {0,3}```(?:\w{0,20}\s*$)?|`(?=[^`]*`?$))|```$")
 _PASTED = (b"&gt;", b"&quot;", b"&#39;", b"&#x27;", b"&nbsp;", "\u00a0".encode(), "“".encode(), " → ".encode())
+_Lines = list[tuple[int, str]]
 
 
 class TextReader:
@@ -36,8 +37,8 @@ class TextReader:
         """`advance` hears of the bytes that are read past the stream, from its file."""
         collector = Collector(self._prefilter)
         excerpt = self._excerpts.take(name, stream)
-        self._feed_stream(collector, stream, advance)
-        log = collector.result(name, collector.tail.candidates())
+        end = self._feed_stream(collector, stream, advance)
+        log = collector.result(name, collector.tail.candidates(), end)
         if (line := collector.deduplicator.short_of_memory_at) and not stream.problem:
             stream.problem = (
                 f"It was read to its end, but from line {line:,} on, similar errors were folded to stay within the"
@@ -45,7 +46,8 @@ class TextReader:
             )
         return replace(log, excerpt=excerpt)
 
-    def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> None:
+    def _feed_stream(self, collector: Collector, stream: Stream, advance: Callable[[int], None]) -> _Lines:
+        """Returns the last lines."""
         head = stream.head.replace(b"\0", b"")
         collector.prefixes.learn(head.decode(errors="ignore"))
         start = stream.look(self._small_bytes_left + 1)
@@ -58,22 +60,24 @@ class TextReader:
             from nccl_doctor.sources.logs.large import LargeLogReader
 
             LargeLogReader(collector).feed(stream, advance)
-            return
-        number = 1
+            return collector.tail.lines()
+        number, end = 1, []
         for raw in stream.blocks():
             block = raw.replace(b"\0", b"")
             collector.tail.add(number, len(block), partial(bytes, block))
             lines = block.decode(errors="ignore").split("\n")
-            self._feed_all(collector, enumerate(lines if lines[-1] else lines[:-1], number))
+            end = self._feed_all(collector, enumerate(lines if lines[-1] else lines[:-1], number))
             number += len(lines) - 1
+        return end
 
     def read_lines(self, name: str, lines: Iterable[tuple[int, str]]) -> LogFile:
         collector = Collector(self._prefilter)
         numbered = list(lines)
-        self._feed_all(collector, numbered)
-        return collector.result(name, reversed(numbered))
+        end = self._feed_all(collector, numbered)
+        return collector.result(name, reversed(numbered), end)
 
-    def _feed_all(self, collector: Collector, lines: Iterable[tuple[int, str]]) -> None:
+    def _feed_all(self, collector: Collector, lines: Iterable[tuple[int, str]]) -> _Lines:
+        """Returns the lines as the job wrote them."""
         pasted = list(lines)
         numbered = [(number, _as_written(line)) for number, line in pasted]
         wrapping = find_wrapping([line for _, line in numbered[:5000]], self._width)
@@ -84,7 +88,7 @@ class TextReader:
         # What follows the last block of code in a post is the poster's, not the job's.
         fences = [number for number, line in pasted if line.lstrip("> ").startswith("```")]
         end = fences[-1] if fences and len(fences) % 2 == 0 else math.inf
-        collector.tail.end_with([(number, line) for number, line in written if number < end])
+        return [(number, line) for number, line in written if number < end]
 
     def _looks_pasted(self, stream: Stream) -> bool:
         """Such a text may spell a literal in a way that the search does not know."""
