@@ -12,6 +12,7 @@ from support import FIXTURES
 from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.facts.codec import to_data
+from nccl_doctor.model import pace
 from nccl_doctor.sources.logs.named import NamedStream
 from nccl_doctor.sources.workers import map_in_processes
 
@@ -47,6 +48,33 @@ def test_workers_give_the_same_facts_and_any_order_the_same_answer(rules):
     assert [item.what for item in alone.not_checked] == ["cut_99"]
     assert read_facts(inputs, rules, workers=2) == alone
     assert headline(read_facts(inputs[::-1], rules, workers=2), rules) == ("rank-stalled", (ABSENT,))
+
+
+DAMAGED = {
+    "a huge memo": b"\x80\x02}r\xff\xff\xff\x7f.",
+    "a huge text": b"\x80\x04\x8d" + (1 << 40).to_bytes(8, "little") + b".",
+    "a key that takes for ever to hash": b"\x80\x02})" + b"q\x00h\x00\x86" * 64 + b"Ns.",
+    "a global": pickle.dumps(os.getcwd, 2),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGED)
+def test_workers_refuse_what_the_check_of_opcodes_refuses(kind, rules):
+    inputs = [NamedStream.of_bytes("trace_99", DAMAGED[kind]), *job(stalled)]
+    facts = read_facts(inputs, rules, workers=2)
+    assert [item.what for item in facts.not_checked] == ["trace_99"]
+    assert facts == read_facts(inputs, rules)
+
+
+def test_the_pace_of_a_job_that_hung_comes_from_its_latest_calls(rules, monkeypatch):
+    def entries(rank):
+        done = ({**entry(seq), "time_discovered_completed_ns": None} for seq in range(1, 400))
+        return [*done, *([] if rank == 2 else [entry(400, state="scheduled")])]
+
+    monkeypatch.setattr(pace, "CALLS_OF_A_HANG", 0)
+    (hung,) = diagnose(read_facts(job(entries, ranks=4), rules), rules).facts.jobs
+    assert hung.hang.absent == (2,)
+    assert (150 < hung.pace.steps < 200, hung.pace.step) == (True, 100)
 
 
 def test_workers_read_the_other_documents_too(rules):

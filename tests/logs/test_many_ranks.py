@@ -1,0 +1,93 @@
+"""What is done once for the lines that thousands of ranks print alike."""
+
+import pytest
+from logs.helpers import as_large_file, messages, read_bytes
+
+from nccl_doctor import parse_text
+from nccl_doctor.sources.logs import deduplicate
+
+HOSTS, GPUS = 6, 4
+
+
+@pytest.fixture(autouse=True)
+def few_are_many(monkeypatch):
+    monkeypatch.setattr(deduplicate, "SHARERS", GPUS)
+
+
+def start_up(first_pid=100, network=lambda host: "IB", stuck=None):
+    for rank in range(HOSTS * GPUS):
+        host, gpu = divmod(rank, GPUS)
+        init = f"ncclCommInitRank comm 0x{rank + 1:x}0 rank {rank} nranks {HOSTS * GPUS} cudaDev {gpu} busId {gpu}000"
+        texts = [
+            "cudaDriverVersion 12040",
+            f"Bootstrap : Using eth0:10.0.0.{host}<0>",
+            "NET/Plugin: Could not find: libnccl-net.so",
+            f"Using network {network(host)}",
+            "P2P Chunksize set to 131072",
+            *([] if rank == stuck else [f"{init} - Init START", f"{init} - Init COMPLETE"]),
+        ]
+        yield from (f"node{host}:{first_pid + gpu}:7 [{gpu}] NCCL INFO {text}\n" for text in texts)
+
+
+def diagnose(*parts):
+    with as_large_file():
+        return parse_text("".join(line for part in parts for line in part))
+
+
+def test_what_a_host_has_printed_is_only_counted():
+    (job,) = diagnose(start_up(network=lambda host: "Socket" if host == 4 else "IB", stuck=22)).facts.jobs
+    assert [host.net for host in job.hosts] == ["IB", "IB", "IB", "IB", "Socket", "IB"]
+    assert [host.address for host in job.hosts] == [f"10.0.0.{host}" for host in range(HOSTS)]
+    assert [process.progress for process in job.processes].count("bootstrap") == 1
+    assert len(job.processes) == HOSTS * GPUS
+    for text in ("Bootstrap", "Could not find"):
+        kept = [message for message in job.messages if text in message.text]
+        assert len(kept) < HOSTS * GPUS / 2
+        assert sum(message.count for message in kept) == HOSTS * GPUS
+
+
+@pytest.mark.parametrize("first_pid", [100, 200], ids=["in a container", "with new pids"])
+def test_a_restart_shows_each_host_again(first_pid):
+    restart = ["[default] Worker group FAILED. 3/3 attempts left; will restart worker group\n"]
+    _, second = diagnose(start_up(), restart, start_up(first_pid)).facts.jobs
+    assert [host.net for host in second.hosts] == ["IB"] * HOSTS
+
+
+def test_an_error_that_is_glued_to_a_routine_line_is_read():
+    routine = "n:1:1 [0] NCCL INFO P2P Chunksize set to 131072"
+    found = messages(f"{routine}\n{routine}[rank3]: OSError: after\n[rank4]: OSError: before{routine}\n")
+    assert [(message.rank, message.exception) for message in found] == [(3, "OSError"), (4, "OSError")]
+
+
+def test_lines_of_one_layout_keep_their_own_numbers():
+    line = "{0}: [rank{0}]:[E1225 04:29:{0}.465 Work.cpp:{0}] It failed at 0x{0}f\n"
+    found = messages("".join(line.format(number) for number in (11, 22, 33)))
+    assert [(m.task, m.rank, m.origin, m.time % 60) for m in found] == [
+        (str(number), number, f"Work.cpp:{number}", number) for number in (11, 22, 33)
+    ]
+
+
+def test_a_label_that_one_file_teaches_is_not_taken_from_the_next():
+    (labelled,) = messages("gpu7: [rank1]: x\ngpu7: a needle\n", ["needle"])
+    (plain,) = messages("gpu7: a needle\n", ["needle"])
+    assert (labelled.task, plain.task) == ("gpu7", None)
+
+
+def test_a_message_goes_on_between_routine_lines():
+    steps = "".join(f"step {step:04} | loss 1.0000 | tokens/s 9000 | lr 0.0001\n" for step in range(12))
+    caught = f'Traceback (most recent call last):\n  File "a.py", line 4, in f\n    g()\nOSError: bad\n{steps}'
+    last = f"RuntimeError: CUDA error\n{steps}For debugging consider passing X\n{steps}ValueError: end\n"
+    with as_large_file():
+        *_, error, end = read_bytes((caught * 50 + last).encode()).logs[0].messages
+    assert error.text == "RuntimeError: CUDA error\nFor debugging consider passing X"
+    assert end.line == (caught * 50 + last).count("\n")
+
+
+def test_one_rank_among_many_whose_text_decides_otherwise():
+    line = (
+        "n:{0}:1 [0] proxy.cc:1 NCCL WARN [Service {0}] Failed to execute operation {1} from rank 0, retcode 3\n"
+    )
+    closing = [line.format(pid, "Close") for pid in range(40)]
+    assert diagnose(closing).verdict != "failure"
+    diagnosis = diagnose(closing, [line.format(41, "Connect")], closing)
+    assert (diagnosis.verdict, diagnosis.headline.count) == ("failure", 1)
