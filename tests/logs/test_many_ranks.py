@@ -84,9 +84,7 @@ def test_a_message_goes_on_between_routine_lines():
 
 
 def test_one_rank_among_many_whose_text_decides_otherwise():
-    line = (
-        "n:{0}:1 [0] proxy.cc:1 NCCL WARN [Service {0}] Failed to execute operation {1} from rank 0, retcode 3\n"
-    )
+    line = "n:{0}:1 [0] proxy.cc:1 NCCL WARN [Service {0}] Failed to execute operation {1} from rank 0, retcode 3\n"
     closing = [line.format(pid, "Close") for pid in range(40)]
     assert diagnose(closing).verdict != "failure"
     diagnosis = diagnose(closing, [line.format(41, "Connect")], closing)
