@@ -60,10 +60,10 @@ def mark_after_end(segment: Segment) -> None:
     trouble = next((row for row in segment.transcript if _is_trouble(*row)), None)
     if trouble is None or trouble[1].keys().isdisjoint(_AT_SHUTDOWN):
         return
+    if any("async exception" not in message.text for message, _ in segment.transcript.find(lines.WORK)):
+        return
     first, end = trouble[0], end_line(segment)
     if end is None or first.line < end:
-        return
-    if any("async exception" not in message.text for message, _ in segment.transcript.find(lines.WORK)):
         return
     is_killed = any(int(found["code"]) == -9 for found in segment.transcript.matches(lines.FAILED))
     if not is_killed:

@@ -49,7 +49,8 @@ class WaitGraph:
         if self.fronts[group] == 0 and group in history.awaited:
             return set()
         late = {rank for rank, seq in history.issued[group].items() if seq < self.fronts[group]}
-        return (late & (history.alive.keys() | history.located)) | (recorded - history.issued[group].keys())
+        reported = {rank for rank in late if rank in history.alive or rank in history.located}
+        return reported | (recorded - history.issued[group].keys())
 
     def _has_issued(self, group: str, rank: int) -> bool:
         if group in self.history.awaited:  # NCCL counts a call that makes a communicator only after it has made it.

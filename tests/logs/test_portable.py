@@ -1,6 +1,7 @@
 """The reader needs neither threads nor hyperscan, which a browser lacks, and leaves its process as it found it."""
 
 import gc
+import gzip
 import io
 import sys
 import threading
@@ -36,6 +37,18 @@ def test_the_messages_are_the_same_without(missing, monkeypatch):
         monkeypatch.setitem(sys.modules, "hyperscan", None)
     assert len(expected) > 100
     assert read_all(f"without {missing}") == expected
+
+
+@pytest.mark.parametrize("has_threads", [True, False])
+def test_a_packed_log_gives_the_messages_of_a_plain_one(has_threads, monkeypatch):
+    def messages(data):
+        with as_large_file():
+            return list(map(astuple, read_inputs([NamedStream.of_bytes("job.log", data)], ["nccl"]).logs[0].messages))
+
+    expected = messages(CAPTURES)
+    if not has_threads:
+        monkeypatch.setattr(threading.Thread, "start", refuse_thread)
+    assert messages(gzip.compress(CAPTURES)) == expected
 
 
 def test_the_settings_of_the_process_stay_while_it_reads():

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Callable, Generator
 from functools import partial
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from nccl_doctor.sources.logs.clean import ESCAPES
@@ -47,8 +48,27 @@ def _search(load: Callable[[], bytes], size: int, finder: Finder) -> Block:
 
 
 def stream_blocks(stream: Stream, finder: Finder) -> Generator[Block, None, None]:
-    for data in stream.blocks():
-        yield _search(partial(bytes, _searchable(data)), len(data), finder)
+    """Yields the searched blocks of a pipe or a packed file. A thread searches one while the next is fetched."""
+
+    def search(data: bytes) -> Block:
+        return _search(partial(bytes, _searchable(data)), len(data), finder)
+
+    fetched = stream.blocks()
+    yield from map(search, islice(fetched, 1))  # Most logs have only one.
+    if (second := next(fetched, None)) is None:
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            searching = pool.submit(search, second)
+        except RuntimeError:  # No thread can be started.
+            yield from map(search, chain([second], fetched))
+            return
+        for data in fetched:
+            searched, searching = searching, pool.submit(search, data)
+            yield searched.result()
+        yield searching.result()
 
 
 def file_blocks(file: IO[bytes], size: int, finder: Finder) -> Generator[Block, None, None]:

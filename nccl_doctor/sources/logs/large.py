@@ -66,7 +66,7 @@ class LargeLogReader:
     def _read_block(self, number: int, block: blocks.Block) -> None:
         hits = block.hits
         data = block.load() if hits != [] or self._collector.assembler.follow_until >= number else b""
-        if hits is None and self._is_dense(data):
+        if hits is None and len(data) > _SAMPLE_BYTES and self._is_dense(data):
             self._read_dense(number, data)
             has_first, has_init = (mark in data for mark in Prefilter.MARKS)
         else:

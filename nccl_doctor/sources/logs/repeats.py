@@ -103,7 +103,11 @@ class Repeats:
 
     def flush(self) -> None:
         last: list[tuple[int, bytes, int]] = []
-        for plan in self._plans.values():
+        for shape, plan in list(self._plans.items()):
+            if len(plan.runs) > _SAMPLE and not any(run.last for run in plan.runs.values()):
+                # Each of many ranks prints it once. It gets another try later.
+                del self._plans[shape]
+                self._seen[shape] = -_MAX_RUNS
             for run in plan.runs.values():
                 for index, (number, line) in enumerate(sorted(run.last)):
                     last.append((number, line, 1 if index else 1 + run.count - len(run.last)))
