@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeVar
 Record = TypeVar("Record")
 _SCALARS = frozenset({str, int, bool, type(None)})
 _KIND_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+_LARGEST = 2**64
 
 
 class ShapeError(ValueError):
@@ -66,6 +67,8 @@ def _parts(kind: Any) -> tuple[Any, tuple[Any, ...]]:
 
 def _decode(kind: Any, data: Any, strict: bool, where: str) -> Any:
     if kind in _KIND_NAMES:
+        if type(data) in (int, float) and not abs(data) <= _LARGEST:  # NaN too.
+            raise ShapeError(f"{where} is out of range")
         if type(data) is kind or (kind is float and type(data) is int):
             return data
         raise ShapeError(f"{where} should be {_KIND_NAMES[kind]}")
@@ -77,7 +80,7 @@ def _decode(kind: Any, data: Any, strict: bool, where: str) -> Any:
             return data
         raise ShapeError(f"{where} should be one of {', '.join(map(str, arguments))}")
     if origin in (types.UnionType, typing.Union):
-        return data if type(data) in arguments else _decode(arguments[0], data, strict, where)  # `X | None`
+        return None if data is None else _decode(arguments[0], data, strict, where)  # `X | None`
     if origin is tuple:
         if not isinstance(data, list | tuple):
             raise ShapeError(f"{where} should be a list")

@@ -66,3 +66,12 @@ def test_a_scan_saved_by_the_first_release_still_opens():
     assert [finding["id"] for finding in found["findings"]] == ["duplicate-gpu"]
     assert found["facts"]["machines"][0]["gpus"][0]["name"] == "NVIDIA H100 80GB HBM3"
     assert report("parse", FIXTURES / "machine/saved-scan-h100.json", "--ignore", "duplicate-gpu")["verdict"] == "clean"
+
+
+@pytest.mark.parametrize("number", ["NaN", "Infinity", "1e300", "9" * 400])
+def test_a_number_that_no_clock_gives_is_named(tmp_path, number):
+    watch = f'{{"standstill": {{"is_stall": true, "seconds": {number}}}}}'
+    (tmp_path / "r.json").write_text(f'{{"schema": 1, "findings": [], "facts": {{"watches": [{watch}]}}}}')
+    done = doctor("parse", tmp_path / "r.json")
+    assert done.returncode == 2
+    assert "seconds is out of range" in done.stderr
