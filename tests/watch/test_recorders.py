@@ -15,7 +15,8 @@ from torch.distributed import distributed_c10d as c10d
 
 backend, rank = sys.argv[1], int(os.environ["RANK"])
 entries = []
-def dump(*_, backend="gloo"):
+def dump(_, with_stacks, __, backend="gloo"):
+    time.sleep(with_stacks * float(os.environ.get("SECONDS_FOR_STACKS", 0)))
     return pickle.dumps({"entries": entries if backend == "nccl2" else [], "pg_status": {"0": status}})
 sys.modules["torch._C._distributed_c10d"] = types.SimpleNamespace(_dump_fr_trace=dump, _dump_nccl_trace=dump)
 status = {"last_enqueued_collective": -rank, "last_completed_collective": -1}
@@ -27,6 +28,7 @@ if rank == 0:  # The call returns at once, and the rank blocks later.
     c10d.GroupMember.WORLD.count += 1
 time.sleep(600)
 """
+SLOW_STACKS = {"SECONDS_FOR_STACKS": "15"}
 
 
 @pytest.mark.parametrize(("backend", "call"), [("nccl2", "all_reduce #1"), ("nccl3", "collective")])
@@ -40,6 +42,15 @@ def test_a_rank_that_blocks_after_the_call_is_seen_waiting(bench, stand_in, back
     is_unknown = backend == "nccl3"
     assert ("cannot see single collectives" in said.partition("hang: ")[0]) == is_unknown
     assert any("nccl3" in gap["why"] for gap in report["not_checked"]) == is_unknown
+
+
+def test_a_rank_keeps_its_line_while_its_recorder_is_slow_to_read(bench, stand_in):
+    (bench.folder / "job.py").write_text(JOB)
+    launch = 'for rank in 0 1; do RANK=$rank WORLD_SIZE=2 "$0" job.py nccl2 & done; wait'
+    doctor = bench.start(["sh", "-c", launch, sys.executable], "--hang-timeout", 18, env=stand_in | SLOW_STACKS)
+    bench.until_written("doctor.err", "Blame")
+    doctor.terminate()
+    assert "rank 1 is alive but never issued it. Rank 1 is at job.py" in " ".join(bench.read("doctor.err").split())
 
 
 def calls_in(monkeypatch, dump):

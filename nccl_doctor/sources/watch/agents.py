@@ -20,7 +20,7 @@ from nccl_doctor.sources.watch.stacks import RawStack
 from nccl_doctor.sources.watch.threads import Thread
 
 MAX_ENDED = 200
-SILENT_SECONDS = 2.5
+SILENT_SECONDS, _READING_SECONDS = 2.5, 20
 _DUMP_SECONDS = 0.3
 _FATAL_ERRORS = {
     "Aborted": "SIGABRT",
@@ -59,7 +59,7 @@ class Agent:
     @property
     def is_silent(self) -> bool:
         """Its thread does not get to run, as while native code holds the GIL."""
-        return time.monotonic() - self.heard > SILENT_SECONDS
+        return time.monotonic() - self.heard > (_READING_SECONDS if self.state.get("reading") else SILENT_SECONDS)
 
     @property
     def sampled(self) -> list[Thread]:

@@ -14,7 +14,9 @@ from .record import HEARTBEAT_SECONDS, quietly, state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
+    from typing import Any
 
 SAMPLE_SECONDS, SAMPLE_FOR = 0.02, 600
 """Until the driver starts. That takes it a tenth of a second or more, so a sample falls on the guilty line."""
@@ -138,19 +140,28 @@ class Heartbeat:
         waited = any(call["pending"] for call in state["calls"])
         if question != self._asked and (request or waited or (unfinished and self._worth_asking())):
             self._asked = question
-            if not state["calls"]:  # The first stacks take torch many seconds, so say that this rank waits before that.
-                state["calls"] = groups.calls(stacks=False)
-                record.publish()
-            state.update(calls=groups.calls(stacks=True), answered=request)
+            # The first stacks take torch many seconds, so say that this rank waits before that.
+            state["calls"] = state["calls"] or groups.calls(stacks=False)
+            state.update(calls=_slowly(lambda: groups.calls(stacks=True)), answered=request)
             record.publish()
         if request and request != self._dumped:
             self._dumped = request
-            if trace := groups.nccl_dump():
+            if trace := _slowly(groups.nccl_dump):
                 record.write("trace", trace)
 
     def _worth_asking(self) -> bool:
         # Old releases have no status to go by, and a job with long steps must not pay in each of them.
         return bool(self._queues) or self._still >= 30
+
+
+def _slowly(read: Callable[[], Any]) -> Any:
+    """Warns the doctor that this thread falls silent, or it would suspect the job of holding the GIL."""
+    state["reading"] = True
+    try:
+        record.publish()
+        return read()
+    finally:
+        del state["reading"]
 
 
 def _distributed_call(frame: FrameType | None) -> FrameType | None:
