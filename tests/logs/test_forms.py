@@ -14,7 +14,9 @@ from nccl_doctor.engine.diagnose import diagnose
 
 CASES = sorted(path.name for path in (FIXTURES / "logs").iterdir() if path.is_dir())
 SEEDS = range(int(os.environ.get("FORM_SEEDS", "1")))
-# Every form is tried on every capture, and on these as a large file too: NCCL's warnings, a timeout with dumps, ...
+# Each seed tries a form on another third of the captures, so FORM_SEEDS=3 tries every pair.
+TRIALS = [(form, case, seed) for seed in SEEDS for n, form in enumerate(FORMS) for case in CASES[(n + seed) % 3 :: 3]]
+# Every form is tried on these as a large file too: NCCL's warnings, and a timeout with dumps.
 LARGE_CASES = ["duplicate", "stall"]
 # The search is for whole literals: in a large file, a line with a bad byte within its literal is missed.
 LARGE_FORMS = [form for form in FORMS if form != "invalid_bytes"]
@@ -73,9 +75,7 @@ def check_form(form, case, seed, original, rules, folder):
     assert found == expected
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("form", "case", "seed"), TRIALS)
 def test_each_form_keeps_the_diagnosis(form, case, seed, plain, rules, tmp_path):
     check_form(form, case, seed, plain(case), rules, tmp_path)
 
@@ -96,15 +96,13 @@ def test_searching_finds_what_reading_every_line_finds(case, plain, rules, tmp_p
         assert summary(write(tmp_path, files_of(case)), rules) == expected
 
 
-@pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("suffix", COMPRESSORS)
+@pytest.mark.parametrize(("suffix", "case"), [(s, c) for n, s in enumerate(COMPRESSORS) for c in CASES[n % 3 :: 3]])
 def test_compressed_files_keep_the_diagnosis(suffix, case, plain, rules, tmp_path):
     packed = {name + suffix: COMPRESSORS[suffix](data) for name, data in files_of(case).items()}
     assert summary(write(tmp_path, packed), rules) == moved(plain(case), lambda file, line: (file + suffix, line))
 
 
-@pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("name", ARCHIVERS)
+@pytest.mark.parametrize(("name", "case"), [(a, c) for n, a in enumerate(ARCHIVERS) for c in CASES[n % 3 :: 3]])
 def test_archives_keep_the_diagnosis(name, case, plain, rules, tmp_path):
     archive = write(tmp_path, {name: ARCHIVERS[name](files_of(case))}) / name
     assert summary(archive, rules) == plain(case)

@@ -8,7 +8,7 @@ from nccl_doctor.commands.examples import _examples, _facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("actions")]  # One worker makes the diagnoses for all.
 
 PASSING_FAULTS = {"scheduler-cancelled", "killed-by-signal", "storage-error", "job-stalled", "ib-retry-exceeded"}
 PROBE_FAULTS = {"probe-failed", "rank-stalled"}

@@ -13,6 +13,8 @@ from nccl_doctor.engine.match import match_all
 from nccl_doctor.model.fold import fold
 from nccl_doctor.sources.logs.named import NamedStream
 
+pytestmark = pytest.mark.xdist_group("causes")  # One worker finds the fatal logs for all.
+
 RULES = load_rules()
 NCCL_WARN = "victim:900:901 [1] misc/socket.cc:50 NCCL WARN"
 VICTIMS = {

@@ -22,6 +22,7 @@ def job(bench):
     if not shutil.which("unshare") or subprocess.run([*LOOPBACK_ONLY, "true"], capture_output=True).returncode:
         pytest.skip("needs root and network namespaces")
     shutil.copytree(FIXTURES / "watch" / "frameworks", bench.folder, dirs_exist_ok=True)
+    bench.env["RAY_worker_niceness"] = "0"  # Or the tests beside this one starve its workers.
 
     def command(name, fault, ranks=2, *options):
         if not importlib.util.find_spec(PACKAGES.get(name, name)):

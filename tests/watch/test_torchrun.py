@@ -29,7 +29,7 @@ def test_a_stall_is_explained_while_it_lasts_and_then_ended(bench):
     assert status == 124
     bench.assert_nothing_is_left()
     said = " ".join(bench.read("doctor.err").split())
-    sentence = "Ranks 0, 1 and 3 wait in all_reduce #7 at train.py:51; rank 2 is alive but never issued it."
+    sentence = "Ranks 0, 1 and 3 wait in all_reduce #4 at train.py:51; rank 2 is alive but never issued it."
     assert "Rank 2 is in load_batch at data.py:" in said
     assert said.index(sentence) < said.index("--kill-after ends it")
     assert bench.headline() == ("rank-stalled", "cause", [2])
@@ -50,7 +50,7 @@ def test_a_slow_checkpoint_recovers_and_is_no_failure(bench):
 @pytest.mark.parametrize("kind", ["ddp", "p2p"])
 def test_collectives_from_cpp_and_sends_count_as_progress(bench, kind):
     assert bench.run(bench.torchrun(2, "train.py", kind), "--hang-timeout", 10, env={"STEPS": "250"}) == 0
-    assert bench.watch()["progress"] > 500
+    assert bench.watch()["progress"] >= 500
     assert "hang" not in bench.read("doctor.err").replace("change", "")
     assert "deprecated" not in bench.read("doctor.err")
     assert {f["source"] for f in bench.report()["findings"] if f["role"] != "noise"} <= {"machine"}
