@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.sources.logs import limits, patterns
 from nccl_doctor.sources.logs.line import Line
+from nccl_doctor.sources.logs.torn import TornTracebacks, once
 
 FOLLOW_LINES = 40
 """How many lines after one of an unfinished message are all read, whether or not they hold a literal."""
@@ -26,10 +27,16 @@ class _Traceback:
     source_is_due: bool = False
     source: str | None = None
     """What the last frame quotes."""
+    sources: list[str] = field(default_factory=list)
     width: int = 0
     """Of rich's box. rich wraps the exception's text to it."""
     writers: int = 1
     """Processes without a prefix may print theirs at the same time."""
+    torn: TornTracebacks | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return self.torn is not None and self.torn.is_complete(self.writers)
 
 
 class _Stream:
@@ -205,8 +212,10 @@ class Assembler:
         return self._ends_or_quotes(stream, traceback, line, indent)
 
     def _begin_traceback(self, stream: _Stream, line: Line, is_ipython: bool) -> None:
-        if stream.traceback and line.rank is None and line.number - stream.traceback.seen <= 3:
+        is_open = stream.traceback and not stream.traceback.is_complete
+        if stream.traceback and is_open and line.rank is None and line.number - stream.traceback.seen <= 3:
             stream.traceback.writers += 1
+            stream.traceback.torn = stream.traceback.torn or TornTracebacks(stream.traceback.sources)
             return
         goes_on = line.text.startswith("Original") or (stream.last_exception and stream.last_exception.chained)
         if stream.wrapped and line.number - stream.wrapped[2] > _WRAPPER_LINES and not goes_on:
@@ -226,6 +235,8 @@ class Assembler:
     def _ends_or_quotes(self, stream: _Stream, traceback: _Traceback, line: Line, indent: int) -> bool:
         text = line.text
         is_near = line.number - traceback.seen <= FOLLOW_LINES
+        if traceback.torn and is_near and self._takes_torn(stream, traceback, traceback.torn, line, indent):
+            return True
         is_deeper = traceback.indent is not None and indent > traceback.indent and (is_near or traceback.source_is_due)
         found = patterns.EXCEPTION.match(text)
         if not found and is_near and not is_deeper:
@@ -238,6 +249,8 @@ class Assembler:
         is_flat = traceback.source_is_due and indent == traceback.indent and patterns.FLAT_CODE.match(text)
         if traceback.source_is_due and (is_deeper or is_flat):
             traceback.source = text[:200]
+            if line.rank is None and len(traceback.sources) < limits.FRAMES:
+                traceback.sources.append(text)
         traceback.source_is_due = traceback.source_is_due and not (is_deeper or is_flat)
         if (is_deeper and not text.startswith("what():")) or is_flat or not text.strip("^~ "):
             traceback.seen = line.number
@@ -245,6 +258,18 @@ class Assembler:
         if not is_near:
             stream.traceback = None
         return False
+
+    def _takes_torn(
+        self, stream: _Stream, traceback: _Traceback, torn: TornTracebacks, line: Line, indent: int
+    ) -> bool:
+        mended = torn.mend(line.text, is_indented=indent > 0, writers=traceback.writers)
+        if mended:
+            if stream.message and mended.startswith(f"{stream.message.text}: "):
+                stream.message = None  # Its name came first, alone.
+            line.text = mended
+            self._raise(stream, line, mended.partition(":")[0], 0)
+        traceback.seen = traceback.seen if mended is None else line.number
+        return mended is not None
 
     @staticmethod
     def _add_frame(traceback: _Traceback, frame: Frame | None, line: Line) -> None:
@@ -256,15 +281,17 @@ class Assembler:
 
     def _raise(self, stream: _Stream, line: Line, exception: str, indent: int) -> None:
         if twice := patterns.TWO_EXCEPTIONS.match(line.text):
-            exception, line.text = twice[1], f"{twice[1]}: {line.text[twice.end() :]}"
+            exception, line.text = twice[1], f"{twice[1]}: {once(line.text[twice.end() :])}"
         line.exception, line.stands_alone = exception, stream.traceback is None
         if line.level != "warning":  # A logger that prints an exception as a warning has handled it.
             line.level = "error"
         if traceback := stream.traceback:
             line.frames = tuple(traceback.frames)
             line.source = traceback.source if line.text == exception else None
-            traceback.writers -= 1
-            if not traceback.writers:
+            if traceback.torn:
+                traceback.torn.count_exception()
+            # A torn exception's text may still follow its name.
+            if traceback.torn is None or (traceback.is_complete and line.text != exception):
                 stream.traceback = None
         if stream.wrapped and line.number - stream.wrapped[2] < 2 * limits.FRAMES and line.frames:
             rank, line.local_rank, _ = stream.wrapped
@@ -273,6 +300,7 @@ class Assembler:
         stream.last_exception, stream.message_indent = line, indent
         stream.message_width, stream.message_length = traceback.width if traceback else 0, len(line.text)
         if exception.endswith("ChildFailedError"):
+            stream.traceback = None if traceback and traceback.is_complete else stream.traceback
             self._close(stream)  # The lines of torchrun's summary are facts of their own.
 
     def _continues(self, stream: _Stream, line: Line, indent: int) -> bool:

@@ -161,7 +161,9 @@ class PrefixParser:
     def _learn_custom(self, before_frame: str) -> bool:
         """Learns as a prefix what stands before the `  File "..."` of a traceback. Returns whether it is new."""
         prefix = before_frame.removesuffix("  ")
-        if len(self._custom) >= 8 or len(prefix) > 200 or not re.search(r"[\]|:>] $", prefix) or "Traceback" in prefix:
+        if len(self._custom) >= 8 or len(prefix) > 200 or not re.search(r"[\]|:>] $", prefix):
+            return False
+        if re.search(r"Traceback|(?:Error|Exception): |^\W*$", prefix) and "|" not in prefix:  # Another process's line.
             return False
         pattern = re.compile(re.sub(r"\d+", r"\\d{1,20}(?!\\d)", re.escape(prefix)))
         if pattern in self._custom:
