@@ -9,7 +9,7 @@ from itertools import pairwise
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import LogFile, Message
-from nccl_doctor.model.runs import NEW_RUN_SECONDS, STARTS, run_starts
+from nccl_doctor.model.runs import NEW_RUN_SECONDS, STARTS, run_starts, starts_after_edits
 from nccl_doctor.model.transcript import Found, Transcript, match_kinds
 
 LOG_DIR = re.compile(r"attempt_(?P<attempt>\d{1,4})[/\\](?P<local>\d{1,4})[/\\][^/\\]+$")
@@ -66,6 +66,8 @@ def split_attempts(log: LogFile) -> list[Segment]:
         attempt = int(in_log_dir["attempt"])
         return [Segment(log.name, attempt, transcript, list(log.traces), list(log.progress), log.tail)]
     runs = dict(run_starts(rows)) if transcript.has(*STARTS) else {}
+    last_run = max(runs, default=0)
+    runs.update({last_run + start: line for start, line in starts_after_edits(rows[last_run:])})
     cuts = dict(runs)
     if transcript.has(lines.FAILED, lines.TOLD_TO_STOP, lines.RESTARTING, lines.SUMMARY_CODE):
         for start, end in pairwise([0, *runs, len(rows)]):

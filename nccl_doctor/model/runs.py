@@ -48,6 +48,29 @@ def run_starts(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
         opened.setdefault(found[kind][0], message)
 
 
+def starts_after_edits(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
+    """Like `run_starts`, for runs that nothing announces: the script was changed between two tracebacks."""
+    calls_main_at: dict[str, int | None] = {}
+    ended = -1
+    for position, (message, found) in enumerate(rows):
+        if message.exception and (entry := _entry_line(message)):
+            file, line = entry
+            if calls_main_at.setdefault(file, line) != line:
+                yield ended + 1, rows[ended][0].line
+                calls_main_at = {file: line}
+        if _is_trouble(message, found):
+            ended = position
+
+
+def _entry_line(message: Message) -> tuple[str, int | None] | None:
+    """The script, and its line that calls `main`. A script that does not even compile has no such line."""
+    frames = message.frames
+    if frames and message.exception == "SyntaxError" and not frames[-1].function:
+        return frames[-1].file, None
+    calls_main = [frame.function for frame in frames[:2]] == ["<module>", "main"] and frames[0].file == frames[1].file
+    return (frames[0].file, frames[0].line) if calls_main else None
+
+
 def _ended_the_program(message: Message) -> bool:
     """An uncaught exception without a rank: that of a launcher, or of a job that has only one process."""
     return message.rank is None and message.frames[:1] != () and message.frames[0].function == "<module>"

@@ -1,0 +1,18 @@
+"""Runs that were appended to one file, with nothing between them but a change to the script."""
+
+from nccl_doctor import api
+
+
+def traceback(line: int, error: str) -> str:
+    frames = f'  File "train.py", line {line}, in <module>\n  File "train.py", line 5, in main\n'
+    return f"Traceback (most recent call last):\n{frames}{error}\n"
+
+
+def test_the_run_after_the_last_edit_counts():
+    log = traceback(20, "OSError: No space left on device") + traceback(22, "KeyError: 'lr'")
+    assert "KeyError" in api.parse_text(log).findings[0].message
+
+
+def test_ranks_of_one_run_stay_together():
+    log = traceback(20, "OSError: No space left on device") + traceback(20, "KeyError: 'lr'")
+    assert api.parse_text(log).findings[0].id == "disk-full"
