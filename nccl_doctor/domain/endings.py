@@ -28,7 +28,7 @@ EVALUATION = lazy(r"valid|eval|test|predict|\bval\b")
 
 START_UP = {
     "first-collective": lazy(
-        r"NCCL INFO .*(?:Init COMPLETE|Connected all|Init timings|Launch mode)"
+        r"NCCL INFO .*(?:Init COMPLETE|Connected all|Init timings)|INFO Launch mode "
         r"|All (?:distributed|DDP) processes registered|LOCAL_RANK: \d+ - CUDA_VISIBLE_DEVICES"
         r"|^#.*(?:\bsize +count +type\b|\(B\) +\(elements\)|out-of-place +in-place)"
     ),
@@ -47,11 +47,16 @@ START_UP = {
 }
 """The last line of a log that stops in each stage of the start-up."""
 NCCL_FAILED = lazy(r'NCCL WARN (?!Missing ")|NCCL INFO \S+ (?:\(\w+\) )?-> \d')
-INTERRUPTION = lazy(r"^\W*(?:\^[CZ])*\W*$")
+INTERRUPTION = lazy(
+    r"^\W*(?:\^[CZ])*\W*$"
+    r"|(?i:^\W*(?:[a-z']{1,12},? ){0,5}(?:hang(?:s|ing)?|hung|stuck|freezes|frozen)(?:,? [a-z']{1,12}){0,6}\W*$)"
+)
+"""What may stand after a job's last line: Ctrl-C, the end of a code block, or a remark such as `(hangs here)`."""
+UNMOVED_BAR = lazy(r"(?<!\d)0%\|[^|]{0,400}\| *0/\d+ \[00:0\d<\?")
 
 CHORE = lazy(
-    r"(?P<name>(?:Map|Filter|Running tokenizer|Tokenizing|Generating \w+ split|Downloading|Converting format|Packing"
-    r"|Grouping texts|Preprocessing|Extracting)[^:|]{0,60}): +\d\d?%\|[^|]{0,400}\|[^\[]{0,40}"
+    r"(?:(?P<name>(?:Map|Filter|Running tokenizer|Tokenizing|Generating \w+ split|Downloading|Converting format|Packing"
+    r"|Grouping texts|Preprocessing|Extracting)[^:|]{0,60}): +|^ *)\d\d?%\|[^|]{0,400}\|[^\[]{0,40}"
     r"\[(?:(?P<hours>\d+):)?(?P<minutes>\d\d):\d\d<"
 )
-"""An unfinished bar of work that frameworks leave to one rank."""
+"""An unfinished bar of work that frameworks leave to one rank, or one without a name."""

@@ -100,7 +100,7 @@ class StartUp:
     """The stage of the start-up in which a job's output stops."""
 
     stage: str
-    """`rendezvous`, `nccl`, `first-collective`, or `extension`: while one is compiled or loaded."""
+    """`rendezvous`, `nccl`, `first-collective`, `first-step`, or `extension`: while one is compiled or loaded."""
     evidence: Evidence | None = None
 
 

@@ -105,7 +105,7 @@ def stopped_in_start_up(job: Job, segments: Sequence[Segment]) -> StartUp | None
         return None
     if any(_is_trouble(*row) for segment in segments for row in segment.transcript):
         return None
-    stages = [stage for segment in segments if (stage := _stage(segment))]
+    stages = [stage for segment in segments if (stage := _stage(segment) or _first_step(job, segment))]
     # NCCL_DEBUG_FILE's files, one for each process, end after the set-up in a healthy job too.
     is_whole_output = len(segments) == 1 and len(job.processes) != 1
     return next((stage for stage in stages if stage.stage != "first-collective" or is_whole_output), None)
@@ -114,16 +114,31 @@ def stopped_in_start_up(job: Job, segments: Sequence[Segment]) -> StartUp | None
 def _stage(segment: Segment) -> StartUp | None:
     if any(endings.NCCL_FAILED.search(line.text) for line in segment.tail[-_NEAR_LINES:]):
         return None
-    last = next((line for line in reversed(segment.tail) if not endings.INTERRUPTION.match(line.text)), Evidence())
+    last = _last_line(segment)
     return next((StartUp(stage, last) for stage, mark in endings.START_UP.items() if mark.search(last.text)), None)
+
+
+def _first_step(job: Job, segment: Segment) -> StartUp | None:
+    is_distributed = len(job.processes) > 1 or (job.world_size or 0) > 1
+    last = _last_line(segment)
+    is_unmoved = is_distributed and endings.UNMOVED_BAR.search(last.text) and not _is_named_chore(last.text)
+    return StartUp("first-step", last) if is_unmoved else None
+
+
+def _is_named_chore(text: str) -> bool:
+    return bool((bar := endings.CHORE.search(text)) and bar["name"])
+
+
+def _last_line(segment: Segment) -> Evidence:
+    return next((line for line in reversed(segment.tail) if not endings.INTERRUPTION.match(line.text)), Evidence())
 
 
 def last_chore(segments: Sequence[Segment]) -> Chore | None:
     """The longest unfinished bar of data preparation among the job's last lines."""
     last = [line for s in segments for line in (*(progress.evidence for progress in s.progress[-1:]), *s.tail)]
     chores = [
-        Chore(bar["name"].strip(), 3600 * int(bar["hours"] or 0) + 60 * int(bar["minutes"]), line)
+        Chore((bar["name"] or "").strip(), 3600 * int(bar["hours"] or 0) + 60 * int(bar["minutes"]), line)
         for line in last
         if "%|" in line.text and (bar := endings.CHORE.search(line.text))
     ]
-    return max(chores, key=lambda chore: chore.seconds, default=None)
+    return max(chores, key=lambda chore: (bool(chore.name), chore.seconds), default=None)

@@ -28,7 +28,7 @@ _COLLECTIVE = re.compile(
 _ONLY_IN_C10D = re.compile(r"(reduce|gather|scatter|i?send|i?recv)")
 _DDP = ("_verify_param_shape_across_processes", "_sync_params_and_buffers", "_distributed_broadcast_coalesced")
 _SET_UP = re.compile(
-    r"(init_process_group|new_group|init_device_mesh|ncclCommInitRank\w*|init_model_parallel_group"
+    r"(init_process_group|rendezvous|new_group|init_device_mesh|ncclCommInitRank\w*|init_model_parallel_group"
     r"|init(ialize)?_(model_parallel|distributed(_environment)?))$"
 )
 _WAITS_FOR_GPU = re.compile(r"synchronize$|cu(da)?(Stream|Device|Event|Ctx)Synchronize")

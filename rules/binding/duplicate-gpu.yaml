@@ -26,6 +26,13 @@ role: cause
 confidence: certain
 explains: [ddp-model-mismatch]
 cases:
+  - when: "'overlapping devices' in log.text and not job.shared_gpus"
+    confidence: likely
+    message: Symmetric memory found the same device number on several ranks. They share a GPU, or each sees only its own, as under Ray.
+    fix:
+      - text: With vLLM, also inside verl, do without symmetric memory.
+        command: export VLLM_ALLREDUCE_USE_SYMM_MEM=0
+      - text: Otherwise let every rank see all the GPUs, and select its own with torch.cuda.set_device.
   - when: log and 0 < len(job.shared_gpus) <= 4
     message: >-
       {{ sharing_ranks }} ranks share {{ plural(job.shared_gpus, 'GPU') }}: {{ placement }}. NCCL needs one GPU for each

@@ -14,6 +14,7 @@ log:
   memory:
     - 'Free memory on device (?:cuda:\d{1,2} )?\((?P<free>[\d.]+)/(?P<total>[\d.]+) GiB\) on startup is less than'
     - 'The memory capacity is unbalanced. Some GPUs may be occupied'
+    - 'Error in memory profiling\. Initial free memory'
 let:
   who: ranks(sorted(unique(logs.rank))) or 'A process'
   on_host: {when: known(log.host), text: " on {{ log.host }}"}
@@ -37,8 +38,12 @@ cases:
     message:
       - when: known(log.free)
         text: Only {{ log.free }} of {{ log.total }} GiB were free before the job began.
-        else: Some GPUs had little free memory before the job began.
+        else: Some GPUs had little free memory before the job began, or it changed during the start.
       - Another process holds the rest.
+    fix:
+      - text: See who holds the GPU. Stop it if it is yours, or choose other GPUs.
+        command: nvidia-smi --query-compute-apps=gpu_bus_id,pid,process_name,used_memory --format=csv
+      - text: To share the GPU, ask for less of it, with vLLM's --gpu-memory-utilization or SGLang's --mem-fraction-static.
 why: >-
   A GPU in exclusive mode admits one process, and in any mode the memory that one process holds is lost to the others.
   The holder is often a rank left over from an earlier run, or a rank of this job that touched GPU 0 before it selected
@@ -66,3 +71,5 @@ examples:
       warning: all CUDA-capable devices are busy or unavailable
       # Out of bounds values : 0 OK
     expect: risk
+  - log: "AssertionError: Error in memory profiling. Initial free memory 20 GiB, current free memory 30 GiB."
+    expect: cause

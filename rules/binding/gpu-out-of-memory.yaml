@@ -26,6 +26,8 @@ log:
     - 'RESOURCE_EXHAUSTED: Out of memory'
     - 'No available memory for the cache blocks'
     - 'Not enough memory. Please try to increase --mem-fraction-static'
+  cache:
+    - 'KV cache is needed, which is larger than|maximum number of tokens that can be stored in KV cache'
   handle:
     - 'CUBLAS_STATUS_NOT_INITIALIZED when calling .?cublasCreate'
 clues:
@@ -60,6 +62,14 @@ cases:
     confidence: possible
     message: >-
       cuBLAS could not start. Usually the GPU has no memory left for it; an earlier crash of a kernel does the same.
+  - when: "'cumem_allocator' in log.text"
+    message: vLLM could not take its memory back as it woke up. The training side still holds it.
+    fix:
+      - text: Lower the rollout's gpu_memory_utilization, or offload the actor's parameters and optimizer while vLLM generates.
+  - when: log.kind == 'cache'
+    message: After the weights, the GPUs have too little room for the KV cache of one request of the full length.
+    fix:
+      - text: Lower --max-model-len, raise --gpu-memory-utilization, or spread the model over more GPUs.
   - when: log.kind == 'nccl' and clue.host
     message: >-
       NCCL could not get pinned host memory{{ on_host }}. CUDA words this as "out of memory", but the GPU may have room.
@@ -144,3 +154,9 @@ examples:
       - 'XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate 1073741824 bytes.'
       - 'RuntimeError: Not enough memory. Please try to increase --mem-fraction-static.'
     expect: cause
+  - log: "ValueError: To serve at least one request, (9.00 GiB KV cache is needed, which is larger than the available KV cache memory"
+    expect: cause
+    advises: --max-model-len
+  - log: "RuntimeError: CUDA Error: out of memory at csrc/cumem_allocator.cpp:9"
+    expect: cause
+    advises: offload

@@ -60,8 +60,8 @@ cases:
         message: The output stops where the ranks wait for each other to join. {{ may_just_end }}
         fix:
           - text: >-
-              If it hangs here, count the processes: as many must start as the world size says, on every node. Under Slurm,
-              start them with srun, and with Lightning set --ntasks-per-node to `devices`.
+              If it hangs here, count the processes: as many must start as the world size says, each node with its own NODE_RANK.
+              Under Slurm, start them with srun, and with Lightning set --ntasks-per-node to `devices`.
           - text: >-
               If all have started, check that each host reaches MASTER_ADDR and its port. On one host, try once with
               NCCL_P2P_DISABLE=1.
@@ -71,6 +71,8 @@ cases:
         fix:
           - text: If it hangs here and no compiler runs, a build that was killed has left its lock behind. Delete that folder.
             command: rm -r ~/.cache/torch_extensions
+      - when: job.stops_in.stage == 'first-step'
+        message: The output stops at a progress bar that has not moved, so in the first step. {{ may_just_end }}
       - message: The output stops {{ place }}. {{ may_just_end }}
 why: >-
   While the first communicator is set up, the ranks exchange addresses and connect their GPUs, and nothing there has a
@@ -124,3 +126,8 @@ examples:
       - "This thread has been waiting for `initialize clique for rank 1` for 10 seconds and may be stuck.\nThread is unstuck!"
       - "gpu1:7:7 [0] NCCL INFO cudaDriverVersion 12040\nLoading the data"
     expect: silent
+  - log:
+      - "All distributed processes registered. Starting with 2 processes\nEpoch 0:   0%|          | 0/90 [00:00<?, ?it/s]"
+      - "gpu1:10:10 [0] NCCL INFO Connected all rings\n<hangs here>\n```"
+    expect: risk
+    advises: direct transfers

@@ -19,7 +19,6 @@ log:
     - 'new group.s (?:world size|rank) should be (?:less|within)'
     - 'Mesh should not be bigger than default world size'
     - 'invalid root (?:rank: )?-?\d'
-    - '(?:Global|Group) rank \d+ is not part of group'
 role: cause
 cases:
   - explains: [port-in-use]
@@ -77,7 +76,6 @@ examples:
       - 'node1:41:52 [0] init.cc:300 NCCL WARN rank 4 exceeds ndev=4'
       - 'ValueError: Invalid rank 4, rank should be in the interval [0, 3]'
       - 'RuntimeError: Mesh should not be bigger than default world size 2, but found 4 ranks!'
-      - 'ValueError: Global rank 3 is not part of group 1'
       - 'RuntimeError: [enforce fail at gloo/context.cc:27] rank < size. 2 vs 2'
       - "RuntimeError: the new group's world size should be less or equal to the world size set by init_process_group"
     expect: cause

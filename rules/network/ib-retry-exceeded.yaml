@@ -54,12 +54,19 @@ why: >-
   An RDMA adapter sends again when it gets no acknowledgement, and gives up after seven tries (status 12). Everything
   still queued then fails with status 5. It is the RDMA form of "connection timed out".
 fix:
+  - when: "'worker_pool.cpp' in log.origin"
+    text: >-
+      This is Mooncake's transfer engine, which ignores NCCL's variables. Give both sides adapters that reach each other, with
+      SGLang's --disaggregation-ib-device, and on RoCE the right MC_GID_INDEX.
+  - when: unique(logs.status) == ['5']
+    text: If no log shows an earlier error, run once without GPUDirect RDMA. If that works, turn PCIe ACS off and update the firmware.
+    command: NCCL_NET_GDR_LEVEL=LOC YOUR_COMMAND
   - text: >-
       Read the peer's log and kernel log first. If it crashed or its port went down, that is the cause. If one machine
       is named again and again, exclude it.
   - text: >-
-      If it fails at the first collective, the adapters cannot reach each other. Check NCCL_IB_HCA and the GID index,
-      set NCCL_CROSS_NIC=0 if the rails are not joined, and test the pair.
+      If it fails at the first collective, the adapters cannot reach each other. Check NCCL_IB_HCA, the GID index
+      and that both MTUs are equal, set NCCL_CROSS_NIC=0 if the rails are not joined, and test the pair.
     command: ib_write_bw -d mlx5_0
   - text: >-
       If it comes at random under load, have the fabric checked for bad cables and, on RoCE, for flow control. Meanwhile

@@ -102,3 +102,6 @@ examples:
     expect: cause
   - facts: {probe: {experiments: [{outcome: error, ranks: [{stage: CUDA, outcome: error, error: 'CUDA error: unknown error'}]}]}}
     expect: silent
+  - log: "    Fabric\n        State                             : In Progress\n        Status                            : N/A"
+    expect: risk
+    says: has not joined

@@ -7,7 +7,7 @@ log:
   - '(?:nvls|multicast|mc_arena)\.cc:\d+ (?:\(\w{1,60}\) )?NCCL WARN (?:Cuda|HIP) failure:? (?:\d{1,3} )?.?(?P<reason>[^''\n]*)'
   - 'Failed to bind NVLink SHARP'
   - 'Could not find NIC for rank \d+ in NVLS graph'
-  - '(?:Cuda|HIP) failure:? (?:\d{1,3} )?.?the operation cannot be performed in the present state'
+  - 'Cuda failure:? (?:\d{1,3} )?.?the operation cannot be performed in the present state'
   - 'NCCL INFO transport/(?:nvls|multicast|mc_arena)\.cc:\d+ (?:\(\w{1,60}\) )?-> 1'
 let:
   on_host: {when: log.host, text: " on {{ log.host }}"}

@@ -19,8 +19,6 @@ log:
     - 'Timeout at collective: '
     - 'Error: (?:NCCL operation timed out|Work timed out during finalize)'
     - 'Application timeout caused pair closure'
-    - 'TimeoutError: RPC call to \w+ timed out'
-    - 'Watchdog timeout \(self\.watchdog_timeout'
     - 'DeepEP (?:error: CPU recv timeout|timeout check failed)'
     - 'One or more tensors were submitted to be reduced, gathered or broadcasted by subset of ranks'
     - 'NCCL communicator was aborted.*Original reason for failure was: (?:\[Rank \d+\] )?Watchdog'

@@ -1,6 +1,6 @@
 format: 2
 id: invalid-collective
-title: A collective was given tensors that it cannot take
+title: A collective was given arguments that it cannot take
 action: fix-code
 log:
   splits:
@@ -8,6 +8,10 @@ log:
     - '(?:put_split_sizes length must equal comm_size|put_split_sizes exceeds \w+ tensor size|Tensor size must be divisible by comm_size)'
   type:
     - 'Unsupported (?P<type>Float[48]) type for NCCL reduction'
+  member:
+    - '(?P<scope>Global|Group) rank (?P<member>\d+) is not part of group'
+  layout:
+    - 'Error: Tensors must be contiguous'
 let:
   who: ranks(logs.rank) or 'A rank'
   at_line: {when: log.user_frame, text: " at {{ log.user_frame.place }}"}
@@ -23,6 +27,15 @@ cases:
           that dimension must be a multiple of the group's size.
       - text: If the sizes depend on the data, exchange them first, and allocate the output from what arrives.
         code: dist.all_to_all_single(output_counts, input_counts)
+  - when: log.kind == 'member'
+    message: "{{ who }} named {{ lower(log.scope) }} rank {{ log.member }}{{ at_line }}, which is not part of the group that the call uses."
+    fix:
+      - text: In a subgroup, `src` and `dst` are still global ranks, and must be members. Translate the group's own number.
+        code: src = dist.get_global_rank(group, 0)
+  - when: log.kind == 'layout'
+    message: "{{ who }} gave a collective{{ at_line }} a tensor that is not contiguous, such as a slice or a transpose."
+    fix:
+      - text: Pass `tensor.contiguous()`. For DDP, make the model's parameters and buffers contiguous.
   - when: log
     message: "{{ who }} asked NCCL to reduce a {{ log.type }} tensor{{ at_line }}, which it cannot do for this type or on this build."
     fix:
@@ -40,3 +53,8 @@ examples:
     advises: bfloat16
   - log: "INFO split sizes: [4, 4]"
     expect: silent
+  - log:
+      - "[rank3]: ValueError: Global rank 0 is not part of group <ProcessGroup>"
+      - "[rank3]: ValueError: Tensors must be contiguous"
+    expect: cause
+    ranks: [3]

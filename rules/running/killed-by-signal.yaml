@@ -17,15 +17,24 @@ log:
     - 'Received (?P<signal>SIGTERM): 15'
     - 'is killed by signal: (?P<signal>Hangup)|^(?P<shell>Terminated|Hangup)$'
     - 'Detected (?P<signal>KeyboardInterrupt), attempting graceful shutdown'
+    - 'Main process received (?P<signal>SIG\w+), exiting'
+    - 'srun: sending (?P<signal>Ctrl-C) to'
+clues:
+  ctrl_c:
+    - '^KeyboardInterrupt|Detected KeyboardInterrupt|Received (?:2|Signals\.SIGINT) death signal|srun: sending Ctrl-C'
+  engine_gave_up:
+    - 'Received sigquit from a child|SIGQUIT received|atchdog timeout \(self\.watchdog_timeout'
 let:
   how_to_ask: {when: job.stack.scheduler, text: " (`{{ job.stack.scheduler_words.history }}`)"}
+  was_hanging: job.hang and not job.hang.peer_lost
+  a_rank_failed: any(message.is_own_error and message.line < log.line and message.looks_uncaught for message in job.messages)
 role: cause
 cases:
   - for_each: end in job.exits
     let:
       unnamed: {when: known(end.local_rank), text: "Local rank {{ end.local_rank }}", else: A process}
       who: ranks(end.rank) or unnamed
-    when: not end.by_launcher and not end.after_failure
+    when: not (end.by_launcher or end.after_failure or (clue.ctrl_c and end.signal != 'SIGKILL' and logs))
     blame: end.rank
     evidence: end
     timed: false
@@ -45,12 +54,21 @@ cases:
   # A script may stop a server or a monitor once the work is done.
   - when: log.shell and job.finished
     role: silent
+  # After Ctrl-C, launchers send SIGTERM and SIGKILL to what is left.
+  - when: (a_rank_failed or was_hanging) is not True and (log.signal in ['2', 'SIGINT', 'Ctrl-C'] or (clue.ctrl_c and log.line + 200 > clue.ctrl_c.line))
+    title: The job was interrupted with Ctrl-C
+    effect: fails-job
+    action: none
+    follows: [ends-process, hangs-until-killed]
+    message: The job got SIGINT (Ctrl-C) and stopped. If the job was hanging then, this input does not show why.
+    fix:
+      - text: If you stopped it because it hung, run it with `nccl-doctor run`, which names the rank that the others wait for.
+        command: nccl-doctor run -- YOUR_COMMAND
   # srun and torchrun also kill what is left after another failure.
   - let:
       a_rank_raised: any(process.ending == 'exception' for process in job.processes)
-      was_hanging: job.hang and not job.hang.peer_lost
       in_launcher_table: log.kind == 'kill' and has(job.exits.by_launcher, True) and startswith(log.text, 'traceback', '  traceback')
-    when: log.after_failure or a_rank_raised or was_hanging or in_launcher_table
+    when: log.after_failure or a_rank_raised or was_hanging or in_launcher_table or clue.engine_gave_up.line < log.line
     role: symptom
     confidence: possible
     effect: []
@@ -71,14 +89,6 @@ cases:
     fix:
       - text: Start the job inside tmux or screen, or in a session of its own.
         command: setsid YOUR_COMMAND > job.log 2>&1 < /dev/null &
-  - when: log.signal in ['2', 'SIGINT', 'KeyboardInterrupt']
-    title: The job was interrupted with Ctrl-C
-    effect: fails-job
-    action: none
-    message: The job got SIGINT (Ctrl-C) and stopped. If the job was hanging then, this input does not show why.
-    fix:
-      - text: If you stopped it because it hung, run it with `nccl-doctor run`, which names the rank that the others wait for.
-        command: nccl-doctor run -- YOUR_COMMAND
   - when: log
     let:
       signal: {when: "log.signal == '15' or log.shell", text: SIGTERM, else: "{{ log.signal }}"}
@@ -177,3 +187,11 @@ examples:
       watches: [{exit_status: 130, signal: SIGINT}]
     expect: cause
     says: (Ctrl-C)
+  - log:
+      - "KeyboardInterrupt\nW0101 10:00:00.000000 5 api.py:723] Received 15 death signal, shutting down workers"
+      - "srun: sending Ctrl-C to StepId=7.0\nslurmstepd: error: *** STEP 7.0 ON gpu1 CANCELLED AT 2026-01-01T10:00:00 ***\nsrun: error: gpu1: task 0: Killed"
+      - "[2026-01-01 10:00:00,000] [INFO] [launch.py:325:sigkill_handler] Main process received SIGINT, exiting"
+    expect: cause
+    says: (Ctrl-C)
+  - log: "Received sigquit from a child process. It usually means the child failed.\nKilled"
+    expect: symptom

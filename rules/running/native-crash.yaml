@@ -27,6 +27,8 @@ clues:
     - 'what\(\): .{0,200}(?:NCCL|nccl|Connection|[tT]imed? ?out|out of memory|gloo|Socket)'
   what:
     - 'what\(\): +(?P<text>.{1,200})'
+  in_nccl:
+    - 'libnccl(?P<plugin>-[\w-]{1,20})?\.so[.\d]{0,10}\(\S{0,80}\+0x'
 let:
   who: ranks(log.rank) or 'A process'
   called_from: {when: log.user_frame, text: ", called from {{ log.user_frame.place }}"}
@@ -85,6 +87,11 @@ why: >-
   A signal such as SIGSEGV ends a process at once, without a traceback. It comes from compiled code: often an extension
   built for another torch or CUDA release, a second copy of a library on the library path, or a bug in a library.
 fix:
+  - when: clue.in_nccl or has(job.processes.progress, 'init') or (job.stack.launcher == 'mpirun' and not known(job.stack.framework))
+    text: >-
+      If it crashed in NCCL, run once without plugins. If it still does, upgrade NCCL. A crash in MPI's UCX goes away with
+      UCX_TLS=tcp.
+    command: NCCL_NET_PLUGIN=none NCCL_DEBUG=INFO YOUR_COMMAND
   - text: Run again with Python's fault handler, which prints the line that was running when the crash came.
     command: export PYTHONFAULTHANDLER=1
   - text: Rebuild compiled extensions (flash-attn, apex, DeepSpeed's ops) against the installed torch, and check the libraries that load.
@@ -119,3 +126,6 @@ examples:
   - facts: {probe: {experiments: [{outcome: error, ranks: [{rank: 0, stage: import, outcome: crashed, signal: SIGSEGV}]}]}}
     expect: cause
     says: died of SIGSEGV in stage import
+  - log: "Caught signal 11 (Segmentation fault: address not mapped)\n 1 /usr/lib/libnccl.so.2(+0x1a2b) [0x7f00]"
+    expect: cause
+    advises: without plugins

@@ -10,6 +10,8 @@ log:
     - 'Blocking and nonblocking communicators are not allowed in the same group'
   revoked:
     - 'communicator was revoked'
+  initializer:
+    - 'argument must be initialized via (?P<macro>NCCL_\w+_INITIALIZER)'
   symmetric:
     - 'Coll (?P<op>\w+) size \d+ symmetric registration check failed on rank (?P<member>\d+)'
 role: cause
@@ -29,6 +31,10 @@ cases:
     message: A collective was issued on a communicator that had been revoked, which programs do after a failure.
     fix:
       - text: Look for the earlier error. After a revoke, use only the group that the shrink or split returns.
+  - when: log.kind == 'initializer'
+    message: An extension passed NCCL a structure that was not set up with {{ log.macro }}. It was probably written for an older NCCL.
+    fix:
+      - text: Update the extension and rebuild it against this NCCL, or load the NCCL release that it was written for.
   - when: log
     message: In {{ log.op }}, the buffer of the group's rank {{ log.member }} is not registered in the same way as rank 0's.
     fix:
@@ -47,3 +53,5 @@ examples:
     expect: cause
   - log: 'node1:41:52 [0] NCCL INFO Comm config Blocking set to 1'
     expect: silent
+  - log: "gpu1:10:10 [0] dev_runtime.cc:9 NCCL WARN ncclDevCommRequirements_t argument must be initialized via NCCL_DEV_COMM_REQUIREMENTS_INITIALIZER"
+    expect: cause

@@ -65,7 +65,7 @@ cases:
         fix:
           - text: Run the job with `nccl-doctor run`. During a hang it names the rank that the others wait for.
             command: nccl-doctor run -- YOUR_COMMAND
-  - when: matches(log.exception, 'Dist\w*Error|Rendezvous') or (log.exception == 'RuntimeError' and matches(log.text, 'gloo|c10d|Socket Timeout'))
+  - when: matches(log.exception, 'Dist\w*Error|Rendezvous') or (log.exception == 'RuntimeError' and matches(log.text, '^(?!.*not support).*(gloo|c10d|Socket Timeout)'))
     role: cause
     confidence: possible
     effect: fails-job
@@ -84,7 +84,7 @@ cases:
     blame: log.rank
     follows: ends-process
     let:
-      alike: ranks([hit.rank for hit in logs if hit.text == log.text and hit.user_frame == frame])
+      alike: ranks([hit.rank for hit in logs if hit.text == log.text and (not known(frame) or hit.user_frame == frame)])
       is_telling: log.frames and not (log.chained or log.is_wrapper)
       unnamed: {when: known(log.local_rank), text: "Local rank {{ log.local_rank }}", else: A process}
     message:
@@ -99,6 +99,8 @@ cases:
     fix:
       - when: matches(log.text, 'Errno (2|17|39)\].* -> |Directory not empty|Errno 17')
         text: Several ranks may be making, renaming or deleting that file at once. Leave that to one rank, and have the others wait.
+      - when: endswith(log.exception, 'FileNotFoundError') and any(run.earlier_run and run.exits for run in jobs)
+        text: An earlier command in this log failed too. If it should have written that file, fix its error first; `-v` lists it.
       - when: endswith(log.exception, 'ModuleNotFoundError')
         text: Install that module in the environment that the job runs in, on every host, or add its folder to PYTHONPATH.
       - text:

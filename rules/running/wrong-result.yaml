@@ -9,6 +9,7 @@ role: cause
 confidence: certain
 cases:
   - when: log
+    hosts: '[]'  # Rank 0 prints the count for all.
     message: nccl-tests found {{ log.count }} wrong results. Data is being corrupted, so do not trust training that ran here.
     why: >-
       A wrong result means that data changed or got lost on its way: through PCIe peer-to-peer writes that an IOMMU

@@ -8,6 +8,8 @@ log:
     - 'Failed to find ROCm runtime library in (?P<path>\S+)'
   driver:
     - 'ROCr failure|ROCm SMI init failure|Failed to open topo/nodes directory'
+  atomics:
+    - 'HIP (?:failure|error):? .?the operation cannot be performed in the present state'
 let:
   on_host: {when: log.host, text: " on {{ log.host }}"}
 cases:
@@ -20,6 +22,14 @@ cases:
     fix:
       - text: Install ROCm's runtime, or name the folder that holds libhsa-runtime64.so, with a slash at its end.
         command: export RCCL_ROCR_PATH=/opt/rocm/lib/
+  - when: log.kind == 'atomics'
+    role: cause
+    title: A GPU cannot run RCCL's kernels
+    message: HIP refused to launch a kernel{{ on_host }}. It does so when the GPU's PCIe path has no atomics, as behind a chipset or in a VM.
+    fix:
+      - text: See which GPU lacks PCIe atomics, and move it to a slot that is wired to the CPU.
+        command: sudo dmesg | grep -i 'atomic'
+      - text: Or try another release of ROCm. Only some builds of RCCL need them.
   - when: log
     role: cause
     confidence: possible
@@ -46,3 +56,6 @@ examples:
     expect: noise
   - log: 'node1:41:52 [0] NCCL INFO ROCr version 1.14'
     expect: silent
+  - log: "gpu1:10:10 [1] enqueue.cc:9 NCCL WARN HIP failure 'the operation cannot be performed in the present state'"
+    expect: cause
+    advises: PCIe atomics

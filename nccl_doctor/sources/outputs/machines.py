@@ -15,7 +15,14 @@ from nccl_doctor.sources.outputs import collect_env, nvidia_smi, rdma
 Record = TypeVar("Record", Driver, Gpu, RdmaPort, Stack)
 _PROMPT = re.compile(r"(?:\([\w.-]+\) )?\[?[\w.-]+@([\w.-]+)[: ].*[$#] ")
 _PROMPT_LINES = 4
-_READERS = (collect_env.read, nvidia_smi.read_tables, nvidia_smi.read_lists, nvidia_smi.read_matrices, rdma.read)
+_READERS = (
+    collect_env.read,
+    nvidia_smi.read_tables,
+    nvidia_smi.read_queries,
+    nvidia_smi.read_lists,
+    nvidia_smi.read_matrices,
+    rdma.read,
+)
 
 
 def read_outputs(lines: Sequence[Message]) -> list[Machine]:

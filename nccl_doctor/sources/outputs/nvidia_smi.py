@@ -1,4 +1,4 @@
-"""Reads the output of nvidia-smi: its table, `-L`, `nvlink -s` and `topo -m`."""
+"""Reads the output of nvidia-smi: its table, `-q`, `-L`, `nvlink -s` and `topo -m`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,8 @@ _SECOND_ROW = re.compile(
 _LISTED = re.compile(r"GPU (\d{1,3}): (.+?) \(UUID: ")
 _LINK = re.compile(r"Link \d+: (?:(<inactive>)|[\d.]+ GB/s|$)")
 _MATRIX_ROW = re.compile(r"GPU(\d{1,3})((?:\s+(?:X|NV\d{1,2}|PIX|PXB|PHB|NODE|SYS|SOC)\b)+)")
+_QUERIED_GPU = re.compile(r"GPU ([0-9A-Fa-f]{4,8}):(\w\w:\w\w\.\d)$")
+_FABRIC_STATES = {"Not Started": "not-started", "In Progress": "in-progress", "Completed": "completed"}
 _MIN_SWITCHED_LINKS = 6
 
 
@@ -100,6 +102,31 @@ def read_lists(lines: Sequence[Message]) -> Iterator[Machine]:
         run = [replace(g, nvlinks_inactive=g.nvlinks_inactive or most) if g.nvlinks_active == 0 else g for g in run]
         has_links = any(gpu.nvlinks_active is not None for gpu in run)
         yield _machine("nvidia-smi nvlink -s" if has_links else "nvidia-smi -L", run[0].pasted or Evidence(), run)
+
+
+def read_queries(lines: Sequence[Message]) -> Iterator[Machine]:
+    """`-q`, of which people often paste only the `Fabric` sections."""
+    gpus: list[Gpu] = []
+    section = ""
+    for line in lines:
+        key, colon, value = (part.strip() for part in line.text.partition(" : "))
+        if found := _QUERIED_GPU.match(line.text):
+            gpus.append(Gpu(len(gpus), bus_id=f"{found[1][-4:]}:{found[2]}".lower(), pasted=line.evidence))
+        elif not colon:
+            section = key
+        elif (section, key) == ("Fabric", "State") and value in _FABRIC_STATES:
+            if not gpus or gpus[-1].fabric_state:
+                gpus.append(Gpu(len(gpus)))
+            gpus[-1] = replace(gpus[-1], fabric_state=_FABRIC_STATES[value], pasted=_tidy(line))
+        elif gpus and (section, key) == ("Fabric", "Status") and gpus[-1].fabric_state == "completed":
+            if value not in ("Success", "N/A"):
+                gpus[-1] = replace(gpus[-1], fabric_state="failed", pasted=_tidy(line))
+        elif gpus and key == "Product Name":
+            gpus[-1] = replace(gpus[-1], name=value)
+        elif gpus and key == "GPU Recovery Action" and value == "Reset":
+            gpus[-1] = replace(gpus[-1], error="reset-required", pasted=_tidy(line))
+    if any(gpu.name or gpu.fabric_state for gpu in gpus):
+        yield _machine("nvidia-smi -q", gpus[0].pasted or Evidence(), gpus)
 
 
 def read_matrices(lines: Sequence[Message]) -> Iterator[Machine]:

@@ -11,7 +11,7 @@ from nccl_doctor.facts.log import Message
 from nccl_doctor.facts.outputs import StackDump
 
 _PROCESS = re.compile(r"Process (\d{1,9}): ")
-_SPY_THREAD = re.compile(r'Thread (?:(\d{1,9})|0x\w+|\d+) \((?:active|idle)[^)]*\)(?:: "(.*)")?')
+_SPY_THREAD = re.compile(r'Thread (?:(\d{1,9}) |\w+ )?\((?:active|idle)[^)]*\)(?:: "(.*)")?')
 _SPY_FRAME = re.compile(r"(\S.{0,300}?) \(([^()]+?)(?::(\d{1,9}))?\)$")
 _FAULT_THREAD = re.compile(r"(?:Current thread|Thread) 0x\w+ .{0,80}\(most recent call first\)")
 _FAULT_FRAME = re.compile(r'File "(.*)", line (\d{1,9}) in (.*)')

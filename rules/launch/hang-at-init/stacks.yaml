@@ -12,6 +12,10 @@ message: >-
   In these stacks, {{ hang.whereabouts }}. Either a rank that is not shown never came, or the first data does not get
   through between the GPUs or hosts.
 fix:
+  - when: any(matches(file, 'allreduce|all_reduce|symm') for location in hang.locations for file in location.frames.file)
+    text: >-
+      They set up the engine's own all-reduce, which bypasses NCCL. Turn it off: --disable-custom-all-reduce, FlashInfer's
+      all-reduce fusion, and in vLLM VLLM_ALLREDUCE_USE_SYMM_MEM=0.
   - text: >-
       Test NCCL without your code; for several hosts, add --join under your launcher. If the test hangs, it finds the
       setting that makes it pass, such as another NCCL_SOCKET_IFNAME or NCCL_P2P_DISABLE=1.
@@ -30,3 +34,9 @@ examples:
       Thread 41 (active): "MainThread"
           <module> (train.py:88)
     expect: silent
+  - log: |
+      Thread (active): "MainThread"
+          rendezvous (torch/distributed/_symmetric_memory/__init__.py:9)
+          warm_up (engine.py:4)
+    expect: cause
+    advises: fusion

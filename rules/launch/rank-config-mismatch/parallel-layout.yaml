@@ -8,6 +8,8 @@ log:
     - 'Loading a checkpoint for MP=\d+ but world size is'
     - 'Invalid parallel dims: .{0,200}WORLD_SIZE'
     - 'train_batch_size is not equal to micro_batch_per_gpu'
+  heads:
+    - 'must be divisible by tensor parallel size'
 role: cause
 cases:
   - when: "'train_batch_size' in log.text"
@@ -15,6 +17,11 @@ cases:
     fix:
       - text: Leave train_batch_size out of the configuration, and DeepSpeed works it out.
       - text: If the last number of the message is 1 though you use several GPUs, start the job with deepspeed or torchrun.
+  - when: log.kind == 'heads'
+    title: The model cannot be split over this number of GPUs
+    message: "{{ log.summary }}"
+    fix:
+      - text: Choose a tensor parallel size that divides that number, and use the other GPUs for pipeline or data parallelism.
   - explains: [port-in-use]
     message: The number of processes does not fit the parallel layout that the job was configured with. {{ log.summary }}
     fix:
@@ -29,3 +36,6 @@ examples:
   - log: 'AssertionError: train_batch_size is not equal to micro_batch_per_gpu * gradient_acc_step * world_size 8 != 4 * 1 * 1'
     expect: cause
     says: train_batch_size
+  - log: "ValueError: Total number of attention heads (12) must be divisible by tensor parallel size (8)."
+    expect: cause
+    advises: divides

@@ -8,7 +8,6 @@ log:
     - 'No available node types can fulfill resource request'
   refused:
     - 'Total available GPUs [\d.]+ is less than total desired GPUs'
-    - 'Every node should have a unique IP address'
 clues:
   placed:
     - 'is using nccl==|Loading (?:model )?weights took|Model loading took'
@@ -34,7 +33,6 @@ examples:
       - "INFO 01-01 10:00:00 ray_utils.py:174] Waiting for creating a placement group of specs for 30 seconds."
       - "(autoscaler +7s) Error: No available node types can fulfill resource request {'GPU': 1.0}."
       - "ValueError: Total available GPUs 4.0 is less than total desired GPUs 8"
-      - "RuntimeError: Every node should have a unique IP address. Got 2 nodes"
     expect: cause
   - log: "Waiting for creating a placement group of specs for 10 seconds.\nvLLM is using nccl==2.21.5"
     expect: silent

@@ -6,6 +6,7 @@ log:
     - 'Communicator does not support symmetric memory'
   gin:
     - 'GIN not supported|Unable to use GIN: Peermem is not supported'
+    - 'NCCL GIN is unavailable|!= NCCL_GIN_TYPE_NONE'
 effect: ends-process
 cases:
   - when: log.survived or job.finished or 'NCCL INFO' in log.text
@@ -24,9 +25,9 @@ cases:
     title: NCCL's GPU-initiated networking (GIN) is not available
     message: NCCL cannot let the GPU drive the network adapter (GIN). That needs RDMA adapters with GPUDirect RDMA.
     fix:
-      - text: Load nvidia-peermem on every host, or use the open kernel modules, which support DMA-BUF.
+      - text: Load nvidia-peermem on every host, or use the open kernel modules, which support DMA-BUF. A container needs /dev/infiniband.
         command: sudo modprobe nvidia-peermem
-      - text: Without such adapters, choose a backend of the framework that uses ordinary collectives.
+      - text: Without such adapters, choose a backend of the framework that uses ordinary collectives. On one host, DeepEP takes EP_DISABLE_GIN=1.
 why: With NCCL's device API, a kernel reads and writes other GPUs' memory by itself. Not every machine allows that.
 examples:
   - log: 'node1:41:52 [0] dev_runtime.cc:1523 NCCL WARN Communicator does not support symmetric memory!'
@@ -40,3 +41,5 @@ examples:
     expect: noise
   - log: 'node1:41:52 [0] NCCL INFO GIN/Plugin: Could not find: libnccl-gin.so'
     expect: silent
+  - log: "RuntimeError: Assertion exception (nccl.cu:9): NCCL GIN is unavailable."
+    expect: cause
