@@ -9,6 +9,8 @@ POINT_TO_POINT = ("send", "recv", "isend", "irecv", "recvanysource", "batch_isen
 SAME_SIZE_EVERYWHERE = ("all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce")
 NEEDS_EVERY_RANK = ("all_reduce", "all_gather", "reduce_scatter", "barrier")
 """No rank can finish these before all have begun. The root of a broadcast can."""
+DDP_SYNC = "DistributedDataParallel"
+"""What a stack shows of the collectives with which DDP starts, and with which its forward pass shares buffers."""
 
 _NAMES = {
     "allreduce": "all_reduce",

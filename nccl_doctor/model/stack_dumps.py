@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nccl_doctor.domain.operations import WORLD
+from nccl_doctor.domain.operations import DDP_SYNC, WORLD
 from nccl_doctor.facts.dumps import Entry
 from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.facts.hang import Activity, Hang, Location
@@ -104,7 +104,7 @@ def _activity(frames: Sequence[Frame]) -> tuple[Activity, str | None]:
     python = [frame for frame in frames if frame.file.endswith(".py")]
     for frame in python:
         if frame.function in _DDP:
-            return "collective", "DistributedDataParallel"
+            return "collective", DDP_SYNC
         if frame.file.endswith("distributed_c10d.py"):
             if frame.function == "destroy_process_group":
                 return "leaving", None

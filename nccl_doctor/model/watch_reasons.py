@@ -7,6 +7,7 @@ from itertools import groupby
 
 from nccl_doctor.domain.frameworks import DEFERRED_LOG, RAY_BARRIER, TORCH, TRAINING_STEPS, collective_of, framework_of
 from nccl_doctor.domain.inner_calls import inner_call
+from nccl_doctor.domain.operations import DDP_SYNC
 from nccl_doctor.facts.evidence import Evidence, SourceLine
 from nccl_doctor.facts.hang import Hang, LoneCall, UnevenLoaders
 from nccl_doctor.facts.script import Script, UnevenCollective
@@ -18,6 +19,7 @@ Site = tuple[str, str | None]
 """A line, with the call that it makes: all of a Lightning job may run under one `trainer.fit`."""
 Branches = Mapping[str, Snippet | None]
 """By the place of a collective that `check` finds only some ranks to reach: the line of the condition."""
+_LINES_OF_A_STEP = 15
 
 
 def branches_in(scripts: Sequence[Script]) -> Branches:
@@ -72,7 +74,19 @@ def skipping_ranks(positions: Mapping[int, Position], processes: Processes) -> t
     asked = {loader.site: loader.asked for process in waiting for loader in process.loaders if loader.in_use}
     others = (process for process in processes.values() if process not in waiting)
     ahead = (p for p in others if any(loader.asked > asked.get(loader.site, loader.asked) for loader in p.loaders))
-    return tuple(sorted(process.rank or 0 for process in ahead))
+    return tuple(sorted(process.rank or 0 for process in ahead)) or _back_in_forward(positions)
+
+
+def _back_in_forward(positions: Mapping[int, Position]) -> tuple[int, ...]:
+    """Without a record or a loader: ranks that wait in DDP's forward pass, just above the others' backward pass."""
+    backward = next((p.at for p in positions.values() if _in_backward(p) and not p.calls), None)
+
+    def is_just_above(at: SourceLine | None) -> bool:
+        if at is None or backward is None or (at.file, at.function) != (backward.file, backward.function):
+            return False
+        return 0 < (backward.line or 0) - (at.line or 0) <= _LINES_OF_A_STEP
+
+    return tuple(sorted(rank for rank, p in positions.items() if p.op == DDP_SYNC and is_just_above(p.at)))
 
 
 def _in_backward(position: Position) -> bool:

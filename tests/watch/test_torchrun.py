@@ -29,7 +29,8 @@ def test_a_stall_is_explained_while_it_lasts_and_then_ended(bench):
     assert status == 124
     bench.assert_nothing_is_left()
     said = " ".join(bench.read("doctor.err").split())
-    sentence = "Ranks 0, 1 and 3 wait in all_reduce #4 at train.py:51; rank 2 is alive but never issued it."
+    number = "" if "cannot see single collectives" in said else " #4"  # Older torch keeps no record of gloo.
+    sentence = f"Ranks 0, 1 and 3 wait in all_reduce{number} at train.py:51; rank 2 is alive but never issued it."
     assert "Rank 2 is in load_batch at data.py:" in said
     assert said.index(sentence) < said.index("--kill-after ends it")
     assert bench.headline() == ("rank-stalled", "cause", [2])

@@ -10,7 +10,7 @@ from nccl_doctor.domain.operations import POINT_TO_POINT
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.watch import Position
-from nccl_doctor.sources.watch import ras
+from nccl_doctor.sources.watch import ras, stacks
 from nccl_doctor.sources.watch.agents import Agents
 
 _UNKNOWN_PID = 0
@@ -52,6 +52,7 @@ class AgentsOrRas(Agents):
             return seen or self._positions
         # A rank that waits for NCCL blocks on some innocent line, so its stack alone calls it busy.
         waits = {p.rank: p.op for p in self._positions if p.waits} if self._answer else _ahead(seen, blind)
+        waits = dict.fromkeys(p.rank for p in seen if stacks.waits_for_work(p.at, p.stack)) | waits
         hidden = {p.rank for p in seen if p.activity == "busy" and p.rank in waits}
         return tuple(
             replace(p, activity="collective", op=waits[p.rank], still=False) if p.rank in hidden else p for p in seen

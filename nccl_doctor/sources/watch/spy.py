@@ -67,6 +67,8 @@ def _position(spy: str, found: FoundRank) -> Position:
     if _is_stopped(pid):
         return replace(here, activity="frozen", still=True)
     activity, op = stacks.blocked_activity(trainer.stack)
+    if activity == "busy" and stacks.waits_for_work(at, kept):
+        activity = "collective"
     # Ray's barrier and a rendezvous poll while they wait.
     if activity != "busy" and not moved and not (woke and activity == "collective" and op != RAY_BARRIER):
         return replace(here, activity=activity, op=op)

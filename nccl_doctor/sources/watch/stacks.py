@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from nccl_doctor.domain.frameworks import RAY_BARRIER, collective_of
 from nccl_doctor.domain.inner_calls import hides_its_caller, inner_call
+from nccl_doctor.domain.operations import DDP_SYNC
 from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine
 from nccl_doctor.facts.hang import Activity
 from nccl_doctor.words import encodable
@@ -97,10 +98,17 @@ def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
         elif "torch/distributed/" in file and function in _LAUNCHER_RENDEZVOUS_CALLS:
             return "rendezvous", "the launcher's rendezvous"
         elif "torch/" in file and function in _DDP_COLLECTIVES:
-            return "collective", "DistributedDataParallel"
+            return "collective", DDP_SYNC
         elif "/ray/train/" in file and function in _RAY_BARRIERS:
             return "collective", RAY_BARRIER
     return "busy", None
+
+
+def waits_for_work(at: SourceLine | None, stack: Sequence[Frame]) -> bool:
+    """Whether a thread is in the `wait()` of an asynchronous call. Any `wait` written in Python would have a frame."""
+    if at is None or not stack:
+        return False
+    return (stack[-1].line, stack[-1].function) == (at.line, at.function) and ".wait()" in (at.text or "")
 
 
 def blocked_activity(stack: RawStack | None) -> tuple[Activity, str | None]:
