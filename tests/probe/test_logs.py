@@ -26,6 +26,14 @@ def test_sharing_a_gpu_is_no_finding(rules):
     assert transports_in((FIXTURES / "probe" / "healthy.log").read_text()) == ("NET/Socket",)
 
 
+def test_p2p_on_one_card_with_nccls_diagnostics_is_clean(rules):
+    text = (FIXTURES / "probe" / "healthy-p2p.log").read_text()
+    probe = Probe("nccl", 2, True, shared_gpu=True, changed=(Change("NCCL_SOCKET_IFNAME"),))
+    assert "NCCL DIAG" in text
+    assert diagnose(with_log(Facts(probe=probe), text, rules), rules).verdict == "clean"
+    assert transports_in(text) == ("P2P/CUMEM",)
+
+
 @pytest.mark.parametrize(
     ("name", "failure"),
     [
