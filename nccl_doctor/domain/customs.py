@@ -6,7 +6,8 @@
 import re
 import sys
 
-from nccl_doctor.domain.frameworks import FRAMEWORKS, Collective, Framework, Strategy
+from nccl_doctor.domain.framework_rows import Collective, Framework, Strategy
+from nccl_doctor.domain.frameworks import FRAMEWORKS
 
 _FIRST = "main_process main master master_process primary chief leader rank_zero rank_0 rank0 main_rank master_proc"
 
@@ -35,6 +36,8 @@ CUSTOM = Framework(
 RANK_DECORATORS = {name: test for owner in (*FRAMEWORKS.values(), CUSTOM) for name, test in owner.decorators.items()}
 DEVICE_VARIABLES = ("device", "_device", "device_id", "gpu", "gpu_id")
 DEVICE_KEYWORDS = ("device", "device_id", "device_ids", "device_map", "map_location", "output_device")
+OWN_DATA = ("batch", "loss")
+"""Parameters that differ from rank to rank."""
 INDEXED_DATA_SETS = ("TensorDataset", "ImageFolder", "MNIST", "FashionMNIST", "CIFAR")
 VAGUE_VARIABLES = ("trainer", "strategy", "args")
 """Projects have classes of their own by these names, so they are a framework's only in a file that imports it."""
@@ -75,3 +78,6 @@ TOOL_FOLDERS = frozenset(
     | {"node_modules", "site-packages", "dist-packages", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".pixi"}
 )
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+SHELL_SUFFIXES = (".sh", ".bash", ".sbatch", ".slurm", ".pbs")
+MAY_BE_SCRIPTS = ("", ".yaml", ".yml", ".job", ".sub", ".batch", ".sl", ".slrm", ".run", ".srun", ".zsh")
+"""Suffixes that leave it to the file's text."""

@@ -13,12 +13,25 @@ SHAPE = ("shape", "ndim", "dtype", "device")
 CUSTOMARY_IMPORTS = {"os": "os", "torch": "torch", "dist": "torch.distributed", "mp": "torch.multiprocessing"}
 PLAIN_SAMPLERS = ("RandomSampler", "SequentialSampler")
 
+# Names in Python.
+PURE_METHODS = frozenset(
+    {"split", "strip", "lstrip", "rstrip", "lower", "upper", "replace", "startswith", "endswith"}
+    | {"count", "isdigit", "index", "rsplit", "partition", "removeprefix", "join"}
+)
+CLOCKS = ("time", "monotonic", "perf_counter")
+FILE_TESTS = ("exists", "isfile", "isdir", "is_file", "is_dir")
+RANDOM_CALLS = ("rand", "randn", "randint", "random")
+READS_FORM = ("size", "dim", "keys", "isinstance", "hasattr", "range", "parameters")
+"""Calls whose result is the same for every rank's batch."""
+READS_VALUES = ("isnan", "isinf", "isfinite", "any", "all", "item", "numel")
+
 # What a piece of code suggests.
-TORCH_2 = re.compile(
+_TORCH_2 = re.compile(
     r"torch\.compile|scaled_dot_product_attention|device_mesh|fully_shard|set_default_device|torch\.accelerator"
     r"|torch\.amp\.GradScaler|torch\.func\b|(?i:torch)\s?(?:[=>~]=\s?)?2\.\d"
 )
-TORCH_1 = re.compile(r"(?i)torch\s?(?:[=<~]=\s?)?1\.\d|torch\s?<\s?2")
+_TORCH_1 = re.compile(r"(?i)torch\s?(?:[=<~]=\s?)?1\.\d|torch\s?<\s?2")
+LOOKS_COLLECTIVE = re.compile(r"barrier|gather|reduce|broadcast|scatter|all_to_all|wait_for|_first")
 WORTH_UNROLLING = re.compile(r"environ|putenv|subprocess|new_group|system\(|\.start\(|env\[")
 AS_DEVICE = re.compile(r"""(?:\.cuda\(|cuda:\{|set_device\(|\.to\(|device=|cuda["'], ?)(\w+)[)},]""")
 EVENS_OUT = re.compile(r"(?://|%) ?[\w.]*(?:world|num_proc)|pad|ceil\(|\.join\(\)|Join\(|join_uneven")
@@ -38,7 +51,7 @@ SEVERAL_NODES = re.compile(
     rf"|\bmulti-?node\b|\bnnodes[= ](\d{{1,4}})"
 )
 ONE_NODE = re.compile(r"(?i)\b(?:single|one|1)[- ](?:node|machine|host|server|workstation|box)\b(?! per)")
-GPUS_ASSIGNED = re.compile(
+_GPUS_ASSIGNED = re.compile(
     r"(?i)gpus-per-task|gpu-bind|virtual.local.rank|(?:one|single|1) (?:GPU|process|rank|task) "
     r"(?:per|for each|in each) (?:pod|container|node|machine|host)"
     r"|sees? (?:only |exactly |just )*(?:one|a single|its own) GPU"
@@ -47,6 +60,27 @@ GPUS_ASSIGNED = re.compile(
 
 def moves_defaults(script: str) -> bool:
     return "set_default_" in script or "with torch.device" in script
+
+
+def saves_shards(script: str) -> bool:
+    return any(word in script for word in ("LOCAL_STATE_DICT", "SHARDED_STATE_DICT", "NO_SHARD"))
+
+
+def torch_major(script: str) -> int | None:
+    return 2 if _TORCH_2.search(script) else 1 if _TORCH_1.search(script) else None
+
+
+def is_for_old_launcher(script: str) -> bool:
+    """Whether a script with the option --local_rank is written for torch.distributed.launch."""
+    if "deepspeed" in script.lower() or _TORCH_1.search(script):
+        return False
+    has_no_other_source = "LOCAL_RANK" not in script and "set_device" in script
+    return has_no_other_source or "distributed.launch" in script
+
+
+def says_gpus_are_assigned(script: str) -> bool:
+    """Whether it tells of a wrapper, a scheduler or a container that shows each process a GPU of its own."""
+    return _GPUS_ASSIGNED.search(script) is not None
 
 
 def may_name_device(word: str) -> bool:

@@ -39,8 +39,8 @@ _TESTS_RANK = re.compile(
 _TESTS_OWN_DATA = ("isnan(", "isfinite(", "isinf(", "numel() ==", ".any():", ".sum() ==", "continue\n", "time()")
 _TESTS_FILE = ("exists(", "isfile(")
 _MAKES_TENSOR = ("Tensor([", "tensor([")
-SETUP_CALLS = ("environ", "init_process_group", "set_device", "torch.cuda.", "get_rank(", "barrier(", "all_reduce(")
-WORTH_FOLLOWING = (
+_SETUP_CALLS = ("environ", "init_process_group", "set_device", "torch.cuda.", "get_rank(", "barrier(", "all_reduce(")
+_WORTH_FOLLOWING = (
     *("NCCL_", "CUDA_", "MASTER_", "GLOO_", "environ[", "--local_rank"),
     *("init_process_group", "spawn(", "Process(", "Pool("),
 )
@@ -52,6 +52,16 @@ MAY_HIDE_COLLECTIVE = re.compile(r"(?i)(?:save|checkpoint|eval|valid|sync|gather
 
 def has_collective(text: str) -> bool:
     return any(word in text for word in _COLLECTIVES)
+
+
+def sets_up_job(code: str) -> bool:
+    """Whether a function that nothing calls sets variables, starts ranks, or gives a replicated model its data."""
+    feeds_replicas = "DataLoader(" in code and ("DistributedDataParallel(" in code or "DDP(" in code)
+    return feeds_replicas or any(word in code for word in _WORTH_FOLLOWING)
+
+
+def touches_job(code: str) -> bool:
+    return any(word in code for word in _SETUP_CALLS) or has_collective(code) or picks_device(code)
 
 
 def may_part_ranks(text: str) -> bool:

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nccl_doctor.domain.customs import ENVIRONMENT_MARKS, TOOL_FOLDERS
+from nccl_doctor.domain.customs import ENVIRONMENT_MARKS, MAY_BE_SCRIPTS, TOOL_FOLDERS
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.script import Language
-from nccl_doctor.sources.scripts.source import language_of
+from nccl_doctor.sources.scripts.source import SUFFIXES, language_of
 
 _Patterns = tuple[tuple[str, list[Any]], ...]
-
-_OTHER_SUFFIXES = ("", ".yaml", ".yml", ".job", ".sub", ".batch", ".sl", ".slrm", ".run", ".srun", ".zsh")
 
 
 def find_scripts(folder: str, gaps: list[NotChecked]) -> Iterator[tuple[str, Language]]:
@@ -44,8 +42,8 @@ def find_scripts(folder: str, gaps: list[NotChecked]) -> Iterator[tuple[str, Lan
 
 
 def _language(path: str) -> Language | None:
-    by_suffix = path.lower().endswith((".py", ".ipynb", ".sh", ".bash", ".sbatch", ".slurm", ".pbs"))
-    return language_of(path) if by_suffix or os.path.splitext(path)[1] in _OTHER_SUFFIXES else None
+    by_suffix = path.lower().endswith(tuple(SUFFIXES))
+    return language_of(path) if by_suffix or os.path.splitext(path)[1] in MAY_BE_SCRIPTS else None
 
 
 def _inherited(folder: Path) -> _Patterns:

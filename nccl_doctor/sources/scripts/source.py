@@ -9,6 +9,7 @@ import stat
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from nccl_doctor.domain.customs import SHELL_SUFFIXES
 from nccl_doctor.domain.launchers import is_manifest
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.script import Ignore, Language
@@ -20,11 +21,7 @@ MAX_NOTEBOOK_BYTES = 64 << 20
 MAX_DEPTH = 200
 TOO_DEEP = f"It nests more than {MAX_DEPTH} levels deep."
 
-_SUFFIXES: dict[str, Language] = {
-    ".py": "python",
-    ".ipynb": "notebook",
-    **dict.fromkeys((".sh", ".bash", ".sbatch", ".slurm", ".pbs"), "shell"),
-}
+SUFFIXES: dict[str, Language] = {".py": "python", ".ipynb": "notebook", **dict.fromkeys(SHELL_SUFFIXES, "shell")}
 _SHEBANG = re.compile(rb"#![^\n]*?\b(?:(python)|(?:ba|da|k|z)?sh\b)|#SBATCH")
 _IGNORE = re.compile(r"#\s*nccl-doctor:\s*ignore(-file)?(?![\w-])(?:\s*\[([^\]]*)\])?")
 
@@ -107,7 +104,7 @@ def snippet(site: Site | None, note: str | None = None) -> Snippet | None:
 
 def language_of(path: str) -> Language | None:
     """By the suffix, or else by the first line. Of YAML files, only those that start a job with GPUs count."""
-    if language := _SUFFIXES.get(os.path.splitext(path)[1].lower()):
+    if language := SUFFIXES.get(os.path.splitext(path)[1].lower()):
         return language
     try:
         if path.lower().endswith((".yaml", ".yml")):

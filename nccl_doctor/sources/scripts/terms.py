@@ -11,7 +11,7 @@ from enum import IntEnum
 from itertools import islice, product
 from typing import Any
 
-from nccl_doctor.domain.frameworks import Framework
+from nccl_doctor.domain.framework_rows import Framework
 
 Value = Any
 Point = Mapping[Value, Value]
@@ -134,6 +134,11 @@ def parts(value: Value) -> Iterator[Value]:
     if type(value) is Term:
         for argument in value.args:
             yield from parts(argument)
+
+
+def name_of(value: Value) -> str:
+    """What the script calls an unknown value, an import or an option."""
+    return str(value.args[0] if is_op(value, "option") else getattr(value, "name", ""))
 
 
 def option(name: str, default: Value, origin: Any = None) -> Term:

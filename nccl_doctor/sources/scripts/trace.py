@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from nccl_doctor.domain.frameworks import TORCH, Framework, Strategy
+from nccl_doctor.domain.framework_rows import Framework, Strategy
+from nccl_doctor.domain.frameworks import TORCH
 from nccl_doctor.facts.script import DeviceChoice, Loss, RankArgument, ScriptContainer, ScriptLaunch
 from nccl_doctor.sources.scripts.conditions import Path
 from nccl_doctor.sources.scripts.source import Site, Source

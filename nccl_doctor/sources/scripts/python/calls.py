@@ -9,7 +9,7 @@ from nccl_doctor.domain.idioms import RESPELLINGS, SHAPE
 from nccl_doctor.domain.keywords import has_collective
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import extend, narrow
-from nccl_doctor.sources.scripts.python import containers, imports, objects, taints
+from nccl_doctor.sources.scripts.python import containers, imports, objects
 from nccl_doctor.sources.scripts.python.libraries import collectives, devices, frameworks, groups
 from nccl_doctor.sources.scripts.python.objects import Call, Class, External, Function, Instance, Items, Partial, Scope
 from nccl_doctor.sources.scripts.python.state import HANDLERS, METHODS, Frame, State
@@ -192,13 +192,13 @@ def follow(
     """Runs a function of the script. Without a `call`, the parameters that are not given are unknown."""
     node = function.node
     if call and on_yield is None and state.is_beside_the_point(function):
-        return _unfollowed(state, getattr(node, "name", ""), call)
+        return _unfollowed(state, function.name, call)
     state.followed[node] += 1
     too_often = state.followed[node] > MAX_CALLS_OF_ONE_FUNCTION and function.length > 8
     if node in state.active or len(state.active) >= MAX_CALL_DEPTH or too_often:
         if node not in state.active and has_collective(function.code):
             state.process.cut_short = True
-        return _unfollowed(state, getattr(node, "name", ""), call) if call else Unknown()
+        return _unfollowed(state, function.name, call) if call else Unknown()
     outer, before = state.frame, state.path
     state.path = extend(before, function.only_on)
     if function.only_on is not True:
@@ -236,11 +236,8 @@ def _either(condition: Value, then: Value, otherwise: Value) -> Value:
     """Tuples of one length are chosen between item by item, so that they can still be unpacked."""
     pair = (then, otherwise)
     if all(isinstance(side, Items) and side.exact for side in pair) and len(then.items) == len(otherwise.items):
-        return Items(
-            [terms.choose(condition, *both) for both in zip(then.items, otherwise.items, strict=True)],
-            True,
-            then.is_list,
-        )
+        items = [terms.choose(condition, *both) for both in zip(then.items, otherwise.items, strict=True)]
+        return Items(items, True, then.is_list)
     return terms.choose(condition, then, otherwise)
 
 
@@ -261,9 +258,8 @@ def _parameters(
             names[name] = rest.pop(name)
         elif vague or name not in function.defaults:
             meant = "global_rank" if name == "rank" and "local_rank" in positional else name
-            names[name] = frameworks.guessed(state, meant) or Unknown(
-                name, taint=taints.PARAMETERS.get(name, Taint.NONE)
-            )
+            taint = Taint.DATA if name in customs.OWN_DATA else Taint.NONE
+            names[name] = frameworks.guessed(state, meant) or Unknown(name, taint=taint)
         else:
             names[name] = function.defaults[name]
     if spec.vararg:

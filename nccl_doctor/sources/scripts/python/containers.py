@@ -3,13 +3,11 @@
 import re
 import string
 
+from nccl_doctor.domain.idioms import PURE_METHODS
 from nccl_doctor.sources.scripts.python.libraries import environment
 from nccl_doctor.sources.scripts.python.objects import MAX_ITEMS, Call, Items, Table, elements, forget, frozen
 from nccl_doctor.sources.scripts.python.state import State
 from nccl_doctor.sources.scripts.terms import Term, Unknown, Value, apply, concat, evaluate, is_constant, option
-
-_PURE = frozenset({"split", "strip", "lstrip", "rstrip", "lower", "upper", "replace", "startswith", "endswith"})
-_PURE |= {"count", "isdigit", "index", "rsplit", "partition", "removeprefix"}
 
 
 def percent(template: str, values: Value) -> Value:
@@ -37,7 +35,7 @@ def _format(template: str, call: Call) -> Value:
 def text_method(text: Value, name: str, call: Call) -> Value:
     if name == "format" and isinstance(text, str):
         return _format(text, call)
-    if (name in _PURE or name == "join") and not call.kwargs:
+    if name in PURE_METHODS and not call.kwargs:
         return apply("method", name, text, *map(frozen, call.args))
     return Unknown()
 

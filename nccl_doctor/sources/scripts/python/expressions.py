@@ -80,11 +80,8 @@ def unpack(state: State, nodes: list[ast.expr]) -> tuple[list[Value], bool]:
     values: list[Value] = []
     exact = True
     for node in nodes:
-        more = (
-            objects.elements(state.pick(state.value(node.value)))
-            if isinstance(node, ast.Starred)
-            else [state.value(node)]
-        )
+        value = state.value(node.value if isinstance(node, ast.Starred) else node)
+        more = objects.elements(state.pick(value)) if isinstance(node, ast.Starred) else [value]
         exact = exact and more is not None and len(values) <= objects.MAX_ITEMS
         if exact and more:
             values += more
@@ -302,14 +299,10 @@ def assign(state: State, target: ast.AST, value: Value, source: ast.AST | None =
         for index, part in enumerate(target.elts):
             if plain and items and len(items) == len(target.elts):
                 assign(state, part, items[index])
+            elif plain and type(value) is Term:
+                assign(state, part, terms.apply("item", value, index))
             else:
-                assign(
-                    state,
-                    part,
-                    terms.apply("item", value, index)
-                    if plain and type(value) is Term
-                    else Unknown(taint=terms.taint_of(value)),
-                )
+                assign(state, part, Unknown(taint=terms.taint_of(value)))
     elif isinstance(target, ast.Starred):
         assign(state, target.value, Unknown())
     elif isinstance(target, ast.Attribute):

@@ -68,6 +68,15 @@ class Function:
     owner: Class | None = None
 
     @property
+    def name(self) -> str:
+        return getattr(self.node, "name", "")
+
+    @property
+    def call(self) -> str:
+        """How a call of it begins."""
+        return f"{self.name}("
+
+    @property
     def length(self) -> int:
         return (self.node.end_lineno or 0) - self.node.lineno
 

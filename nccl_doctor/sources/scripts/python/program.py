@@ -64,15 +64,13 @@ def _follow_leftovers(state: State, top: Scope) -> None:
     state.follows_imports = False
     instances: dict[Class, dict[str, Value]] = {}
     spent, helpers = 0, _collective_helpers(waiting)
-    getters = [_call_of(f) for f in waiting if f.length <= LONG_FUNCTION and "return" in f.code and names_rank(f.code)]
+    getters = [f.call for f in waiting if f.length <= LONG_FUNCTION and "return" in f.code and names_rank(f.code)]
     state.is_beside_the_point = lambda function: _is_beside_the_point(state, function, helpers)
     # Callers first, so that a helper is seen with its arguments and together with its counterpart.
-    for function in sorted(waiting, key=lambda function: source.text.count(f"{function.node.name}(") > 1):  # type: ignore[union-attr]
-        if (
-            function.node in state.followed
-            or not _is_worth_following(function, helpers, getters)
-            or spent > MAX_STEPS_IN_A_FILE
-        ):
+    for function in sorted(waiting, key=lambda function: source.text.count(function.call) > 1):
+        if spent > MAX_STEPS_IN_A_FILE:
+            break
+        if function.node in state.followed or not _is_worth_following(function, helpers, getters):
             continue
         args: list[Value] = []
         if function.owner and function.binding != "staticmethod":
@@ -94,35 +92,22 @@ def _is_beside_the_point(state: State, function: Function, helpers: list[str]) -
     code = function.code
     if function.length <= LONG_FUNCTION and names_rank(code):
         return False
-    return not (
-        any(word in code for word in (*keywords.SETUP_CALLS, *helpers)) or has_collective(code) or picks_device(code)
-    )
-
-
-def _call_of(function: Function) -> str:
-    return f"{getattr(function.node, 'name', '')}("
+    return not (keywords.touches_job(code) or any(helper in code for helper in helpers))
 
 
 def _collective_helpers(functions: list[Function]) -> list[str]:
     """How a call begins of each function that has a collective in it, or up to two calls further down."""
-    helpers = [_call_of(function) for function in functions if has_collective(function.code)]
+    helpers = [function.call for function in functions if has_collective(function.code)]
     for _ in range(2 if helpers else 0):
-        helpers = [_call_of(function) for function in functions if any(call in function.code for call in helpers)]
+        helpers = [function.call for function in functions if any(call in function.code for call in helpers)]
     return [call for call in dict.fromkeys(helpers) if call != "__init__("]
 
 
 def _is_worth_following(function: Function, helpers: list[str], getters: list[str]) -> bool:
-    node = function.node
-    if getattr(node, "name", "").lstrip("_").startswith("test"):  # Tests do wrong things on purpose.
-        return False
-    if function.owner and "Test" in function.owner.name:
-        return False
+    if function.name.lstrip("_").startswith("test") or (function.owner and "Test" in function.owner.name):
+        return False  # Tests do wrong things on purpose.
     code = function.code
-    if any(word in code for word in keywords.WORTH_FOLLOWING):
-        return True
-    if "DataLoader(" in code and ("DistributedDataParallel(" in code or "DDP(" in code):
-        return True
-    if _call_of(function).endswith("_device(") and names_rank(code):
+    if keywords.sets_up_job(code) or (function.name.endswith("_device") and names_rank(code)):
         return True
     if picks_device(code):  # A method may have the rank in an attribute of any name.
         around = function.scope.source.text if function.owner and "self." in code else code

@@ -43,11 +43,8 @@ def _aug_assign(state: State, node: ast.AugAssign) -> None:
         calls.invoke(state, External("os.environ.update"), [change], {}, state.pretend_call(node))
     else:
         is_counter = state.vague_loops and not varies(old) and not isinstance(old, Unknown)
-        expressions.assign(
-            state,
-            node.target,
-            Unknown(taint=taint_of(change)) if is_counter else operators.arithmetic(state, node.op, old, change),
-        )
+        new = Unknown(taint=taint_of(change)) if is_counter else operators.arithmetic(state, node.op, old, change)
+        expressions.assign(state, node.target, new)
 
 
 @runs(ast.Delete)
@@ -62,7 +59,7 @@ def _return(state: State, node: ast.Return) -> str:
     value = state.value(node.value) if node.value else None
     if node.value:
         devices.remember_name(state, value, node.value)
-        if state.frame.function and getattr(state.frame.function.node, "name", "").endswith("_device"):
+        if state.frame.function and state.frame.function.name.endswith("_device"):
             devices.mention(state, value, state.site(node.value))
     state.frame.returns.append((state.path, value))
     return "return"

@@ -1,18 +1,12 @@
 """Follows what unknown values are made from, to see which tests can come out differently on different ranks."""
 
-from nccl_doctor.domain import customs
+from nccl_doctor.domain import customs, idioms
 from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance
 from nccl_doctor.sources.scripts.python.state import State
 from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value, taint_of, varies
 from nccl_doctor.sources.scripts.trace import Milestone
 
-PARAMETERS = {"batch": Taint.DATA, "loss": Taint.DATA}
-_SOURCES = {
-    **dict.fromkeys(("time", "monotonic", "perf_counter"), Taint.CLOCK),
-    **dict.fromkeys(("exists", "isfile", "isdir", "is_file", "is_dir"), Taint.FILE),
-}
-_RANDOM = ("rand", "randn", "randint", "random")
-_SHAPES = ("size", "dim", "keys", "isinstance", "hasattr", "range", "parameters")
+_SOURCES = dict.fromkeys(idioms.CLOCKS, Taint.CLOCK) | dict.fromkeys(idioms.FILE_TESTS, Taint.FILE)
 
 
 def item_of(iterable: Value) -> Value:
@@ -42,11 +36,11 @@ def after_call(state: State, call: Call, name: str, owner: Value, result: Value)
         taint = _SOURCES[name]
     elif name == "next" and call.args:
         taint = item_of(call.args[0]).taint
-    elif name in _RANDOM and isinstance(owner, External) and state.process.seeded_by_rank:
+    elif name in idioms.RANDOM_CALLS and isinstance(owner, External) and state.process.seeded_by_rank:
         taint = Taint.DATA
     is_new = (isinstance(result, Instance) and result.name == name) or (
         type(result) is Unknown and not result.attributes and result is not owner
     )
-    if taint and is_new and isinstance(result, Unknown) and not result.taint and name not in _SHAPES:
+    if taint and is_new and isinstance(result, Unknown) and not result.taint and name not in idioms.READS_FORM:
         result.taint = taint
     return result

@@ -58,10 +58,7 @@ class _Issued:
 
 
 def _is_named(condition: Value, pattern: re.Pattern[str]) -> bool:
-    names = (
-        part.args[0] if terms.is_op(part, "option") else getattr(part, "name", "") for part in terms.parts(condition)
-    )
-    return any(map(pattern.search, names))
+    return any(pattern.search(terms.name_of(part)) for part in terms.parts(condition))
 
 
 def _issued(layout: Layout, event: Collective, world: World) -> _Issued:

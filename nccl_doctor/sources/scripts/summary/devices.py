@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from nccl_doctor.domain.idioms import GPUS_ASSIGNED
+from nccl_doctor.domain.idioms import says_gpus_are_assigned
 from nccl_doctor.domain.keywords import names_rank
 from nccl_doctor.domain.mask import read_mask
 from nccl_doctor.facts.script import DeviceChoice, IndexKind, RankArgument
@@ -12,11 +12,11 @@ from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import Path, may_run, must_run, narrow
 from nccl_doctor.sources.scripts.python.libraries.frameworks import GROUP_RANK
 from nccl_doctor.sources.scripts.python.libraries.options import RANK_OPTION
-from nccl_doctor.sources.scripts.source import Site, Source, snippet
+from nccl_doctor.sources.scripts.source import Site, snippet
 from nccl_doctor.sources.scripts.summary.variables import uses_nccl
 from nccl_doctor.sources.scripts.summary.worlds import MANY_NODES, Layout, World
 from nccl_doctor.sources.scripts.terms import DEFAULT_DEVICE, LOCAL, UNDECIDED, UNSET, Point, Taint, Unknown, Value
-from nccl_doctor.sources.scripts.trace import MASK, Collective, CudaCall, DeviceUse, Process
+from nccl_doctor.sources.scripts.trace import MASK, Collective, CudaCall, DeviceUse
 
 MAX_CHOICES = 40
 MAX_OTHER_LINES = 8
@@ -68,16 +68,13 @@ class Devices:
             sites += use.callers[-1:] if not names_rank(use.site.text) else ()
         lines = {(site.source, site.line): site for site in sites if site.line != use.site.line}
         others = list(lines.values())[:MAX_OTHER_LINES] if kind != "default" else []
-        origins = (part.origin for part in terms.parts(use.index) if terms.is_op(part, "rank") and part.origin)
-        origin: Site | None = next(origins, None)
+        origin = next((site for site in _rank_origins(use.index)[:1] if site.line != use.site.line), None)
         choice = DeviceChoice(
             at=use.site.snippet(),
             also_at=tuple(site.snippet("and here") for site in others),
             syntax=use.syntax,
             kind=kind,
-            index_at=snippet(origin, "the global rank is read here")
-            if origin and origin.line != use.site.line
-            else None,
+            index_at=snippet(origin, "the global rank is read here"),
             local_index=self._local_index(use),
             is_proven=kind == "global-rank" and any(map(self._is_surely_global, alike)),
             one_node_by_design=layout.one_node_by_design,
@@ -104,19 +101,11 @@ class Devices:
         is_job = self.process.whole or self.layout.groups or not _reads_only_variable(index) or use.selects
         is_job = is_job and use.is_named
         # Where the other choice is a local rank, the global one is only the fallback for a run on one machine.
-        is_fallback = any(
-            part == LOCAL or getattr(part, "name", "") == GROUP_RANK for part in terms.parts(_written(index))
-        )
-        if is_job and self.layout.rank(last) in {
-            terms.evaluate(index, last),
-            *(() if is_fallback else terms.outcomes(index, last)),
-        }:
+        is_fallback = any(part == LOCAL or terms.name_of(part) == GROUP_RANK for part in terms.parts(_written(index)))
+        value, rank = terms.evaluate(index, last), self.layout.rank(last)
+        if is_job and (value == rank or (not is_fallback and rank in terms.outcomes(index, last))):
             return "global-rank"
-        return (
-            "local-rank"
-            if terms.evaluate(index, last) == last[terms.WORKER if self.layout.is_child else LOCAL]
-            else "other"
-        )
+        return "local-rank" if value == last[terms.WORKER if self.layout.is_child else LOCAL] else "other"
 
     def _is_surely_global(self, use: DeviceUse) -> bool:
         last = self.layout.worlds(MANY_NODES)[-1].points[-1]
@@ -130,13 +119,8 @@ class Devices:
         if self.layout.is_child:
             return process.index_name
         if process.framework.has_own_terms:
-            sites = [
-                use.site,
-                *(part.origin for part in terms.parts(use.index) if terms.is_op(part, "rank") and part.origin),
-            ]
-            own = re.search(
-                r"([\w.()]+\.)(?:process_index|global_rank)", " ".join(s.text[s.start : s.end] for s in sites)
-            )
+            code = " ".join(site.text[site.start : site.end] for site in (use.site, *_rank_origins(use.index)))
+            own = re.search(r"([\w.()]+\.)(?:process_index|global_rank)", code)
             return own[1] + process.framework.local_rank.partition(".")[2] if own else process.framework.local_rank
         if process.start.launcher == "mpirun":
             return 'int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"])'
@@ -231,19 +215,16 @@ class Devices:
         picks_its_own = process.reads_local_rank or any(use.selects and terms.varies(use.index) for use in self.uses)
         if not is_launched and by_scheduler and not picks_its_own:
             return None
-        if not layout.is_child and not layout.start.launch and _says_gpus_are_assigned(group.site.source, process):
+        script = group.site.source.text
+        is_assigned = (MASK in script and MASK not in process.env) or says_gpus_are_assigned(script)
+        if is_assigned and not layout.is_child and not layout.start.launch:
             return None
         if layout.start.gpus_per_task or (layout.start.launcher in ("srun", "mpirun") and layout.start.binds_gpus):
             return None
-        uses = [
-            use
-            for use in self.uses
-            if use.syntax != "mask" and terms.evaluate(use.index, self.points[0]) != terms.NOT_CUDA
-        ]
-        if any(
-            _is_rank_option(use.index) or terms.mentions(use.index, "guess") for use in uses
-        ):  # rank_argument tells that story.
-            return None
+        uses = [use for use in self.uses if use.syntax != "mask"]
+        uses = [use for use in uses if terms.evaluate(use.index, self.points[0]) != terms.NOT_CUDA]
+        if any(_is_rank_option(use.index) or terms.mentions(use.index, "guess") for use in uses):
+            return None  # rank_argument tells that story.
         counts = {use: [self._gpus_used(use, world) for world in self.worlds] for use in uses}
         colliding = [use for use, found in counts.items() if all(found) and (is_launched or not self._is_soft(use))]
         if process.hidden_setup:
@@ -261,25 +242,19 @@ class Devices:
     def _is_soft(self, use: DeviceUse) -> bool:
         """Each process may be given its own value by hand."""
         point = self.points[-1]
-        mask = self._mask(use, point)[0]
-        by_option = (
-            terms.evaluate(use.index, point, defaults=False) is UNDECIDED
-            and terms.evaluate(use.index, point) != DEFAULT_DEVICE
-        )
-        return by_option or terms.mentions(mask, "option")
+        is_open = terms.evaluate(use.index, point, defaults=False) is UNDECIDED
+        by_option = is_open and terms.evaluate(use.index, point) != DEFAULT_DEVICE
+        return by_option or terms.mentions(self._mask(use, point)[0], "option")
 
     def _with_sharing(self, choice: DeviceChoice, use: DeviceUse, gpus: int) -> DeviceChoice:
-        later = next(
-            (other for other in self.uses[self.uses.index(use) :] if other.selects and terms.varies(other.index)), None
-        )
-        site = use.communicates_at
+        following = self.uses[self.uses.index(use) :]
+        later = next((other.call_site for other in following if other.selects and terms.varies(other.index)), None)
+        site = use.communicates_at if use.communicates_at and use.communicates_at.line != use.site.line else None
         return replace(
             choice,
             gpus_shared=gpus,
-            shared_at=snippet(site, "the ranks communicate from there")
-            if site and site.line != use.site.line
-            else None,
-            selected_later_at=snippet(later.call_site if later else None, "the device is selected only here"),
+            shared_at=snippet(site, "the ranks communicate from there"),
+            selected_later_at=snippet(later, "the device is selected only here"),
         )
 
     def rank_argument(self) -> RankArgument | None:
@@ -295,16 +270,16 @@ class Devices:
         return fact
 
 
-def _says_gpus_are_assigned(source: Source, process: Process) -> bool:
-    """Its comments tell of a wrapper, a scheduler or a container that shows each process a GPU of its own."""
-    return (MASK in source.text and MASK not in process.env) or GPUS_ASSIGNED.search(source.text) is not None
-
-
 def _written(index: Value) -> Value:
     """The value that the script gave as the device."""
     while terms.is_op(index := terms.bare(index), "or_current", "index", "some"):
         index = index.args[0]
     return index
+
+
+def _rank_origins(index: Value) -> list[Site]:
+    """Where the global rank in an index was read."""
+    return [part.origin for part in terms.parts(index) if terms.is_op(part, "rank") and part.origin]
 
 
 def _reads_only_variable(index: Value) -> bool:
@@ -313,7 +288,7 @@ def _reads_only_variable(index: Value) -> bool:
 
 
 def _is_rank_option(index: Value) -> bool:
-    return any(terms.is_op(part, "option") and part.args[0] == RANK_OPTION for part in terms.parts(index))
+    return RANK_OPTION in map(terms.name_of, terms.parts(index))
 
 
 def _may_be_default(index: Value) -> bool:

@@ -46,11 +46,8 @@ def groups(layout: Layout) -> Iterator[ScriptGroup]:
         )
         results = [_numbers(fact, layout, group, world) for world in worlds if _applies(layout, group, world)]
         if len(results) == len(worlds) and all(map(_is_inconsistent, results)):
-            fact = (
-                results[0]
-                if len({result.world_size for result in results}) == 1
-                else replace(results[0], world_size=None)
-            )
+            has_one_size = len({result.world_size for result in results}) == 1
+            fact = results[0] if has_one_size else replace(results[0], world_size=None)
         yield fact
 
 
@@ -76,15 +73,9 @@ def _numbers(fact: ScriptGroup, layout: Layout, group: GroupInit, world: World) 
     process = layout.process
     is_plural = layout.is_child or process.start.launcher not in (None, "python")
     size_is_known = layout.per_node is not None or terms.mentions(process.count, "gpus")
-    # A rank option that nothing here sets is a default for all of these processes alike.
-    points = (
-        [
-            {key: value for key, value in point.items() if key != terms.bare(group.rank) or terms.varies(key)}
-            for point in world.points
-        ]
-        if is_plural
-        else world.points
-    )
+    points, given = world.points, terms.bare(group.rank)
+    if is_plural and not terms.varies(given):  # A rank option that nothing here sets is one default for them all.
+        points = tuple({key: value for key, value in point.items() if key != given} for point in points)
     ranks = [terms.evaluate(group.rank, point) for point in points]
     size = terms.evaluate(group.world, points[0])
     # The user is expected to override a default such as --world-size 1; but --nodes never counts processes.

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from nccl_doctor.domain.idioms import READS_VALUES
 from nccl_doctor.facts.script import Condition, UnevenCollective
 from nccl_doctor.sources.scripts.conditions import holds, may_run
 from nccl_doctor.sources.scripts.source import snippet
 from nccl_doctor.sources.scripts.terms import Point, Taint, Unknown, Value, is_op, parts, taint_of
 from nccl_doctor.sources.scripts.trace import Collective, Milestone, Process
-
-_READS_VALUES = ("isnan", "isinf", "isfinite", "any", "all", "item", "numel")
 
 
 def describe_call(event: Collective, deciding: Value = None) -> UnevenCollective:
@@ -60,7 +59,7 @@ def _reason(test: Value, is_negated: bool = False) -> Condition | None:
     if taint is not Taint.DATA or any(is_op(part, "mod") for part in parts(test)):
         return None
     if isinstance(test, Unknown):
-        return "data" if test.name in _READS_VALUES else None
+        return "data" if test.name in READS_VALUES else None
     if is_op(test, "eq") and test.args[1] is None:
         return "data" if getattr(test.args[0], "name", "") == "batch" else None
     return "data" if is_op(test, "lt", "le") or (is_op(test, "eq") and test.args[1] == 0) else None

@@ -113,7 +113,7 @@ def _already_read(
             terms.is_constant(e.value) or isinstance(terms.bare(e.value), Unknown) for e in (*before, write)
         ):
             return None  # A helper that is called again most likely works out the same mask.
-        names = [p.args[0] if terms.is_op(p, "option") else getattr(p, "name", "") for p in terms.parts(write.value)]
+        names = map(terms.name_of, terms.parts(write.value))
         is_restored = any(name.endswith("_VISIBLE_DEVICES") for name in names) and not terms.varies(write.value)
         return ("cuda", first.site) if first and changes(first.mask) and not is_restored else None
     if fact.setting.owner not in ("nccl", "torch") or "NCCL_" not in write.name or not changes(write.old):

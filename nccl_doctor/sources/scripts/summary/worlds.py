@@ -79,10 +79,8 @@ class Layout:
             return start.multi_node
         for group in self.groups:
             if self.offset_rank is not None:
-                if terms.bare(group.world) == terms.bare(
-                    self.process.count
-                ):  # An offset is there for the other machines.
-                    return True
+                if terms.bare(group.world) == terms.bare(self.process.count):
+                    return True  # An offset is there for the other machines.
                 world = terms.evaluate(group.world, {GPUS: 8})
                 count = terms.evaluate(self.process.count, {GPUS: 8})
                 if type(world) is int and type(count) is int and world > count:

@@ -1,8 +1,7 @@
 """Notes collectives, and models torch's own: those of torch.distributed, DDP and FSDP."""
 
-import re
-
 from nccl_doctor.domain import frameworks as table
+from nccl_doctor.domain import idioms
 from nccl_doctor.sources.scripts.python.libraries import devices
 from nccl_doctor.sources.scripts.python.objects import Call, External, Items, elements, forget
 from nccl_doctor.sources.scripts.python.state import State, models, models_method
@@ -11,13 +10,12 @@ from nccl_doctor.sources.scripts.trace import Collective, Milestone
 
 WHOLE_WORLD = (None, External("torch.distributed.group.WORLD"), External("torch.distributed.GroupMember.WORLD"))
 _FSDP = [f"torch.distributed.fsdp.{module}FullyShardedDataParallel" for module in ("", "fully_sharded_data_parallel.")]
-_LOOKS_LIKE_ONE = re.compile(r"barrier|gather|reduce|broadcast|scatter|all_to_all|wait_for|_first")
 
 
 def issue(state: State, call: Call, name: str, op: str, group: Value = None) -> Collective:
     is_listed = isinstance(group, Unknown) and group.kind == "group"
     members = None if group in WHOLE_WORLD else group.attributes["members"] if is_listed else Unknown()
-    event = Collective(call.site, name=name, op=op, members=members, hidden=not _LOOKS_LIKE_ONE.search(name))
+    event = Collective(call.site, name=name, op=op, members=members, hidden=not idioms.LOOKS_COLLECTIVE.search(name))
     event.connects, event.framework = name != "backward", state.process.framework
     state.note_collective(event)
     return event
@@ -106,16 +104,12 @@ def _fully_shard(state: State, call: Call) -> Value:
     return module
 
 
-def saves_shards(call: Call) -> bool:
-    return any(word in call.source.text for word in ("LOCAL_STATE_DICT", "SHARDED_STATE_DICT", "NO_SHARD"))
-
-
 def forward(state: State, module: Unknown, call: Call) -> None:
     if module.kind not in ("ddp", "fsdp", "sharded"):
         return
     state.wrapper_was_called = True
     sends_buffers = state.has_batch_norm and module.attributes.get("broadcast_buffers") is True
-    if (module.kind == "ddp" and sends_buffers) or (module.kind != "ddp" and not saves_shards(call)):
+    if (module.kind == "ddp" and sends_buffers) or (module.kind != "ddp" and not idioms.saves_shards(call.source.text)):
         issue(state, call, "forward", "broadcast", module.attributes["process_group"])
 
 

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 
 from nccl_doctor.domain import frameworks as table
 from nccl_doctor.domain.customs import CUSTOM, VAGUE_VARIABLES, strategies_in
-from nccl_doctor.domain.frameworks import FRAMEWORKS, Framework, Meaning, framework_of
+from nccl_doctor.domain.framework_rows import Collective, Framework, Meaning
+from nccl_doctor.domain.frameworks import FRAMEWORKS, framework_of
+from nccl_doctor.domain.idioms import saves_shards
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import narrow
 from nccl_doctor.sources.scripts.python.libraries import collectives, devices
-from nccl_doctor.sources.scripts.python.objects import Call, External, Instance, Items, Model, Pending, elements
+from nccl_doctor.sources.scripts.python.objects import Call, Instance, Items, Model, Pending, elements
 from nccl_doctor.sources.scripts.python.state import State
 from nccl_doctor.sources.scripts.terms import PER_NODE, RANK, UNDECIDED, WORKER, WORLD, Taint, Term, Unknown, Value
 from nccl_doctor.sources.scripts.trace import Milestone
@@ -51,9 +53,7 @@ def named(state: State, value: Unknown, name: str) -> Value:
 
 def compared_rank(state: State, value: Value) -> Value:
     """Something that is called `rank` and is compared with a number is one rank or the other."""
-    name = (
-        terms.bare(value).name.rpartition(".")[2].lower() if isinstance(terms.bare(value), Unknown | External) else ""
-    )
+    name = terms.name_of(terms.bare(value)).rpartition(".")[2].lower()
     if name.lstrip("_") == "rank" and not state.process.parent:
         return Term("guess", (RANK,))
     return guessed(state, name) or value
@@ -159,7 +159,7 @@ def _call(state: State, framework: Framework, name: str, call: Call, is_guess: b
     return UNDECIDED
 
 
-def _communicates(state: State, framework: Framework, row: table.Collective, call: Call) -> bool:
+def _communicates(state: State, framework: Framework, row: Collective, call: Call) -> bool:
     process = state.process
     if row.needs and call.kwargs.get(row.needs, False) in (False, None):
         return False
@@ -169,7 +169,7 @@ def _communicates(state: State, framework: Framework, row: table.Collective, cal
         return "Model" in call.name and not process.strategies.isdisjoint(row.under)
     if framework is table.CHECKPOINT and process.whole and process.rank is None:  # It also works without a group.
         return False
-    return framework is not table.FSDP or not collectives.saves_shards(call)
+    return framework is not table.FSDP or not saves_shards(call.source.text)
 
 
 def _go_first(state: State, is_first: Value, name: str, call: Call, body: Callable[[Value], None]) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nccl_doctor.domain.idioms import TORCH_1, TORCH_2
+from nccl_doctor.domain.idioms import is_for_old_launcher, torch_major
 from nccl_doctor.facts.script import RankArgument
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.python import calls
@@ -110,9 +110,7 @@ class Parser(Model):
         flags = tuple(flag for entry in entries for flag in entry.flags)
         text = self.state.trace.source.text
         if start.launcher is None:
-            # A script that takes its rank from this option alone is written for torch.distributed.launch.
-            is_for_launch = "distributed.launch" in text or ("LOCAL_RANK" not in text and "set_device" in text)
-            if flags != ("--local_rank",) or not is_for_launch or "deepspeed" in text.lower() or TORCH_1.search(text):
+            if flags != ("--local_rank",) or not is_for_old_launcher(text):
                 return
             start = Start("torch.distributed.launch", rank_option=RANK_OPTION)
         if self.is_open or not (entries or start.rank_option):
@@ -127,13 +125,7 @@ class Parser(Model):
             default=str(default) if terms.is_constant(default) else None,
             at=((entries[0].call.site_of(0) or site) if entries else site).snippet(),
             launch_at=snippet(start.site, "started here"),
-            torch_major=None
-            if start.site is None
-            else 2
-            if TORCH_2.search(text)
-            else 1
-            if TORCH_1.search(text)
-            else None,
+            torch_major=torch_major(text) if start.site else None,
         )
 
 
