@@ -20,3 +20,5 @@ FACTORIES = re.compile(
 )
 USES_CURRENT = re.compile(r"barrier\(\)|_object(?:_list)?\(|empty_cache\(|pin_memory|torch\.load\(|autocast|GradScaler")
 """Calls that fall back on the current GPU, or guess one."""
+TAKES_INDEX = re.compile(r"memory_(?:allocated|reserved|stats|summary)$|Generator$")
+"""Calls that need no context, and whose first argument is a device."""

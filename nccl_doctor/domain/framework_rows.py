@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 Meaning = Literal["rank", "local_rank", "node_rank", "world_size", "nproc", "is_first", "is_local_first", "is_last"]
-Strategy = Literal["DeepSpeed", "ZeRO-3", "FSDP"]
+Strategy = Literal["DeepSpeed", "ZeRO-3", "FSDP", "sync_dist=True"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +58,8 @@ class Framework:
     hooks: Mapping[str, str] = field(default_factory=dict)
     """A call that registers a function, and the call that runs it."""
     collectives: Mapping[str, Collective] = field(default_factory=dict)
+    properties: Mapping[str, Collective] = field(default_factory=dict)
+    """Attributes that communicate when they are read."""
     local_rank: str = 'int(os.environ["LOCAL_RANK"])'
     is_first: str = "dist.get_rank() == 0"
     any_rank: str = "dist.all_reduce(flag, op=dist.ReduceOp.MAX)"
@@ -70,7 +72,8 @@ class Framework:
     @cached_property
     def members(self) -> frozenset[str]:
         devices = (*self.selects_device, *self.names_device)
-        return frozenset((*self.values, *self.goes_first, *self.hooks, *self.collectives, *self.shards_data, *devices))
+        calls = (*self.goes_first, *self.hooks, *self.collectives, *self.shards_data)
+        return frozenset((*self.values, *self.properties, *calls, *devices))
 
     @property
     def has_own_terms(self) -> bool:

@@ -20,6 +20,7 @@ _SHARDED: tuple[Strategy, ...] = ("DeepSpeed", "FSDP")
 _SHARDED_WEIGHTS: tuple[Strategy, ...] = ("ZeRO-3", "FSDP")
 _WRITES_ITSELF = "Call it on every rank. It decides by itself which ranks write."
 _GATHER_THEN_WRITE = "Gather the state on every rank, and write it on one."
+_READ_EVERYWHERE = "Read it on every rank, before the branch."
 _BARRIER, _ALL_REDUCE, _ALL_GATHER = Collective("barrier"), Collective("all_reduce"), Collective("all_gather")
 _BROADCAST = Collective("broadcast")
 _C10D = {
@@ -130,6 +131,7 @@ TRAINER = Framework(
         "train": _ALL_REDUCE,
         **_each("save_model push_to_hub", Collective("all_gather", under=_SHARDED_WEIGHTS, advice=_WRITES_ITSELF)),
         "_save_checkpoint": Collective("barrier", under=_SHARDED, advice=_WRITES_ITSELF),
+        "unwrap_model_for_generation": Collective("all_gather", under=("ZeRO-3",)),
         "from_pretrained": Collective("broadcast", under=("ZeRO-3",), is_everyday=True),
     },
     even_batches="Give the Trainer the same data set on every rank, since it splits that itself, or set `max_steps`.",
@@ -143,6 +145,7 @@ _LIGHTNING_RANKS: dict[str, Meaning] = {
     "world_size": "world_size",
     "is_global_zero": "is_first",
 }
+_SYNCS_METRICS = Collective("all_reduce", under=("sync_dist=True",), advice=_READ_EVERYWHERE)
 _LIGHTNING_COUNTS = {"devices": "nproc", "gpus": "nproc", "num_nodes": "nnodes"}
 _LIGHTNING_CALLS = {"barrier": _BARRIER, "broadcast": _BROADCAST, "all_gather": _ALL_GATHER, "all_reduce": _ALL_REDUCE}
 LIGHTNING = Framework(
@@ -172,6 +175,10 @@ LIGHTNING = Framework(
                 advice="Log on every rank. If only rank 0 has the value, pass rank_zero_only=True and no sync_dist.",
             ),
         ),
+    },
+    properties={
+        "log_dir": Collective("broadcast", advice=_READ_EVERYWHERE),
+        **_each("callback_metrics logged_metrics", _SYNCS_METRICS),
     },
     even_batches=(
         "Lightning needs the same number of batches on every rank. Give all ranks one data set and leave "
@@ -208,7 +215,7 @@ DEEPSPEED = Framework(
     "DeepSpeed",
     packages=("deepspeed",),
     objects=("initialize", "get_accelerator"),
-    variables=("model_engine", "ds_engine", "deepspeed_engine"),
+    variables=("model_engine", "ds_engine", "deepspeed_engine", "engine", "model"),
     own_names=("save_16bit_model", "_zero3_consolidated_16bit_state_dict"),
     values={
         **_each("get_rank global_rank", "rank"),

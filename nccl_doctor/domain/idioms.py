@@ -31,6 +31,7 @@ _TORCH_2 = re.compile(
     r"|torch\.amp\.GradScaler|torch\.func\b|(?i:torch)\s?(?:[=>~]=\s?)?2\.\d"
 )
 _TORCH_1 = re.compile(r"(?i)torch\s?(?:[=<~]=\s?)?1\.\d|torch\s?<\s?2")
+_OPENMMLAB_LAUNCHER = re.compile(r"""--launcher["'][^)]{0,120}["']pytorch["']""")
 LOOKS_COLLECTIVE = re.compile(r"barrier|gather|reduce|broadcast|scatter|all_to_all|wait_for|_first")
 WORTH_UNROLLING = re.compile(r"environ|putenv|subprocess|new_group|system\(|\.start\(|env\[")
 AS_DEVICE = re.compile(r"""(?:\.cuda\(|cuda:\{|set_device\(|\.to\(|device=|cuda["'], ?)(\w+)[)},]""")
@@ -74,8 +75,8 @@ def is_for_old_launcher(script: str) -> bool:
     """Whether a script with the option --local_rank is written for torch.distributed.launch."""
     if "deepspeed" in script.lower() or _TORCH_1.search(script):
         return False
-    has_no_other_source = "LOCAL_RANK" not in script and "set_device" in script
-    return has_no_other_source or "distributed.launch" in script
+    has_no_other_source = "LOCAL_RANK" not in script and ("set_device" in script or "device_ids" in script)
+    return has_no_other_source or "distributed.launch" in script or _OPENMMLAB_LAUNCHER.search(script) is not None
 
 
 def says_gpus_are_assigned(script: str) -> bool:

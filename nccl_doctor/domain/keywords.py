@@ -8,12 +8,12 @@ from nccl_doctor.domain.frameworks import FRAMEWORKS
 _PREFIXES = ("NCCL", "CUDA_", "MASTER_", "GLOO_", "TORCH_D", "nccl_", "cuda_vis")
 _ENVIRONMENT = ("environ", "putenv", "system(", "subprocess")
 _GROUPS = ("init_process_group", "init_device_mesh", "notebook_launcher", "init_distributed(", "distributed.launch")
-_RANKS = ("rank", "RANK", "SLURM_PROCID", "process_index", "is_main", "main_proc", "master", "_zero")
+_RANKS = ("rank", "RANK", "SLURM_PROCID", "process_index", "_main", "main_proc", "master", "_zero")
 _STEMS = (
     *("barrier", "all_reduce", "all_gather", "gather(", "gather_", "broadcast", "scatter", "reduce(", "reduce_"),
     *("new_group", "sync_dist", "FSDP", "FullySharded", "fully_shard", "DistributedDataParallel", "DDP("),
     *("distributed.checkpoint", "torchmetrics", ".report(", "engine.backward", "accelerator.backward"),
-    *("fabric.", "trainer.", "Trainer("),
+    *("fabric.", "trainer.", "Trainer(", "allreduce", "allgather", "comm.synchronize(", "collect_results"),
 )
 """With these, the table's plain verbs such as `save` and `test` may be collectives."""
 _LONG_NAMES = {
@@ -26,28 +26,36 @@ _COLLECTIVES = (*_STEMS, *sorted(f"{name}(" for name in _LONG_NAMES if not any(s
 _CHILDREN = ("multiprocessing", "ProcessPool", "os.fork", "num_proc=")
 _LOADER_WORK = ("__getitem__", "__iter__", "collate_fn", "worker_init_fn")
 SETUP = ("environ", "putenv", "torch.cuda", "distributed", "set_start_method", "DataLoader(", "accelerator.")
-_DEVICES = ("set_device", "device_map", "device_ids", "cuda:{", "cuda:%", "device_name(", '"cuda", ', "'cuda', ")
+_DEVICES = (
+    *("set_device", "device_map", "device_ids", "device_name(", '{"": '),
+    *("cuda:{", "cuda:%", '"cuda:" +', "'cuda:' +", '"cuda", ', "'cuda', "),
+)
 _GLOBAL_RANK = re.compile(r"(?:rank(?<!local_rank)(?<!lora_rank)|RANK(?<!LOCAL_RANK)|PROCID|process_index)\b")
 _RANK_AS_DEVICE = re.compile(
     r"(?:\.to\(|\.cuda\(|device\(|device(?:_id)? ?= ?|gpu(?:_id)? = )[\w.()]{0,40}(?:rank|_index)"
+    r"|torch\.device\([^\n]{0,60}rank|(?:gpu|gpu_id|device_id|LOCAL_RANK..) = [^\n]{0,30}(?:RANK|PROCID|rank)"
 )
 _TESTS_RANK = re.compile(
-    r"if [^\n]{0,160}?(?:[rR](?:ank|ANK)[^\n]{0,12}?(?:[=!]=|[<>]| in )|rank:|is_main|master|_zero|is_rank"
+    r"if [^\n]{0,160}?(?:[rR](?:ank|ANK)[^\n]{0,12}?(?:[=!]=|[<>]| in )|rank0?:|is_\w*main|master|_zero|is_rank"
     r"|main_proc|is_(?:leader|primary|chief|last_)|process_index|should_save)|_first\("
     rf"|@[\w.]*(?:{'|'.join(RANK_DECORATORS)})"
 )
 _TESTS_OWN_DATA = ("isnan(", "isfinite(", "isinf(", "numel() ==", ".any():", ".sum() ==", "continue\n", "time()")
+_TESTS_LOSS = (".item() <", ".item() >", "loss <", "loss >")
 _TESTS_FILE = ("exists(", "isfile(")
 _MAKES_TENSOR = ("Tensor([", "tensor([")
+_MAY_PART = (*_TESTS_OWN_DATA, *_TESTS_LOSS, *_TESTS_FILE, *_MAKES_TENSOR)
+_TESTS_IF_EMPTY = re.compile(r"if (?:not [\w.]+|len\([\w.]+\) (?:==|>) 0|\w+):")
 _SETUP_CALLS = ("environ", "init_process_group", "set_device", "torch.cuda.", "get_rank(", "barrier(", "all_reduce(")
 _WORTH_FOLLOWING = (
     *("NCCL_", "CUDA_", "MASTER_", "GLOO_", "environ[", "--local_rank"),
     *("init_process_group", "spawn(", "Process(", "Pool("),
 )
 STORES_RANK = re.compile(
-    r"(?i)self\.\w+(?:: \w+)? = .*(?:rank|main|master|_zero|leader|process_index|accelerator\(|fabric\()"
+    r"(?i)self\.\w+(?:: \w+|(?:, [\w.]+)+)? = .*"
+    r"(?:rank|main|master|_zero|leader|process_index|accelerator\(|fabric\(|metric|accuracy\(|fsdp\(|\.initialize\()"
 )
-MAY_HIDE_COLLECTIVE = re.compile(r"(?i)(?:save|checkpoint|eval|valid|sync|gather|reduce)\w*\(")
+MAY_HIDE_COLLECTIVE = re.compile(r"(?i)(?:save|checkpoint|eval|valid|sync|gather|reduce|compute|collect|seed)\w*\(")
 
 
 def has_collective(text: str) -> bool:
@@ -66,7 +74,9 @@ def touches_job(code: str) -> bool:
 
 def may_part_ranks(text: str) -> bool:
     """Whether it has a test that can come out differently from rank to rank, or a tensor that may be on the CPU."""
-    return any(word in text for word in (*_TESTS_OWN_DATA, *_TESTS_FILE, *_MAKES_TENSOR)) or tests_rank(text)
+    if any(word in text for word in _MAY_PART) or tests_rank(text):
+        return True
+    return "gather" in text and _TESTS_IF_EMPTY.search(text) is not None
 
 
 def tests_rank(text: str) -> bool:

@@ -266,8 +266,9 @@ def device_index(device: Value) -> Value:
     """The CUDA index in a number, a device or its name; or DEFAULT_DEVICE, or NOT_CUDA."""
     while is_op(device, "device"):
         device = device.args[0]
-    if is_op(device, "concat") and len(device.args) == 2 and device.args[0] == "cuda:":
-        return apply("int", device.args[1])
+    # In f"{kind}:{index}" the kind is taken to be cuda, since a CPU has no index.
+    if is_op(device, "concat") and (device.args[:-1] == ("cuda:",) or device.args[1:-1] == (":",)):
+        return apply("int", device.args[-1])
     return device if is_op(device, *_NUMBERS) else apply("index", device)
 
 

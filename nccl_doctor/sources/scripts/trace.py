@@ -129,6 +129,8 @@ class Collective(Event):
     """Only its name says that it is a collective."""
     cpu_tensor: Site | None = None
     """Where a tensor that it is given was made on the CPU."""
+    gathered: tuple[Value, ...] = ()
+    """The objects that it gathers, which differ from rank to rank or there would be no need to."""
     hidden: bool = False
     connects: bool = True
     in_loop: bool = False
@@ -189,6 +191,8 @@ class Process:
     remaining: Path = ()
     """What holds for the processes that have not called exit."""
     assumptions: list[Value] = field(default_factory=list)
+    calls_unseen: bool = False
+    """It hands something on a GPU to code that is not followed."""
     hidden_setup: bool = False
     """Code that cannot be followed may have picked a device."""
     surely_set_up: bool = False

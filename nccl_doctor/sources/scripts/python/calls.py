@@ -150,9 +150,10 @@ def _library(state: State, target: External, call: Call) -> Value:
 def _unfollowed(state: State, name: str, call: Call) -> Value:
     """The callee could do anything: assume the least that keeps the verdicts safe."""
     process, last = state.process, name.rpartition(".")[2]
-    if (result := frameworks.by_custom(state, last, call)) is not UNDECIDED:
+    if (result := frameworks.by_custom(state, name, call)) is not UNDECIDED:
         return result
     devices.hand_over(state, call)
+    process.calls_unseen |= any(getattr(argument, "placement", None) for argument in call.arguments)
     gets_rank = any(terms.mentions(argument, "local", "worker") for argument in call.arguments)
     process.hidden_setup |= gets_rank or bool(customs.MAY_SET_UP.search(name))
     process.surely_set_up |= bool(customs.SETS_UP.search(last) or (gets_rank and customs.MAY_SET_UP.search(last)))
@@ -256,7 +257,7 @@ def _parameters(
     for name in (*positional[len(args) :], *(parameter.arg for parameter in spec.kwonlyargs)):
         if name in rest:
             names[name] = rest.pop(name)
-        elif vague or name not in function.defaults:
+        elif name not in function.defaults or (vague and name not in customs.GROUP_PARAMETERS):
             meant = "global_rank" if name == "rank" and "local_rank" in positional else name
             taint = Taint.DATA if name in customs.OWN_DATA else Taint.NONE
             names[name] = frameworks.guessed(state, meant) or Unknown(name, taint=taint)

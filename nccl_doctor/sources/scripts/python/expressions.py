@@ -51,7 +51,9 @@ def _name(state: State, node: ast.Name) -> Value:
 
 @evaluates(ast.Attribute)
 def _attribute(state: State, node: ast.Attribute) -> Value:
-    value = calls.attribute(state, state.value(node.value), node.attr)
+    owner = state.value(node.value)
+    frameworks.read_property(state, owner, node)
+    value = calls.attribute(state, owner, node.attr)
     return Term("rank", (), state.site(node)) if value is RANK else value
 
 
@@ -105,6 +107,8 @@ def _dict(state: State, node: ast.Dict) -> Value:
             table.entries[key] = value
             if isinstance(key, str) and (key.isupper() or not key):  # "" is the whole model in a device map.
                 table.sites[key] = state.spelt[key] = (state.site(key_node), state.site(value_node))
+            if key == "":
+                devices.mention(state, value, state.site(value_node))
         else:
             table.exact = False
     return environment.adopt(state, table)
@@ -288,25 +292,34 @@ def _comprehend(state: State, node: Any, level: int, results: Items) -> None:
     state.fan_out = before
 
 
+def _last_name(target: ast.AST) -> str:
+    return getattr(target, "id", "") or getattr(target, "attr", "")
+
+
 def assign(state: State, target: ast.AST, value: Value, source: ast.AST | None = None) -> None:
-    if type(value) is Unknown and (name := getattr(target, "id", None) or getattr(target, "attr", None)):
+    if type(value) is Unknown and (name := _last_name(target)):
         value = frameworks.named(state, value, name)
     if isinstance(target, ast.Name):
         state.bind(target.id, value)
     elif isinstance(target, ast.Tuple | ast.List):
         items = objects.elements(value)
         plain = not any(isinstance(part, ast.Starred) for part in target.elts)
+        labels = [_last_name(part) for part in target.elts]
         for index, part in enumerate(target.elts):
             if plain and items and len(items) == len(target.elts):
                 assign(state, part, items[index])
             elif plain and type(value) is Term:
                 assign(state, part, terms.apply("item", value, index))
+            elif labels[index] == "rank" and "world_size" in labels:
+                assign(state, part, frameworks.guessed(state, "global_rank"))
             else:
                 assign(state, part, Unknown(taint=terms.taint_of(value)))
     elif isinstance(target, ast.Starred):
         assign(state, target.value, Unknown())
     elif isinstance(target, ast.Attribute):
         owner = state.pick(state.value(target.value))
+        if isinstance(value, Model) and not state.process.whole:  # The other methods will use it.
+            value.escape()
         if isinstance(owner, Unknown | Scope | objects.Class):
             names = owner.attributes if isinstance(owner, Unknown) else owner.names
             fresh = isinstance(owner, Instance) and owner.of and owner.of.find(target.attr) is None

@@ -24,7 +24,8 @@ def _assert(state: State, node: ast.Assert) -> None:
 
 
 def _assume(state: State, condition: Value) -> None:
-    if terms.mentions(condition, "world", "nodes", "gpus", "per_node", "rank", "local") and not state.path_varies():
+    is_about_job = terms.mentions(condition, "world", "nodes", "gpus", "per_node", "rank", "local")
+    if is_about_job and not state.path_varies() and terms.NOT_CUDA not in terms.parts(condition):
         state.process.assumptions.append(condition)
 
 
@@ -139,7 +140,9 @@ def _loop(
     if not exact:
         state.vague_loops += 1
         for name in _STORED.findall(code):
-            if name in names and terms.is_constant(names[name]) and _is_stored(name, node):
+            # A flag that ends the loop is still false whenever a round begins.
+            ends_loop = names.get(name) is False and re.search(rf"if {name}:.*\n(?:.*\n)? *break\b", code)
+            if name in names and terms.is_constant(names[name]) and not ends_loop and _is_stored(name, node):
                 names[name] = Unknown(name)
     breaks, frame.breaks = frame.breaks, []
     before, events, returns = state.path, len(state.process.events), len(frame.returns)

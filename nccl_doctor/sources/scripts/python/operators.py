@@ -2,6 +2,7 @@
 
 import ast
 
+from nccl_doctor.domain.customs import IS_DISTRIBUTED
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import extend, holds, narrow
 from nccl_doctor.sources.scripts.python import containers, objects
@@ -32,6 +33,8 @@ def truth(value: Value) -> Value:
         return truth(value.args[0]) if value.op == "bool" else value
     if isinstance(value, Items | Table):
         return Unknown() if (items := objects.elements(value)) is None else bool(items)
+    if type(value) is Unknown and IS_DISTRIBUTED.fullmatch(value.name):  # Only such a run is of interest.
+        return Term("guess", (True,))
     return True if isinstance(value, Function | Class) else value
 
 

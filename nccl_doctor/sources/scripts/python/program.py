@@ -4,6 +4,7 @@ import ast
 import os
 import re
 from collections import Counter
+from itertools import chain
 
 from nccl_doctor.domain import keywords
 from nccl_doctor.domain.keywords import has_collective, may_part_ranks, names_rank, picks_device, tests_rank
@@ -67,7 +68,10 @@ def _follow_leftovers(state: State, top: Scope) -> None:
     getters = [f.call for f in waiting if f.length <= LONG_FUNCTION and "return" in f.code and names_rank(f.code)]
     state.is_beside_the_point = lambda function: _is_beside_the_point(state, function, helpers)
     # Callers first, so that a helper is seen with its arguments and together with its counterpart.
-    for function in sorted(waiting, key=lambda function: source.text.count(function.call) > 1):
+    waiting.sort(key=lambda function: source.text.count(function.call) > 1)
+    # The list of definitions grows on the way, by closures that are handed on and never seen to be called.
+    closures = (f for f in state.defined if f.scope is not top and f.scope.source is source and not f.owner)
+    for function in chain(waiting, closures):
         if spent > MAX_STEPS_IN_A_FILE:
             break
         if function.node in state.followed or not _is_worth_following(function, helpers, getters):

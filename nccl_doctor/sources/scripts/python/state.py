@@ -195,7 +195,7 @@ class State:
 
     def remember_branch(self, conditions: Path, test: ast.AST, others_left: bool = False) -> None:
         for condition in conditions:
-            if type(condition) is Term or getattr(condition, "taint", None):
+            if others_left or type(condition) is Term or getattr(condition, "taint", None):
                 self.branches[condition] = (self.site(test), others_left)
 
     def path_varies(self) -> bool:

@@ -1,7 +1,7 @@
 """Follows what unknown values are made from, to see which tests can come out differently on different ranks."""
 
 from nccl_doctor.domain import customs, idioms
-from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance
+from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance, Items
 from nccl_doctor.sources.scripts.python.state import State
 from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value, taint_of, varies
 from nccl_doctor.sources.scripts.trace import Milestone
@@ -34,6 +34,8 @@ def after_call(state: State, call: Call, name: str, owner: Value, result: Value)
                 argument.taint = taint
     elif name in _SOURCES:
         taint = _SOURCES[name]
+    elif name == "len" and isinstance(call.get(0), Items):  # A list of each step's losses is equally long everywhere.
+        taint = Taint.NONE
     elif name == "next" and call.args:
         taint = item_of(call.args[0]).taint
     elif name in idioms.RANDOM_CALLS and isinstance(owner, External) and state.process.seeded_by_rank:

@@ -99,7 +99,7 @@ def with_launcher(command: Command, launcher: str, words: list[Text]) -> Start:
     nodes, count_text = bounds[0], options.get("nproc-per-node", "nproc", "num-processes", "num-gpus")
     count = atlas.number(count_text) if count_text else 1 if defaults_apply else None
     if launcher == "accelerate":
-        count = count // nodes if count and nodes and not options.get("cpu") else None
+        count = count // (nodes or 1) if count and (nodes or count == 1) and not options.get("cpu") else None
     if launcher == "deepspeed" or options.get("gpu-ids"):  # These put a mask of their own in place.
         command.env.pop(MASK, None)
     if (listed := options.get("gpu-ids")) and re.fullmatch(r"[0-9,]+", listed.chars):

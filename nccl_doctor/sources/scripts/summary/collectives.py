@@ -52,9 +52,9 @@ class _Issued:
         return bool(self.members and self.may & self.members and self.members - self.may)
 
     @property
-    def is_doubtful(self) -> bool:
-        """A condition that cannot be decided may tell the ranks apart."""
-        return any(terms.varies(c) or _is_named(c, customs.MAY_TELL_RANKS_APART) for c in self.open_conditions)
+    def doubts(self) -> set[Value]:
+        """The open conditions that may tell the ranks apart."""
+        return {c for c in self.open_conditions if terms.varies(c) or _is_named(c, customs.MAY_TELL_RANKS_APART)}
 
 
 def _is_named(condition: Value, pattern: re.Pattern[str]) -> bool:
@@ -85,6 +85,7 @@ def uneven_collectives(layout: Layout) -> list[Uneven]:
         type(terms.evaluate(g.rank, p)) is int and terms.evaluate(g.rank, p) != layout.rank(p)
         for g in layout.groups
         for p in worlds[0].points
+        if may_run(g.path, p)
     ):
         return []
     looped = [event for event in events if event.name and event.rounds and event.members is None]
@@ -96,7 +97,8 @@ def uneven_collectives(layout: Layout) -> list[Uneven]:
         found += [
             replace(uneven, fact=replace(uneven.fact, condition="option"))
             for uneven in _by_rank(layout, events, assumed)
-            if not (uneven.fact.condition == "option" or uneven.event.hidden or uneven.is_nested)
+            if not (uneven.fact.condition == "option" or uneven.is_nested)
+            and not (uneven.event.hidden and any(_is_named(switch, customs.ABOUT_STRATEGY) for switch in assumption))
         ]
     found += (
         Uneven(fact, event, frozenset(), frozenset()) for event, fact in by_own_data(layout.process, worlds[0].points)
@@ -165,12 +167,12 @@ def _compare(issued: list[_Issued], world: World, layout: Layout) -> Iterator[Un
     for first, second in pairs:
         for item in issued[issued.index(first) + 1 : issued.index(second)] if first.op == "barrier" else ():
             # The ranks that wait in the first barrier cannot meet the leader in this call.
-            is_for_all = item.members == item.may and not item.is_doubtful and not _minds_strategy(item)
+            is_for_all = item.members == item.may and not item.doubts and not _minds_strategy(item)
             if is_for_all and item.op not in ("", "new_group") and (item.op != "barrier" or item.event.hidden):
                 yield _describe_leader_first(item, first, layout)
     if unmatched or len({(item.open_conditions, item.members) for item in partial}) != 1:
         return
-    if any(not item.op or item.event.hidden for item in partial) or any(item.is_doubtful for item in issued):
+    if any(not item.op or item.event.hidden for item in partial) or any(item.doubts for item in issued):
         return
     # Each collective has its like on every rank. They must also come in one order, and as often.
     sequences = [[item for item in partial if rank in item.may] for rank in sorted(partial[0].members or ())]
@@ -196,6 +198,7 @@ def _pairs(partial: list[_Issued]) -> list[tuple[_Issued, _Issued]]:
             for other in waiting
             if (other.op, other.may, other.open_conditions) == (item.op, item.missing, item.open_conditions)
             and other.event.in_loop == item.event.in_loop
+            and (other.event.name == item.event.name or not item.event.name.endswith("_first"))
         )
         if half := next(halves, None):
             waiting.remove(half)
@@ -214,14 +217,13 @@ def _is_other_arm(item: _Issued, other: _Issued) -> bool:
 def _is_matched(item: _Issued, issued: list[_Issued]) -> bool:
     missing = set(item.missing)
     for other in issued:
-        if other is item or not (other.is_partial or (other.is_doubtful and other.op)):
-            continue
-        if other.is_doubtful and not other.is_partial and other.open_conditions <= item.open_conditions:
+        if other is item or not (other.is_partial or (other.op and other.doubts - item.open_conditions)):
             continue
         if other.op:
             is_partner = other.op == item.op or (other.event.hidden and item.event.hidden)
         else:  # A call that cannot be followed may be any collective.
-            is_near = _is_other_arm(item, other) or customs.MAY_WAIT.search(other.event.site.text)
+            leaves_loop = item.event.in_loop and any(left for _, left in item.event.branches.values())
+            is_near = (_is_other_arm(item, other) and not leaves_loop) or customs.MAY_WAIT.search(other.event.site.text)
             is_partner = bool(is_near) and not other.may & item.may
         if is_partner:
             missing -= other.may

@@ -97,13 +97,10 @@ class Devices:
         last = spread[-1].points[-1] if spread else None
         if last is None or not may_run(use.path, last):
             return "other"
-        # A helper without a group may use the variable RANK for something else.
-        is_job = self.process.whole or self.layout.groups or not _reads_only_variable(index) or use.selects
-        is_job = is_job and use.is_named
         # Where the other choice is a local rank, the global one is only the fallback for a run on one machine.
         is_fallback = any(part == LOCAL or terms.name_of(part) == GROUP_RANK for part in terms.parts(_written(index)))
         value, rank = terms.evaluate(index, last), self.layout.rank(last)
-        if is_job and (value == rank or (not is_fallback and rank in terms.outcomes(index, last))):
+        if use.is_named and (value == rank or (not is_fallback and rank in terms.outcomes(index, last))):
             return "global-rank"
         return "local-rank" if value == last[terms.WORKER if self.layout.is_child else LOCAL] else "other"
 
@@ -280,11 +277,6 @@ def _written(index: Value) -> Value:
 def _rank_origins(index: Value) -> list[Site]:
     """Where the global rank in an index was read."""
     return [part.origin for part in terms.parts(index) if terms.is_op(part, "rank") and part.origin]
-
-
-def _reads_only_variable(index: Value) -> bool:
-    origins = [part.origin for part in terms.parts(index) if terms.is_op(part, "rank")]
-    return all(origin and "RANK" in origin.text for origin in origins)
 
 
 def _is_rank_option(index: Value) -> bool:

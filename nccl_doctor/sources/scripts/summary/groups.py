@@ -106,23 +106,23 @@ def unbound(layout: Layout, trace: Trace) -> UnboundGroup | None:
     process, group, script = layout.process, next(iter(layout.groups), None), trace.source.text
     if group is None or group.eager or process.cut_short or layout.per_node == 1:
         return None
-    if not (uses_nccl(group) or (uses_nccl(group) is None and "nccl" in script)) or MASK in process.env:
+    if uses_nccl(group) is False or MASK in process.env or not (uses_nccl(group) or re.search("nccl|cuda", script)):
         return None
     uses = [event for event in process.events if isinstance(event, DeviceUse)]
     later = next((use for use in uses if use.selects), None)
     texts = [script, *(source.text for source in trace.sources.values() if process.whole)]
     if _SETS_MASK.search(script) or (not later and (process.surely_set_up or "set_device" in "".join(texts))):
         return None
-    if (
-        not process.reads_local_rank
-        and not any(terms.varies(use.index) for use in uses)
-        and "% torch.cuda" not in script
-    ):
+    around = "".join(group.site.source.lines[max(group.site.line - 20, 0) : group.site.line + 20])
+    names_own_gpu = any(terms.varies(use.index) for use in uses) or "local_rank" in around.lower()
+    if not (names_own_gpu or process.reads_local_rank or "% torch.cuda" in script):
         return None  # Each process may be shown one GPU.
     until = process.events.index(later) if later else None
     events = [e for e in process.events[:until] if all(holds(test, group.path) is not False for test in e.path)]
     used_at = snippet(next((e.site for e in events if _uses_current(e, group)), None), "this uses the current GPU")
-    if used_at is None and (later or binds_itself(group) or not cuda_calls.USES_CURRENT.search(script)):
+    # Few jobs get by without the current GPU, so code that is not seen is taken to use it.
+    may_use = cuda_calls.USES_CURRENT.search(script) or (names_own_gpu and (process.calls_unseen or not process.whole))
+    if used_at is None and (later or binds_itself(group) or not may_use):
         return None
     local = process.index_name or 'int(os.environ["LOCAL_RANK"])'
     return UnboundGroup(

@@ -36,7 +36,7 @@ def by_own_data(process: Process, points: Sequence[Point]) -> Iterator[tuple[Col
     for event in (event for event in events if not event.strategies and event.op != "new_group"):
         for test in (test for test in event.branches if test not in seen):
             seen.add(test)  # The first collective behind a test is where the job hangs.
-            reason = _reason(test)
+            reason = "data" if not event.is_guess and _asks_if_empty(test, event.gathered) else _reason(test)
             if reason is None or not all(may_run(event.path, point) for point in points):
                 continue
             if any(other.op == event.op and holds(test, other.path) is False for other in events):
@@ -63,6 +63,14 @@ def _reason(test: Value, is_negated: bool = False) -> Condition | None:
     if is_op(test, "eq") and test.args[1] is None:
         return "data" if getattr(test.args[0], "name", "") == "batch" else None
     return "data" if is_op(test, "lt", "le") or (is_op(test, "eq") and test.args[1] == 0) else None
+
+
+def _asks_if_empty(test: Value, objects: tuple[Value, ...]) -> bool:
+    if is_op(test, "not"):
+        return _asks_if_empty(test.args[0], objects)
+    if is_op(test, "eq", "lt") and 0 in test.args:
+        return any(is_op(side, "len") and side.args[0] in objects for side in test.args)
+    return isinstance(test, Unknown) and test in objects
 
 
 def _is_written_before(process: Process, collective: Collective, test: Value) -> bool:

@@ -175,6 +175,7 @@ def _cast(state: State, call: Call) -> Value:
 @models("torch.compile", "copy.deepcopy", "copy.copy", "torch.nn.SyncBatchNorm.convert_sync_batchnorm")
 def _same(state: State, call: Call) -> Value:
     value = call.get(0)
+    state.has_batch_norm |= "BatchNorm" in call.name
     if call.name.startswith("copy.") and isinstance(value, Instance):
         twin = Instance(value.of, state.path)
         twin.attributes.update(value.attributes)

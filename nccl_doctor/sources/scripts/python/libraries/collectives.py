@@ -17,6 +17,7 @@ def issue(state: State, call: Call, name: str, op: str, group: Value = None) -> 
     members = None if group in WHOLE_WORLD else group.attributes["members"] if is_listed else Unknown()
     event = Collective(call.site, name=name, op=op, members=members, hidden=not idioms.LOOKS_COLLECTIVE.search(name))
     event.connects, event.framework = name != "backward", state.process.framework
+    event.gathered = tuple(call.args[:2]) if "gather" in name else ()
     state.note_collective(event)
     return event
 

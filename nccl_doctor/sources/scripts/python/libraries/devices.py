@@ -104,7 +104,6 @@ def _device(state: State, call: Call) -> Value:
     if terms.is_op(kind, "device"):
         return kind
     if index is not None:
-        kind = "cuda" if isinstance(kind, Unknown) else kind  # A CPU has no index.
         device = Term("device", (terms.concat(kind, ":", index),), (call.site_of(1, "index") or call.site, "index"))
     else:
         is_text = isinstance(kind, str) or terms.is_op(kind, "concat", "if")
@@ -206,11 +205,14 @@ def _data_parallel(state: State, call: Call) -> Value:
 def torch_call(state: State, call: Call) -> Value:
     """Any other function of torch's."""
     state.has_batch_norm = state.has_batch_norm or "BatchNorm" in call.name
-    if call.name.startswith(("torch.distributed.", "torch.cuda.")):
+    if call.name.startswith("torch.cuda.") or call.name == "torch.Generator":
+        takes_index = cuda_calls.TAKES_INDEX.search(call.name)
+        mention(state, call.get(0 if takes_index else None, "device"), call.site_of(0, "device"))
+    if call.name.startswith(("torch.distributed.", "torch.cuda.", "torch.Generator")):
         return Unknown(call.name.rpartition(".")[2])
     if call.kwargs.get("pin_memory") is True and call.name.count(".") == 1:
         touch(state, call.site, needs_context=False)
-    if "device" in call.kwargs and call.name != "torch.Generator":
+    if "device" in call.kwargs:
         return Unknown(placement=_place(state, call, None, "device"))
     default = narrow(state.process.default_device, state.path)
     if cuda_calls.CPU_TENSORS.fullmatch(call.name) and not (

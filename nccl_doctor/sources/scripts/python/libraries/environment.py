@@ -82,6 +82,8 @@ def put(
         state.note(Write(site, name=name, value=value, value_site=value_site, syntax=syntax, old=old))
     if name == MASK and terms.varies(value):
         state.note(DeviceUse(value_site or site, index=terms.apply("int", value), syntax="mask", call_site=site))
+    elif name == "LOCAL_RANK" and terms.mentions(value, "rank"):
+        state.note(DeviceUse(value_site or site, index=terms.apply("int", value), is_mention=True, call_site=site))
     if only_if_unset and inherited:
         value = terms.option(name, value)
     process.env[name] = guarded(value, old, state.path, process.born)

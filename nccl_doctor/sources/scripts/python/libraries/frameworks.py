@@ -1,10 +1,12 @@
 """Applies the table of frameworks to the calls and attributes of a script."""
 
+import ast
 import re
 from collections.abc import Callable, Iterator
 
+from nccl_doctor.domain import customs
 from nccl_doctor.domain import frameworks as table
-from nccl_doctor.domain.customs import CUSTOM, VAGUE_VARIABLES, strategies_in
+from nccl_doctor.domain.customs import CUSTOM, strategies_in
 from nccl_doctor.domain.framework_rows import Collective, Framework, Meaning
 from nccl_doctor.domain.frameworks import FRAMEWORKS, framework_of
 from nccl_doctor.domain.idioms import saves_shards
@@ -18,6 +20,7 @@ from nccl_doctor.sources.scripts.trace import Milestone
 
 _BY_OWN_NAME = {name: framework for framework in FRAMEWORKS.values() for name in framework.own_names}
 _VARIABLES = {name for framework in FRAMEWORKS.values() for name in framework.variables}
+_PROPERTIES = {name for framework in FRAMEWORKS.values() for name in framework.properties}
 GROUP_RANK = "rank in a group"
 _MEMBERS = {name for framework in FRAMEWORKS.values() for name in framework.members}
 
@@ -44,15 +47,23 @@ def guessed(state: State, name: str) -> Value:
 
 def named(state: State, value: Unknown, name: str) -> Value:
     """Of a value that nothing else is known about, the variable that it is stored in may tell something."""
+    if name in customs.OWN_DATA and not value.taint:
+        value.taint = Taint.DATA
     if value.name == GROUP_RANK or value.kind or value.placement:
         return value
-    if name in _VARIABLES or name == "rank" or name.endswith("loader"):
+    if name in _VARIABLES or name == "rank" or name.endswith("loader") or not value.name:
         value.name = name
     return guessed(state, name) or value
 
 
 def compared_rank(state: State, value: Value) -> Value:
     """Something that is called `rank` and is compared with a number is one rank or the other."""
+    if terms.is_op(value, "if") and terms.evaluate(value.args[0], {WORLD: 2}, defaults=False) is UNDECIDED:
+        # As in `rank if launched else 0`: the constant is for a run alone, which is of no interest.
+        arms = [arm for arm in value.args[1:] if arm not in (0, -1)]
+        if len(arms) == 1 and terms.varies(arms[0]) and not terms.varies(value.args[0]):
+            return Term("guess", (compared_rank(state, arms[0]),))
+        return terms.choose(value.args[0], *(compared_rank(state, arm) for arm in value.args[1:]))
     name = terms.name_of(terms.bare(value)).rpartition(".")[2].lower()
     if name.lstrip("_") == "rank" and not state.process.parent:
         return Term("guess", (RANK,))
@@ -76,8 +87,8 @@ def _owners(state: State, owner: Unknown, name: str) -> Iterator[tuple[Framework
             script = state.frame.scope.source.text
             is_imported = re.search(rf"(?:import|from) [\w, ]*\b(?:{'|'.join(framework.packages)})\b", script)
             is_telling = row and (row.op == name or (row.under and not strategies_in(script).isdisjoint(row.under)))
-            if is_imported or is_telling or owner.name not in VAGUE_VARIABLES:
-                yield framework, not is_imported
+            if is_imported or is_telling or owner.name not in customs.VAGUE_VARIABLES:
+                yield framework, not is_imported or owner.name in customs.ANY_OBJECT
 
 
 def attribute(state: State, owner: Unknown, name: str) -> Value:
@@ -86,10 +97,19 @@ def attribute(state: State, owner: Unknown, name: str) -> Value:
         if name in framework.values:
             _adopt(state, framework)
             return meant(state, framework.values[name], is_guess)
-    if name == "rank":  # Beside a local rank, it is the global one.
+    if name == "rank":
         holder = "self" if isinstance(owner, Instance) and owner.of else owner.name
-        name = "global_rank" if f"{holder}.local_rank" in state.frame.scope.source.text else name
+        name = "global_rank" if customs.holds_global_rank(holder, state.frame.scope.source.text) else name
     return guessed(state, name)
+
+
+def read_property(state: State, owner: Value, node: ast.Attribute) -> None:
+    """Some attributes communicate when they are read."""
+    if node.attr in _PROPERTIES and isinstance(owner, Unknown):
+        for framework, is_guess in _owners(state, owner, node.attr):
+            if row := framework.properties.get(node.attr):
+                _adopt(state, framework)
+                _issue(state, row, node.attr, state.pretend_call(node), is_guess, owner)
 
 
 def method(state: State, owner: Unknown, name: str, call: Call) -> Value:
@@ -110,7 +130,7 @@ def function(state: State, call: Call) -> Value:
         _note_strategy(state, call)
     if name in framework.sets_up:
         _set_up(state, framework, name, call)
-    is_metric = framework is table.TORCHMETRICS and name[0].isupper() and "sync" not in call.source.text
+    is_metric = framework is table.TORCHMETRICS and name[0].isupper() and "sync_on_compute" not in call.source.text
     if name in framework.objects or is_metric:
         made = Unknown(name, kind="framework")
         stays_alone = call.get(None, "process_group") is not None or call.kwargs.get("devices") == 1
@@ -120,8 +140,11 @@ def function(state: State, call: Call) -> Value:
     return Unknown(name) if result is UNDECIDED and name in framework.sets_up else result
 
 
-def by_custom(state: State, name: str, call: Call) -> Value:
+def by_custom(state: State, dotted: str, call: Call) -> Value:
     """A helper that cannot be followed, whose name nearly every project uses alike."""
+    name = dotted.rpartition(".")[2]
+    if name != dotted and name not in CUSTOM.members and (row := customs.collective_named(dotted)):
+        return _issue(state, row, name, call, True, Unknown())
     return _call(state, CUSTOM, name, call, True, Unknown())
 
 
@@ -150,13 +173,17 @@ def _call(state: State, framework: Framework, name: str, call: Call, is_guess: b
         devices.mention(state, device, call.site)
         return device
     if row and _communicates(state, framework, row, call):
-        group = call.get(row.group_at, "group", "process_group", "sync_dist_group")
-        event = collectives.issue(state, call, name, row.op, owner.attributes.get("process_group", group))
-        event.advice, event.is_guess = row.advice, is_guess
-        if row.under and state.process.strategies.isdisjoint(row.under):
-            event.strategies, event.connects = row.under, False
-        return UNDECIDED if row.is_everyday else Unknown(name, taint=Taint.AGREED)
+        return _issue(state, row, name, call, is_guess, owner)
     return UNDECIDED
+
+
+def _issue(state: State, row: Collective, name: str, call: Call, is_guess: bool, owner: Unknown) -> Value:
+    group = call.get(row.group_at, "group", "process_group", "sync_dist_group")
+    event = collectives.issue(state, call, name, row.op, owner.attributes.get("process_group", group))
+    event.advice, event.is_guess = row.advice, is_guess
+    if row.under and state.process.strategies.isdisjoint(row.under):
+        event.strategies, event.connects = row.under, False
+    return UNDECIDED if row.is_everyday else Unknown(name, taint=Taint.AGREED)
 
 
 def _communicates(state: State, framework: Framework, row: Collective, call: Call) -> bool:

@@ -76,8 +76,9 @@ def _init(state: State, call: Call) -> Value:
 @models("torch.distributed.is_initialized")
 def _is_initialized(state: State, call: Call) -> Value:
     process = state.process
-    makes_it = state.frame.function is not None and "init_process_group" in state.frame.function.code
-    return process.rank is not None or not (process.whole or makes_it) or terms.option("a group exists", False)
+    makes_it = "init_process_group" in (state.frame.function.code if state.frame.function else call.source.text)
+    is_made_elsewhere = not makes_it and (process.surely_set_up or not process.whole)
+    return process.rank is not None or is_made_elsewhere or terms.option("a group exists", False)
 
 
 @models("torch.distributed.is_available", "torch.distributed.is_nccl_available")
