@@ -137,6 +137,7 @@ OTHER_EXITS = (
     _kind(rf"\(first noticed rank (?P<rank>{RANK})\) terminated with signal (?P<number>{N})", "(first noticed rank"),
     _kind(r"died with <Signals\.(?P<signal>SIG\w+)", "died with <Signals"),
     _kind(rf"pid (?P<pid>{N}) died, exit code: (?P<code>-(?!15\b){N})", "died, exit code"),
+    _kind(r"Failed core proc\(s\): \{'\w{1,40}': (?P<code>-(?:9|11))\b", "Failed core proc(s)"),
 )
 TASK_EXIT = _kind(r"srun: error: (?P<host>[\w.-]+): tasks? (?P<tasks>[\d,-]{1,2000}): (?P<how>\w+)", "srun: error: ")
 KILLED = _phrases("Killed", "oom-kill", "oom_kill", "job killed", "exceeded memory", "TERM_RUNLIMIT", repeats=True)

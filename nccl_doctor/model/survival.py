@@ -16,6 +16,8 @@ _ENDINGS = (lines.WORK, lines.GLOO_WAIT, lines.FAILED, lines.STOPPING, lines.TOL
 _KILLS = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _LONG_LIFE_LINES = 200
 """So much output without an error, before the job is stopped from outside, does not come from a dead job."""
+_MANY_BUFFERS_LINES = 2000
+"""More steps than dying processes can have held in their buffers."""
 _OPENING = 30
 _LINES_PER_FRAME = 5
 _ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_wrap")
@@ -81,7 +83,9 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
         if message.time is not None and last.time is not None:
             went_on = last.time > message.time + (FLUSH_SECONDS if looks_uncaught(message) else 0)
         elif looks_uncaught(message):
-            went_on = bool(later_errors) and message.text not in later_errors
+            # Where the error output was put before the steps, it opens the file.
+            is_long_ago = message.line > _LONG_LIFE_LINES and last.line - message.line > _MANY_BUFFERS_LINES
+            went_on = (bool(later_errors) and message.text not in later_errors) or (is_long_ago and not endings)
         elif message.frames:
             went_on = bool(later_errors) or not silent_exit
         else:

@@ -19,7 +19,7 @@ log:
     - 'Timeout at collective: '
     - 'Error: (?:NCCL operation timed out|Work timed out during finalize)'
     - 'Application timeout caused pair closure'
-    - 'DeepEP (?:error: CPU recv timeout|timeout check failed)'
+    - 'DeepEP (?:error: CPU recv timeout|error: timeout \(dispatch|timeout check failed)'
     - 'One or more tensors were submitted to be reduced, gathered or broadcasted by subset of ranks'
     - 'NCCL communicator was aborted.*Original reason for failure was: (?:\[Rank \d+\] )?Watchdog'
     - 'successfully reached monitoredBarrier, but received errors'

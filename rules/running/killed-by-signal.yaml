@@ -55,7 +55,7 @@ cases:
   - when: log.shell and job.finished
     role: silent
   # After Ctrl-C, launchers send SIGTERM and SIGKILL to what is left.
-  - when: (a_rank_failed or was_hanging) is not True and (log.signal in ['2', 'SIGINT', 'Ctrl-C'] or (clue.ctrl_c and log.line + 200 > clue.ctrl_c.line))
+  - when: (a_rank_failed or was_hanging) is not True and (log.signal in ['2', 'SIGINT', 'Ctrl-C'] or clue.ctrl_c.line <= log.line)
     title: The job was interrupted with Ctrl-C
     effect: fails-job
     action: none
@@ -83,9 +83,9 @@ cases:
   - when: log.signal in ['1', 'SIGHUP', 'Hangup'] or log.shell == 'Hangup'
     effect: fails-job
     action: fix-setup
-    message: >-
-      The job got SIGHUP and stopped. That is sent when its terminal or SSH session closes; torchrun
-      handles the signal itself, so `nohup` does not protect it.
+    message:
+      - The job got SIGHUP and stopped. That is sent when its terminal or SSH session closes.
+      - {when: "job.stack.launcher == 'torchrun'", text: "torchrun handles the signal itself, so `nohup` does not protect it."}
     fix:
       - text: Start the job inside tmux or screen, or in a session of its own.
         command: setsid YOUR_COMMAND > job.log 2>&1 < /dev/null &

@@ -120,3 +120,5 @@ examples:
       watches: [{program: launch.sh, exit_status: 3}]
     expect: symptom
     says: launch.sh ended with status 3
+  - log: "RuntimeError: Engine core initialization failed. See root cause above. Failed core proc(s): {'EngineCore': -9}"
+    expect: fallout

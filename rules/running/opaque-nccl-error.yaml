@@ -44,6 +44,11 @@ cases:
     role: silent
   - when: (log.survived or job.finished) and log.kind in ['proxy', 'trail', 'cuda']
     role: silent
+  - when: log.kind == 'cuda' and log.result == 'invalid resource handle'
+    message: A CUDA call inside NCCL failed with "invalid resource handle" on {{ who }}. Usually it was given a stream of another GPU.
+    fix:
+      - text: Have each rank select its GPU with set_device before the first collective.
+      - text: If it does, upgrade NCCL, and run with NCCL_DEBUG=INFO.
   - when: log.kind == 'cuda'
     message: >-
       A CUDA call inside NCCL failed with "{{ log.result }}" on {{ ranks(logs.rank) or log.host or 'a rank' }}.
@@ -117,3 +122,8 @@ examples:
   - log: 'RuntimeError: NCCL error in: ProcessGroupNCCL.cpp:784, invalid usage, NCCL version 2.7.8'
     expect: symptom
     says: two ranks on one GPU
+  - log: "gpu1:10:10 [0] enqueue.cc:9 NCCL WARN Cuda failure 'invalid resource handle'"
+    expect: symptom
+    advises: set_device
+  - log: "gpu1:10:10 [0] enqueue.cc:9 NCCL WARN Cuda failure 1 'invalid argument'"
+    expect: symptom

@@ -55,9 +55,11 @@ cases:
       - when: log.after_failure
         title: An exception was raised after the job had already failed
         message: "{{ who }} raised {{ log.exception or 'an exception' }} while it was going down."
-      - when: endswith(log.exception, 'KeyboardInterrupt')
+      - when: endswith(log.exception, 'KeyboardInterrupt') or log.raised_from == 'KeyboardInterrupt'
         confidence: likely
         title: The job was interrupted with Ctrl-C
+        effect: ends-process
+        follows: []
         action: none
         message:
           - {when: frame, text: "{{ who }} was interrupted at {{ frame.place }}.", else: "{{ who }} was interrupted."}
@@ -152,6 +154,9 @@ examples:
           dist.barrier()
       KeyboardInterrupt
     expect: symptom
+  - log: "KeyboardInterrupt\n\nDuring handling of the above exception, another exception occurred:\n\nRuntimeError: release unlocked lock"
+    expect: symptom
+    says: was interrupted
   - log: "[rank1]: torch.distributed.DistBackendError: something new"
     expect: cause
     ranks: []

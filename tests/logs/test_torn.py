@@ -32,3 +32,8 @@ def test_an_exception_without_text_takes_none_from_the_next_line():
 def test_different_exceptions_are_both_kept():
     log = f"{OPENING}    step(batch)\nRuntimeError: Connection reset by peer\nOSError: No space left on device\n"
     assert api.parse_text(log).findings[0].id == "disk-full"
+
+
+def test_a_notice_about_a_thread_is_no_exception():
+    log = f"{OPENING}    step(batch)\nKeyboardInterrupt\nException in thread Thread-1:\nKeyboardInterrupt\n"
+    assert "Ctrl-C" in api.parse_text(log).findings[0].title

@@ -16,3 +16,8 @@ def test_the_run_after_the_last_edit_counts():
 def test_ranks_of_one_run_stay_together():
     log = traceback(20, "OSError: No space left on device") + traceback(20, "KeyError: 'lr'")
     assert api.parse_text(log).findings[0].id == "disk-full"
+
+
+def test_an_uncaught_exception_long_before_the_last_step_did_not_end_the_job():
+    steps = ["".join(f"step {n} | loss: 2.{n:04}\n" for n in range(count)) for count in (300, 2500)]
+    assert api.parse_text(steps[0] + traceback(20, "KeyError: 'lr'") + steps[1]).verdict != "failure"

@@ -31,7 +31,13 @@ _MARKS = (
     *(rb"busbw", rb"Rank +\d+ .{0,99}device +\d", rb"Out of bounds values"),
     *(rb"PyTorch version", rb"Is CUDA available", rb"nvidia.nccl.cu\d\d[= ]"),
     *(rb"NVIDIA-SMI \d", rb"MiB / +\d+MiB", rb"\(UUID: ", rb"GPU0\W", rb"Link \d+: "),
-    *(rb"Product Name  ", rb"Fabric\s{1,40}State  ?"),
+    *(
+        rb"Product Name  ",
+        rb"Retired Pages",
+        rb"Remapped Rows",
+        rb"distributed_c10d\.py:\d+\)",
+        rb"Fabric\s{1,40}State  ?",
+    ),
     *(rb"CA '", rb"hca_id:", rb"Infiniband device '", rb"==(?:>|&gt;) +\S+ +\((?:Up|Down)"),
 )
 _HOST_LABEL = lazy(r"([A-Za-z][\w.-]{0,60}\d[\w.-]{0,60}): ?")

@@ -11,7 +11,7 @@ from nccl_doctor.lazy import lazy
 
 _CLASS = lazy(
     r"[: ]{0,200}(?P<module>[a-z_.\d]{0,400}\.)?[a-z_.]{0,400}?"
-    r"(?P<name>(?:[A-Z]\w{0,60}?)??(?:Error|Exception|Interrupt))(?=$|[:A-Za-z' ])"
+    r"(?P<name>(?:[A-Z]\w{0,60}?)??(?:Error|Exception|Interrupt))(?=$|[:A-Za-z']|  )"
 )
 _MAX_SOURCES = 100
 _MIN_PIECE = 4

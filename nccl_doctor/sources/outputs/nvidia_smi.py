@@ -121,12 +121,22 @@ def read_queries(lines: Sequence[Message]) -> Iterator[Machine]:
         elif gpus and (section, key) == ("Fabric", "Status") and gpus[-1].fabric_state == "completed":
             if value not in ("Success", "N/A"):
                 gpus[-1] = replace(gpus[-1], fabric_state="failed", pasted=_tidy(line))
-        elif gpus and key == "Product Name":
-            gpus[-1] = replace(gpus[-1], name=value)
-        elif gpus and key == "GPU Recovery Action" and value == "Reset":
-            gpus[-1] = replace(gpus[-1], error="reset-required", pasted=_tidy(line))
-    if any(gpu.name or gpu.fabric_state for gpu in gpus):
+        elif gpus:
+            gpus[-1] = _with_answer(gpus[-1], section, key, value, line)
+    if gpus:
         yield _machine("nvidia-smi -q", gpus[0].pasted or Evidence(), gpus)
+
+
+def _with_answer(gpu: Gpu, section: str, key: str, value: str, line: Message) -> Gpu:
+    if key == "Product Name":
+        return replace(gpu, name=value)
+    if (key, value) == ("GPU Recovery Action", "Reset"):
+        return replace(gpu, error="reset-required", pasted=_tidy(line))
+    if value == "Yes" and (key == "Pending Page Blacklist" or (section, key) == ("Remapped Rows", "Pending")):
+        return replace(gpu, remap_pending=True, pasted=_tidy(line))
+    if section == "Volatile" and "Uncorrectable" in key and re.fullmatch(r"[1-9]\d{0,11}", value):
+        return replace(gpu, ecc_uncorrected=(gpu.ecc_uncorrected or 0) + int(value), pasted=_tidy(line))
+    return gpu
 
 
 def read_matrices(lines: Sequence[Message]) -> Iterator[Machine]:

@@ -71,7 +71,7 @@ def _threads(lines: Sequence[Message]) -> list[_Thread]:
     threads: list[_Thread] = []
     sharing: list[_Thread] = []  # People merge like stacks by putting their Thread lines above one of them.
     rank = _rank_in(os.path.splitext(os.path.basename(lines[0].file))[0])
-    in_name, pid, crashed = rank, None, False
+    in_name, pid, crashed, under_heading = rank, None, False, False
     for line in lines:
         text = line.text
         spied, frame = _SPY_THREAD.match(text), _frame(text)
@@ -81,8 +81,13 @@ def _threads(lines: Sequence[Message]) -> list[_Thread]:
             if is_main and spied and spied[1]:
                 own_pid = int(spied[1])  # On Linux, the main thread has the number of its process.
             threads.append(_Thread(rank if line.rank is None else line.rank, own_pid, is_main))
+            under_heading = False
             sharing = [*(thread for thread in sharing if not thread.frames and is_main), threads[-1]]
         elif frame and not _PROCESS.match(text):
+            if under_heading and not text.startswith('File "'):  # People leave out the Thread line.
+                threads.append(_Thread(rank, pid, is_main=True))
+                sharing = threads[-1:]
+            under_heading = False
             for thread in sharing:
                 thread.frames.append((frame, line.evidence))
         elif text.startswith("Fatal Python error"):
@@ -92,6 +97,7 @@ def _threads(lines: Sequence[Message]) -> list[_Thread]:
             labelled = _rank_in(text) if process or len(text) < _MAX_LABEL else None
             if labelled is not None or (threads and threads[-1].frames and sharing):
                 rank = in_name if labelled is None else labelled
+            under_heading = labelled is not None or (under_heading and not text.strip("`"))
             pid, sharing = int(process[1]) if process else None, []
     return threads
 
