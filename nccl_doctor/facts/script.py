@@ -259,6 +259,8 @@ class UnevenCollective:
     is_first: str = "dist.get_rank() == 0"
     any_rank: str = "dist.all_reduce(flag, op=dist.ReduceOp.MAX)"
     """With `is_first`: code in the terms of the script's framework."""
+    break_at: Snippet | None = None
+    """Where the other ranks left the loop."""
 
     @property
     def corrected(self) -> str | None:

@@ -20,7 +20,7 @@ let:
       text: Only {{ call.callers }} will reach {{ call.name }}.
     - {when: call.hidden and not call.strategies, text: That call communicates with all the ranks.}
     - {when: call.early_exit, text: The others can leave earlier.}
-evidence: [call.at, call.other_at, call.branch_at, call.via_at]
+evidence: [call.at, call.other_at, call.branch_at, call.break_at, call.via_at]
 cases:
   # The log shows who waits for whom, and this branch does not divide the ranks that way.
   - when: hang and call.sets_apart_rank_0 and not (rank_0_stands_apart or hang.everyone_waits)

@@ -134,6 +134,8 @@ class Collective(Event):
     hidden: bool = False
     connects: bool = True
     in_loop: bool = False
+    break_at: Site | None = None
+    """Where some ranks left the loop in the round before."""
     rounds: tuple[Value, Site] | None = None
     """The length of a loop around it, if that may depend on the rank."""
     callers: tuple[tuple[Site, Path], ...] = ()

@@ -12,6 +12,7 @@ from nccl_doctor.sources.scripts.python import calls, expressions
 from nccl_doctor.sources.scripts.python.libraries import devices
 from nccl_doctor.sources.scripts.python.objects import Instance, Items, Model, Pending, frozen
 from nccl_doctor.sources.scripts.python.state import State, runs
+from nccl_doctor.sources.scripts.source import Site
 from nccl_doctor.sources.scripts.terms import Taint, Unknown, Value
 from nccl_doctor.sources.scripts.trace import Collective, DeviceUse
 
@@ -96,7 +97,7 @@ def _match(state: State, node: ast.Match) -> None:
 
 @runs(ast.Break)
 def _break(state: State, node: ast.Break) -> str:
-    state.frame.breaks.append(state.path)
+    state.frame.breaks.append((state.path, state.site(node)))
     return "jump"
 
 
@@ -162,21 +163,21 @@ def _loop(
     if len(frame.returns) == returns or frame.breaks:
         state.path = before
     if len(frame.breaks) == 1:
-        _next_round(state, frame.breaks[0][len(before) :], events)
+        _next_round(state, frame.breaks[0][0][len(before) :], frame.breaks[0][1], events)
     frame.breaks = breaks
     state.vague_loops -= not exact
     _arm(state, Unknown(), node.orelse, node)
     return None
 
 
-def _next_round(state: State, leaves: Path, first_event: int) -> None:
+def _next_round(state: State, leaves: Path, at: Site, first_event: int) -> None:
     """If only some ranks can break out, the others meet the loop's first collective without them."""
     by_rank = [condition for condition in leaves if terms.varies(condition) or terms.taint_of(condition) >= Taint.CLOCK]
     events = [event for event in state.process.events[first_event:] if isinstance(event, Collective) and event.name]
     if len(by_rank) == 1 and by_rank[0] in state.branches and events and not any(map(terms.varies, events[0].path)):
         stays = terms.negate(by_rank[0])
         branches = {stays: (state.branches[by_rank[0]][0], True)}
-        state.process.events.append(replace(events[0], path=(*state.path, stays), branches=branches))
+        state.process.events.append(replace(events[0], path=(*state.path, stays), branches=branches, break_at=at))
 
 
 @runs(ast.With, ast.AsyncWith)

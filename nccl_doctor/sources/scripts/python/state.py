@@ -58,7 +58,7 @@ class Frame:
     first_argument: Value = None
     returns: list[tuple[Path, Value]] = field(default_factory=list)
     on_yield: Callable[[Value], None] | None = None
-    breaks: list[Path] = field(default_factory=list)
+    breaks: list[tuple[Path, Site]] = field(default_factory=list)
     depth: int = 0
 
 

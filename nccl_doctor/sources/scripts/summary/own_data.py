@@ -20,6 +20,7 @@ def describe_call(event: Collective, deciding: Value = None) -> UnevenCollective
         at=event.site.snippet(),
         branch_at=snippet(site, "the other ranks leave here" if early_exit else "the ranks part here"),
         via_at=snippet(via, "it is reached through this call"),
+        break_at=snippet(event.break_at, "they break out of the loop"),
         callers="some ranks",
         hidden=event.hidden,
         early_exit=early_exit,
