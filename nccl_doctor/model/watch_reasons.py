@@ -68,13 +68,21 @@ def uneven_loaders(processes: Processes) -> UnevenLoaders | None:
     return None
 
 
-def skipping_ranks(positions: Mapping[int, Position], processes: Processes) -> tuple[int, ...]:
+def skipping_ranks(positions: Mapping[int, Position], processes: Processes, branches: Branches) -> tuple[int, ...]:
     """Ranks that have asked for more batches than those that wait in a backward pass, and so left that pass out."""
     waiting = [processes[rank] for rank, p in positions.items() if rank in processes and p.fresh and _in_backward(p)]
     asked = {loader.site: loader.asked for process in waiting for loader in process.loaders if loader.in_use}
     others = (process for process in processes.values() if process not in waiting)
     ahead = (p for p in others if any(loader.asked > asked.get(loader.site, loader.asked) for loader in p.loaders))
-    return tuple(sorted(process.rank or 0 for process in ahead)) or _back_in_forward(positions)
+    found = tuple(sorted(process.rank or 0 for process in ahead))
+    return found or _past_a_branch(positions, branches) or _back_in_forward(positions)
+
+
+def _past_a_branch(positions: Mapping[int, Position], branches: Branches) -> tuple[int, ...]:
+    """The ranks that are not in a backward pass which `check` finds that a rank can skip."""
+    if not any(_in_backward(p) and p.at and p.at.place in branches for p in positions.values()):
+        return ()
+    return tuple(sorted(rank for rank, position in positions.items() if not _in_backward(position)))
 
 
 def _back_in_forward(positions: Mapping[int, Position]) -> tuple[int, ...]:

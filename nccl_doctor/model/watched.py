@@ -118,7 +118,7 @@ def _hang(
         return hang
     if uneven := uneven_loaders(processes):
         return replace(hang, uneven=uneven)
-    hang = replace(hang, skipped=skipping_ranks(positions, processes))
+    hang = replace(hang, skipped=skipping_ranks(positions, processes, branches))
     return replace(hang, lone_call=lone_call(hang, positions, branches))
 
 

@@ -5,7 +5,9 @@ import pytest
 from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.facts.bundle import Facts
-from nccl_doctor.facts.evidence import RaisedError, SourceLine
+from nccl_doctor.facts.evidence import Evidence, Frame, RaisedError, SourceLine
+from nccl_doctor.facts.script import Script, UnevenCollective
+from nccl_doctor.facts.snippet import Snippet
 from nccl_doctor.facts.watch import GroupCount, IssuedCall, Position, Standstill, Watch, WatchedProcess
 
 LINE = SourceLine("train.py", 51)
@@ -60,3 +62,22 @@ def test_an_exit_in_a_signal_handler_is_not_the_ranks_own_choice(rules, signal, 
     leaver = WatchedProcess(rank=1, joined=True, left=9, exit_called=9, exit_code=1, exit_at=LINE, signal=signal)
     watch = Watch(exit_status=1, processes=(WatchedProcess(rank=0, joined=True), leaver))
     assert (diagnose(Facts(watches=(watch,)), rules).findings[0].id == "rank-exited-early") == blamed
+
+
+def test_a_rank_that_skipped_a_backward_pass_is_not_blamed_for_the_barrier_that_it_went_on_to(rules):
+    barrier = SourceLine("train.py", 60, callee="accelerate.accelerator.wait_for_everyone")
+    in_backward = {"at": LINE, "stack": (Frame("_tensor.py", 1, "backward"),)}
+    positions = (
+        Position(0, 1, "collective", calls=(IssuedCall("0", "all_reduce", 5, "9 x Float", at=LINE),), **in_backward),
+        Position(
+            1,
+            2,
+            "collective",
+            calls=(IssuedCall("0", "all_reduce", 4, at=LINE), IssuedCall("0", "barrier", 5, at=barrier)),
+        ),
+    )
+    skippable = UnevenCollective("backward", Snippet(Evidence("train.py", 51)), Snippet(Evidence("train.py", 49)))
+    watch = Watch(standstill=Standstill(is_hang=True, positions=positions), checked_script=True)
+    headline = diagnose(Facts(watches=(watch,), scripts=(Script(uneven_collectives=(skippable,)),)), rules).findings[0]
+    assert (headline.id, headline.ranks) == ("collective-mismatch", (1,))
+    assert "without its backward pass" in headline.message

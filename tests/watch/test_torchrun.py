@@ -125,6 +125,23 @@ def test_workers_of_mp_spawn(bench):
     bench.assert_nothing_is_left()
 
 
+@pytest.mark.parametrize("leave", ["sys.exit(3)", "raise SystemExit('diverged')"])
+def test_a_worker_of_mp_spawn_leaves_at_its_own_line(bench, leave):
+    (bench.folder / "spawn.py").write_text(
+        "import sys, torch.distributed as dist, torch.multiprocessing as mp\n"
+        "def main(rank):\n"
+        f"    dist.init_process_group('gloo', init_method='file://{bench.folder}/store', rank=rank, world_size=2)\n"
+        "    dist.barrier()\n"
+        f"    if rank == 1: {leave}\n"
+        "    dist.barrier()\n"
+        "if __name__ == '__main__':\n"
+        "    mp.spawn(main, nprocs=2)\n"
+    )
+    assert bench.run([sys.executable, "spawn.py"]) == 1
+    assert bench.headline() == ("rank-exited-early", "cause", [1])
+    assert "spawn.py:5" in bench.report()["findings"][0]["message"]
+
+
 def node(number, port):
     words = ["--nnodes=2", f"--node-rank={number}", "--master-addr=127.0.0.1", f"--master-port={port}"]
     return [sys.executable, "-m", "torch.distributed.run", *words, "train.py", "stall"]

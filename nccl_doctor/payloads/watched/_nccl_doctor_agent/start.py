@@ -100,7 +100,11 @@ def _spawn_loaded(module: Any) -> None:
         _heartbeat.start()
         record.note(spawn_index=int(arguments[1]))
 
-    wrap(module, "_wrap", before=worker_starts)
+    def worker_ends(_arguments: Any, error: BaseException | None) -> None:
+        if isinstance(error, SystemExit) and "exit_at" not in state:  # It was raised without `sys.exit`.
+            _note_exit(record.describe(error)["stack"])
+
+    wrap(module, "_wrap", worker_starts, worker_ends)
 
 
 def _distributed_loaded(module: Any) -> None:
@@ -198,15 +202,16 @@ def _record_last_calls() -> None:
 def _exit_requested(arguments: Any, _options: Any) -> None:
     code = arguments[0] if arguments else None
     state["exit_code"] = int(code) if isinstance(code, int) else int(code is not None)
-    _note_exit()
+    _note_exit(record.stack())
     if state["exit_code"]:
         record.note_error(sys.exc_info()[1])  # As in `mp.spawn`, which catches what its workers raise.
 
 
-def _note_exit() -> None:
+def _note_exit(stack: record.Stack) -> None:
     """Notes the line at which a rank gives up its process group by exiting, and the signal that made it."""
-    if "left" not in state:
-        state["exit_at"] = record.stack()
+    is_passed_on = bool(stack) and "/multiprocessing/" in stack[-1][0]  # It ends every worker with an exit of its own.
+    if "left" not in state and not is_passed_on:
+        state["exit_at"] = stack
         state["exit_time"] = time.time()
         state["exit_signal"] = _signal_in_hand()
 
@@ -224,7 +229,7 @@ def _exiting_now(arguments: Any, options: Any) -> None:
     """Records an `os._exit`. That is a job's last resort when CUDA hangs, so nothing here may ask CUDA or wait."""
     if state["revision"] and state["pid"] == os.getpid():
         quietly(groups.refresh)
-        _note_exit()
+        _note_exit(record.stack())
         record.note(exit_code=int(arguments[0] if arguments else options["status"]), ended=time.time())
 
 
