@@ -25,12 +25,12 @@ EAGER_SECONDS, EAGER_SAMPLES, SAMPLE_SECONDS = 0.05, 300, 0.33
 """Each sample takes the GIL from the job for a moment. A short job needs many a second, and a long one does not."""
 LATE_SECONDS = 0.01
 MAX_SAMPLES = 4000
-SHORTEST_WINDOW, LONGEST_WINDOW = 5, 160
+SHORTEST_WINDOW, BUSY_WINDOW, LONGEST_WINDOW = 5, 40, 160
 READING_SHARE = 0.002
 """Of the job's time, for which reading the recorder may hold the GIL."""
 START_UP_CALLS, RATE_SECONDS = 8, 0.5
-MAX_TIMED_RATE = 300
-"""Collectives a second. To time one on the GPU costs 10 microseconds, so a busier job is left untimed."""
+BUSY_RATE = 300
+"""Collectives a second. A busier job feels each sample and the 10 microseconds of timing a call, and is spared them."""
 GARBAGE = -1
 """In place of the number of a sample's stack."""
 _GOLDEN_RATIO = 0.618034
@@ -44,6 +44,7 @@ class Sampler:
         self._stacks: dict[tuple[Any, ...], int] = {}
         self._samples: list[tuple[float, float, int, bool]] = []
         self._collections = _full_collections()
+        self._eager, self._count_seen = EAGER_SAMPLES, 0
         self._window = SHORTEST_WINDOW
         self._windows = self._count_written = 0
         self._issued, self._allowance = 0, 0.0
@@ -63,17 +64,16 @@ class Sampler:
     def _run(self) -> None:
         signals = sys.modules["_signal"]
         signals.pthread_sigmask(signals.SIG_SETMASK, signals.valid_signals())
-        last, phase, eager = time(), 0.0, EAGER_SAMPLES
+        last, phase = time(), 0.0
         while True:
             phase = (phase + _GOLDEN_RATIO) % 1  # Even intervals could fall on the same part of every step.
-            interval = (EAGER_SECONDS if eager else SAMPLE_SECONDS) * (0.5 + phase)
+            interval = (EAGER_SECONDS if self._eager else SAMPLE_SECONDS) * (0.5 + phase)
             sleep(interval)
             with self.busy:
                 if self.stopped:
                     return
                 now = time()
-                if eager and _count() > START_UP_CALLS:
-                    eager -= 1
+                quietly(self._use_up_eagerness)
                 quietly(self._sample, now, max(now - last, 0.0), interval)
                 if now // RATE_SECONDS != last // RATE_SECONDS and "TORCH_NCCL_ENABLE_TIMING" not in os.environ:
                     quietly(self._time_collectives, RATE_SECONDS)
@@ -81,6 +81,13 @@ class Sampler:
                 if now // self._window != last // self._window:
                     quietly(self._write_window)
                 last = time()
+
+    def _use_up_eagerness(self) -> None:
+        before, self._count_seen = self._count_seen, _count()
+        if self._eager and self._count_seen - before > BUSY_RATE * record.HEARTBEAT_SECONDS:  # Each beat counts anew.
+            self._eager, self._window = 0, max(self._window, BUSY_WINDOW)
+        elif self._eager and before > START_UP_CALLS:
+            self._eager -= 1
 
     def _sample(self, now: float, seconds: float, interval: float) -> None:
         before, self._collections = self._collections, _full_collections()
@@ -100,7 +107,7 @@ class Sampler:
         untimed = [(g, b) for g, kind, b in groups.backends() if kind == "nccl" and g.group_name not in self._timed]
         before, self._issued = self._issued, sum(groups.count_of(backend) for _, backend in untimed)
         if self._issued > before >= START_UP_CALLS:
-            self._allowance += MAX_TIMED_RATE * seconds - (self._issued - before)
+            self._allowance += BUSY_RATE * seconds - (self._issued - before)
         if self._timed or self._allowance > 0:
             for group, backend in untimed:
                 self._timed.add(group.group_name)
