@@ -298,7 +298,7 @@ def _dump_threads(agent: Agent) -> list[Thread]:
 
 def _stacks_at_signal(agent: Agent) -> tuple[str, RawStack] | None:
     """Reads the signal that ended a process, and where it was then, if faulthandler wrote that."""
-    for suffix in (".crash", ".terminated"):
+    for suffix in (".terminated", ".crash"):  # A crash on the way out is not what ended it.
         with contextlib.suppress(OSError):
             if text := agent.path.with_suffix(suffix).read_text(errors="replace"):
                 name = next((name for words, name in _FATAL_ERRORS.items() if words in text[:80]), "SIGTERM")

@@ -47,7 +47,7 @@ def answer_requests() -> None:
 
 
 def record_fatal_signals() -> None:
-    """Has a crash, or the launcher's SIGTERM, write all stacks. The process still dies of the signal.
+    """Has a crash write all stacks, and the launcher's SIGTERM the main one. The process still dies of the signal.
 
     That is for gloo, which aborts at a mismatch, sooner than any heartbeat. Handlers of the job's own are left alone.
     """
@@ -59,7 +59,8 @@ def record_fatal_signals() -> None:
         faulthandler.enable(_open("crash"))
         os.register_at_fork(after_in_child=faulthandler.disable)
     if signals.SIGTERM not in taken:
-        faulthandler.register(signals.SIGTERM, _open("terminated"), chain=True)
+        # To walk the stack of another thread while that runs can turn the SIGTERM into a SIGSEGV.
+        faulthandler.register(signals.SIGTERM, _open("terminated"), all_threads=False, chain=True)
         os.register_at_fork(after_in_child=lambda: _forget(signals.SIGTERM))
 
 
