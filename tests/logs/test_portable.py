@@ -11,6 +11,7 @@ import pytest
 from logs.helpers import as_large_file
 from support import FIXTURES
 
+from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.sources.logs.named import NamedStream
 from nccl_doctor.sources.logs.read import read_inputs
 
@@ -64,3 +65,10 @@ def test_the_settings_of_the_process_stay_while_it_reads():
     with as_large_file():
         read_inputs([NamedStream("job.log", lambda: Watched(CAPTURES), len(CAPTURES))], ())
     assert seen == {before}
+
+
+def test_a_document_that_is_replaced_by_a_longer_one_meanwhile_is_read_whole(tmp_path, rules):
+    path = tmp_path / "scan.json"
+    path.write_bytes((FIXTURES / "machine" / "saved-scan-h100.json").read_bytes())
+    facts = read_facts([NamedStream.of_path(str(path), path.stat().st_size - 100, is_explicit=True)], rules)
+    assert len(facts.machines) == 1

@@ -211,7 +211,7 @@ class _Reader:
         if len(data) > limits.DOCUMENT_VALUES // 10 and filetypes.count_values(data, kind) > limits.DOCUMENT_VALUES:
             raise LimitError(f"It holds more values than the limit of {limits.DOCUMENT_VALUES:,} for {what}.")
         if stream.file is not None:
-            self._documents.append(Document(name, kind, partial(_read_again, self._source, len(data))))
+            self._documents.append(Document(name, kind, partial(_read_again, self._source, limit)))
             return
         packed = zlib.compress(data.removeprefix(codecs.BOM_UTF8), 1)
         self._packed_bytes += len(packed)
@@ -241,15 +241,15 @@ def _skip_zeros(stream: Stream) -> None:
 
 
 def _whole(stream: Stream, limit: int, what: str) -> bytes:
-    size = stream.size or limit
-    if size > limit or len(data := stream.read(size + 1)) > limit:
+    if (stream.size or 0) > limit or len(data := stream.read(limit + 1)) > limit:
         raise LimitError(f"It is larger than the limit of {byte_size(limit)} for {what}.")
     return data
 
 
-def _read_again(source: NamedStream, size: int) -> bytes:
+def _read_again(source: NamedStream, limit: int) -> bytes:
+    """Reads to the end, whatever the size was: `run` keeps replacing the files of a live job."""
     try:
         with source.open() as file:
-            return file.read(size).removeprefix(codecs.BOM_UTF8)
+            return Stream(file.read).read(limit).removeprefix(codecs.BOM_UTF8)
     except OSError:  # It was removed meanwhile, and is reported as damaged.
         return b""
