@@ -11,6 +11,11 @@ NEEDS_EVERY_RANK = ("all_reduce", "all_gather", "reduce_scatter", "barrier")
 """No rank can finish these before all have begun. The root of a broadcast can."""
 DDP_SYNC = "DistributedDataParallel"
 """What a stack shows of the collectives with which DDP starts, and with which its forward pass shares buffers."""
+DDP_SYNC_CALLS = (
+    "_verify_param_shape_across_processes",
+    "_sync_params_and_buffers",
+    "_distributed_broadcast_coalesced",
+)
 
 _NAMES = {
     "allreduce": "all_reduce",

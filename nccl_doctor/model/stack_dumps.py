@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nccl_doctor.domain.operations import DDP_SYNC, WORLD
+from nccl_doctor.domain.operations import DDP_SYNC, DDP_SYNC_CALLS, WORLD
 from nccl_doctor.facts.dumps import Entry
 from nccl_doctor.facts.evidence import Frame
 from nccl_doctor.facts.hang import Activity, Hang, Location
@@ -26,7 +26,6 @@ _COLLECTIVE = re.compile(
     r"|nccl(AllReduce|AllGather|ReduceScatter|Broadcast|Send|Recv)"
 )
 _ONLY_IN_C10D = re.compile(r"(reduce|gather|scatter|i?send|i?recv)")
-_DDP = ("_verify_param_shape_across_processes", "_sync_params_and_buffers", "_distributed_broadcast_coalesced")
 _SET_UP = re.compile(
     r"(init_process_group|rendezvous|new_group|init_device_mesh|ncclCommInitRank\w*|init_model_parallel_group"
     r"|init(ialize)?_(model_parallel|distributed(_environment)?))$"
@@ -103,7 +102,7 @@ def _activity(frames: Sequence[Frame]) -> tuple[Activity, str | None]:
         return "rendezvous", set_up.function
     python = [frame for frame in frames if frame.file.endswith(".py")]
     for frame in python:
-        if frame.function in _DDP:
+        if frame.function in DDP_SYNC_CALLS:
             return "collective", DDP_SYNC
         if frame.file.endswith("distributed_c10d.py"):
             if frame.function == "destroy_process_group":

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from nccl_doctor.facts.log import DIGIT_MASK
+from nccl_doctor.model.literals import LiteralIndex
 from nccl_doctor.sources.logs.patterns import ERROR_WORDS
 
 FIRST_TRACE = b": opCount 0 "
@@ -142,14 +143,8 @@ class Prefilter:
 
     def candidates(self, shape: bytes) -> list[str]:
         """The literals that a text of this shape may hold."""
-        index = self._by_start
-        starts = index.keys() & zip(shape, shape[1:], shape[2:], shape[3:], strict=False)
-        return sorted(literal for start in (*starts, ()) for literal, masked in index[start] if shape.find(masked) >= 0)
+        return [self._literals[position] for position in self._index.positions(shape)]
 
     @cached_property
-    def _by_start(self) -> dict[tuple[int, ...], list[tuple[str, bytes]]]:
-        index: dict[tuple[int, ...], list[tuple[str, bytes]]] = {(): []}
-        for literal in self._literals:
-            masked = literal.encode("utf-8", "replace").translate(DIGIT_MASK)
-            index.setdefault(tuple(masked[:4]) if len(masked) >= 4 else (), []).append((literal, masked))
-        return index
+    def _index(self) -> LiteralIndex:
+        return LiteralIndex([literal] for literal in self._literals)

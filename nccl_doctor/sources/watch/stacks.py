@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from nccl_doctor.domain.frameworks import RAY_BARRIER, collective_of
 from nccl_doctor.domain.inner_calls import hides_its_caller, inner_call
-from nccl_doctor.domain.operations import DDP_SYNC
+from nccl_doctor.domain.operations import DDP_SYNC, DDP_SYNC_CALLS
 from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine
 from nccl_doctor.facts.hang import Activity
 from nccl_doctor.words import encodable
@@ -22,11 +22,6 @@ MAX_LINE = 200
 _RENDEZVOUS_CALLS = ("init_process_group", "new_group", "split_group", "new_subgroups", "new_subgroups_by_enumeration")
 _COLLECTIVE = re.compile(
     r"_?(all_?reduce|all_?gather|all_to_all|reduce|broadcast|gather|scatter|(monitored_)?barrier|i?send|i?recv|batch_i)"
-)
-_DDP_COLLECTIVES = (
-    "_verify_param_shape_across_processes",
-    "_sync_params_and_buffers",
-    "_distributed_broadcast_coalesced",
 )
 _LAUNCHER_RENDEZVOUS_CALLS = ("next_rendezvous", "_rendezvous", "_create_tcp_store")
 _RAY_BARRIERS = ("_sync_checkpoint_dir_name_across_ranks", "broadcast_from_rank_zero", "barrier")
@@ -97,7 +92,7 @@ def activity(stack: RawStack | None) -> tuple[Activity, str | None]:
                 return "collective", function
         elif "torch/distributed/" in file and function in _LAUNCHER_RENDEZVOUS_CALLS:
             return "rendezvous", "the launcher's rendezvous"
-        elif "torch/" in file and function in _DDP_COLLECTIVES:
+        elif "torch/" in file and function in DDP_SYNC_CALLS:
             return "collective", DDP_SYNC
         elif "/ray/train/" in file and function in _RAY_BARRIERS:
             return "collective", RAY_BARRIER
