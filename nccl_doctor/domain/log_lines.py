@@ -278,7 +278,10 @@ def names_peers(error: str) -> bool:
 
 
 def number(found: re.Match[str], group: str) -> int | None:
-    text = found[group] if group in found.re.groupindex else None
+    try:
+        text = found[group]
+    except IndexError:  # This kind of line has no such group.
+        return None
     return None if text is None else int(text)
 
 

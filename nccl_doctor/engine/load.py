@@ -1,13 +1,12 @@
 """Finds the rule files. Checking them takes longer than a diagnosis, so the checked rules are cached."""
 
-import contextlib
-import json
 import os
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from nccl_doctor.cache import cached
 from nccl_doctor.engine.problems import suggestion
 from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.engine.saved import restore_rules, save_rules
@@ -49,32 +48,10 @@ def _cached(shipped: Sequence[str], users: Sequence[str]) -> RuleSet:
         code = [entry.path for part in parts for entry in os.scandir(_PACKAGE / part) if entry.is_file()]
         stats = [(path, os.stat(path)) for path in (*shipped, *users, *sorted(code))]
         stamp = "\n".join(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" for path, stat in stats)
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nccl-doctor")
-    except (OSError, RuntimeError):
-        return _assemble(shipped, users)
-    # One file for each installation, and one more for whichever user packs were used last.
-    suffix = "-packs" if users else ""
-    file = folder / f"rules-{zlib.crc32(os.fsencode(_PACKAGE)):08x}{suffix}.jsonl"
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-        header, _, saved = file.read_bytes().partition(b"\n")
-        if header == _header(stamp, saved):
-            return restore_rules(saved)
-    rules = _assemble(shipped, users)
-    saved = save_rules(rules)
-    draft = file.with_suffix(f".{os.urandom(4).hex()}")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(_header(stamp, saved) + b"\n" + saved)
-        draft.replace(file)
     except OSError:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-    return rules
-
-
-def _header(stamp: str, saved: bytes) -> bytes:
-    """Most of the rules are read later or never, so only a checksum shows in time that the file is damaged."""
-    return json.dumps({"stamp": stamp, "crc32": zlib.crc32(saved)}).encode("ascii")
+        return _assemble(shipped, users)
+    name = "rules-packs" if users else "rules"  # Whichever user packs were used last have a file of their own.
+    return cached(name, os.fsencode(stamp), partial(_assemble, shipped, users), save_rules, restore_rules)
 
 
 def _assemble(shipped: Sequence[str], users: Sequence[str]) -> RuleSet:

@@ -87,7 +87,7 @@ def is_finished(job: Job, segments: Sequence[Segment]) -> bool:
         return False
     if job.processes and all(process.ending == "finished" for process in job.processes):
         return True
-    return any(map(_ends_well, segments)) and not any(_is_trouble(*row) for s in segments for row in s.transcript)
+    return not any(_is_trouble(*row) for s in segments for row in s.transcript) and any(map(_ends_well, segments))
 
 
 def _ends_well(segment: Segment) -> bool:

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from nccl_doctor.sources.cores import usable_cores
 from nccl_doctor.sources.logs.clean import ESCAPES
-from nccl_doctor.sources.logs.search import Finder
+from nccl_doctor.sources.logs.finders import Finder
 from nccl_doctor.sources.logs.streams import BLOCK_BYTES, Stream, cut_before
 
 FEW_HITS = 8

@@ -1,6 +1,7 @@
 """Takes one log's raw lines through cleaning, splitting, assembling and deduplication."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from nccl_doctor.facts.log import LogFile
@@ -9,7 +10,7 @@ from nccl_doctor.sources.logs import limits, patterns, traces
 from nccl_doctor.sources.logs.assemble import Assembler
 from nccl_doctor.sources.logs.clean import clean, json_record
 from nccl_doctor.sources.logs.deduplicate import Deduplicator
-from nccl_doctor.sources.logs.line import Line, Process
+from nccl_doctor.sources.logs.line import Line, LineTable, Process
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.split import Learned, PrefixParser
 from nccl_doctor.sources.logs.tail import Tail, last_progress, last_words
@@ -22,7 +23,7 @@ _TRACE = lazy(r"NCCL INFO \w{1,40}: opCount \w{1,16} sendbuff .{1,200} comm (\w{
 class Collected(NamedTuple):
     """What one part of a file holds."""
 
-    messages: list[Line]
+    messages: LineTable
     traces: list[Line]
     learned: Learned
     short_of_memory_at: int | None
@@ -38,7 +39,7 @@ class Collector:
         self.short_of_memory_at: int | None = None
         """The line from which messages were folded that might have told something. It is known at the end."""
         self._deduplicator = Deduplicator(most_bytes or limits.KEPT_BYTES)
-        self._adopted: list[Line] = []
+        self._adopted: list[LineTable] = []
         self._traces: dict[tuple[Process, str], dict[tuple[int, str], Line]] = {}
         self._partial = ""
         self.tail = Tail()
@@ -117,17 +118,16 @@ class Collector:
     def collected(self) -> Collected:
         self.assembler.finish()
         last = sorted((line for kept in self._traces.values() for line in kept.values()), key=lambda line: line.number)
-        messages, self._adopted = self._adopted + self._deduplicator.lines(), []
+        messages = LineTable(self._deduplicator.lines())
         self.short_of_memory_at = self.short_of_memory_at or self._deduplicator.short_of_memory_at
         return Collected(messages, last, self.prefixes.learned(), self.short_of_memory_at)
 
     def adopt(self, part: Collected, shift: int) -> None:
         """Takes what the next part of the file holds. `shift` turns its numbers of lines into the file's."""
-        for line in (*part.messages, *part.traces):
-            line.number += shift
-        self._adopted += part.messages
-        part.messages.clear()
+        part.messages.shift(shift)
+        self._adopted.append(part.messages)
         for line in part.traces:
+            line.number += shift
             self._keeps_trace(line)
         self.prefixes.adopt(part.learned)
         if part.short_of_memory_at and not self.short_of_memory_at:
@@ -135,9 +135,8 @@ class Collector:
 
     def result(self, name: str, candidates: Iterable[tuple[int, str]], end: Sequence[tuple[int, str]]) -> LogFile:
         """`candidates` may show progress, and come last one first. `end` holds the last lines of the log."""
-        lines, last, *_ = self.collected()
-        lines.reverse()
-        messages = tuple([lines.pop().message(name) for _ in range(len(lines))])  # Both at once take much memory.
+        own, last, *_ = self.collected()
+        messages = tuple(chain.from_iterable(table.messages(name) for table in (*self._adopted, own)))
         progress = tuple([line.message(name) for line in last_progress(candidates, self.split)])
         return LogFile(name, messages, tuple([line.message(name) for line in last]), progress, last_words(name, end))
 

@@ -4,9 +4,8 @@ The parts depend on the file alone, so the result is the same on any number of c
 """
 
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -40,8 +39,7 @@ def read_in_parts(
     collector: Collector, log: LogBlocks, finder: TraceFinder, advance: Callable[[int], None], workers: int
 ) -> None:
     spans = log.spans()
-    # Either number keeps two or four children equally busy.
-    count = min(8 if log.size > 4 * limits.PART_BYTES else 4, len(spans))
+    count = min(_count_parts(log.size), len(spans))
     edges = [len(spans) * index // count for index in range(count + 1)]
     learned = collector.prefixes.learned()
     tasks = [_Task(spans[start:end], collector.prefilter, learned) for start, end in pairwise(edges)]
@@ -59,31 +57,25 @@ def read_in_parts(
             number += newlines
 
 
+def _count_parts(size: int) -> int:
+    """Each number keeps two or four children equally busy. Smaller parts would spend their time on the margins."""
+    return 16 if size > 16 * limits.PART_BYTES else 8 if size > 8 * limits.PART_BYTES else 4
+
+
 def _read_all(log: LogBlocks, tasks: Sequence[_Task], advance: Callable[[int], None], workers: int) -> Iterator[_Part]:
     path = getattr(log.file, "name", None)
     if workers < 2 or not isinstance(path, str):
         yield from (_read(log, task, advance) for task in tasks)
         return
-    with _compiling(tasks[0].prefilter):
-        from nccl_doctor.sources.workers import map_in_processes
+    from nccl_doctor.sources.workers import map_in_processes
 
+    _ = tasks[0].prefilter.finder  # Forked children inherit it.
     in_child = partial(_read_in_child, path, os.fstat(log.file.fileno()), log.size)
     here = partial(_read, log, advance=lambda _: None)
     parts = map_in_processes(here, zip(tasks), min(workers, len(tasks)), in_child, partial(advance, 0))
     for task, part in zip(tasks, parts, strict=True):
         advance(task.spans[-1][1] - task.spans[0][0])
         yield part
-
-
-@contextmanager
-def _compiling(prefilter: Prefilter) -> Iterator[None]:
-    """Has the search compiled meanwhile, for forked children to inherit. That takes as long as importing their pool."""
-    thread = threading.Thread(target=lambda: prefilter.finder)
-    with suppress(RuntimeError):  # No thread can be started.
-        thread.start()
-    yield
-    if thread.ident:
-        thread.join()
 
 
 def _read_in_child(path: str, opened: os.stat_result, size: int, task: _Task) -> _Part:
@@ -95,7 +87,7 @@ def _read_in_child(path: str, opened: os.stat_result, size: int, task: _Task) ->
 
 def _read(log: LogBlocks, task: _Task, advance: Callable[[int], None], threads: bool = True) -> _Part:
     """A message may reach across a cut. So a margin is read on each side, whose own messages are dropped."""
-    collector = Collector(task.prefilter, limits.KEPT_BYTES // 2)
+    collector = Collector(task.prefilter, 2 * limits.KEPT_BYTES // _count_parts(log.size))
     collector.prefixes.adopt(task.learned)
     start, end = task.spans[0][0], task.spans[-1][1]
     collector.own = range(0)

@@ -75,10 +75,8 @@ ERROR_WORDS = (
     "NCCL WARN", "terminate called", "what():", "Segmentation fault", "(core dumped)", "ncclInvalid", "ncclInProgress",
     "Traceback (most", '", line ', "Cell In", "│", "Warning: ", "above exception", "(local_rank: ", "-- Process ",
     "Stack trace of the failed", "(most recent call first)", ".cpp:", "[E ", "[F ", ": E ", ": F ", "Check failed",
-    # glog's `E1225 `. Anything shorter is too like the addresses in trace lines, and slows the search.
-    *(f"E{month:02}{day:02} " for month in range(1, 13) for day in range(1, 32)),
 )  # fmt: skip
-"""Case-sensitive. Every line that is an error, or that opens a message of several lines, holds one of these."""
+"""Case-sensitive. Every line that is an error or opens a message of several lines holds one, or else glog's `E`."""
 
 
 def level(text: str) -> Level | None:

@@ -11,7 +11,7 @@ from nccl_doctor.sources.logs.echoes import Echoes, Test
 from nccl_doctor.sources.logs.line import Line
 from nccl_doctor.sources.logs.passages import Passages
 from nccl_doctor.sources.logs.repeats import OUTLINE, Repeats
-from nccl_doctor.sources.logs.search import Prefilter
+from nccl_doctor.sources.logs.search import FIRST_TRACE, INIT_COMPLETE, MARKS
 
 _MAX_SHAPES = 10_000
 _HITS_PER_LINE = 4
@@ -25,7 +25,6 @@ class Sieve:
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._finder = collector.prefilter.finder
-        self._first_mark = collector.prefilter.first_mark
         self._repeats = Repeats(collector.feed_alone)
         self._copies = Copies()
         self._info_lines = info_lines.InfoLines(collector.prefilter, collector.prefixes, self._copies)
@@ -50,9 +49,9 @@ class Sieve:
         if len(hits) >= most:  # Reading every line is then quicker than hearing of every hit.
             self._read_around(number, data, [found.end() for found in re.finditer(rb"[^\n]+", data)])
             return _marks_in(data)
-        self._read_around(number, data, [end for index, end in hits if index < self._first_mark])
-        marks = {index - self._first_mark for index, _ in hits}
-        return traces.Marks(0 in marks, 1 in marks)
+        self._read_around(number, data, [end for index, end in hits if index >= len(MARKS)])
+        found = {index for index, _ in hits}
+        return traces.Marks(0 in found, 1 in found)
 
     def flush(self) -> None:
         """Hands over the lines that were only counted or held back."""
@@ -67,7 +66,7 @@ class Sieve:
         samples = b"".join(data[start : start + _SAMPLE_BYTES] for start in range(0, len(data), 32 * _SAMPLE_BYTES))
         enough = int(_DENSE_HITS_PER_LINE * samples.count(b"\n")) + 1
         hits = self._finder.find(samples, most=2 * enough)
-        return sum(index < self._first_mark for index, _ in hits) >= enough
+        return sum(index >= len(MARKS) for index, _ in hits) >= enough
 
     def _read_around(self, number: int, data: bytes, hits: list[int]) -> None:
         """Reads each line that holds a hit, and those that follow it while a message is unfinished."""
@@ -148,4 +147,4 @@ def _is_frame(start: int, _number: int, raw: bytes) -> bool:
 
 
 def _marks_in(data: bytes) -> traces.Marks:
-    return traces.Marks(*(mark in data for mark in Prefilter.MARKS))
+    return traces.Marks(FIRST_TRACE in data, INIT_COMPLETE in data)

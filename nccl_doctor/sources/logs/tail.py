@@ -3,12 +3,15 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import dropwhile, islice
 
 from nccl_doctor.domain.progress import LOOK_ALIKES, SIGNS
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.sources.logs import limits, patterns
+from nccl_doctor.sources.logs.blocks import count_lines
 from nccl_doctor.sources.logs.clean import clean
+from nccl_doctor.sources.logs.finders import Finder, PlainFinder, Sought, make_finder
 from nccl_doctor.sources.logs.line import Line
 
 MAX_LINES = 20
@@ -21,7 +24,14 @@ _LAST_OF_NCCL = 10
 _LAST_BYTES = 32 * limits.KIB
 _MAX_CANDIDATES = 2000
 _MAX_REDRAWS = 30
-_HINTS = {sign.hint.encode() for sign in SIGNS}
+_HINTS = Sought(sorted({sign.hint.encode() for sign in SIGNS}))
+_SMALL_BYTES = 256 * limits.KIB
+"""Up to here, a plain search is quicker than preparing a better one."""
+
+
+@cache
+def _hint_finder(is_large: bool) -> Finder:
+    return make_finder(_HINTS) if is_large else PlainFinder(_HINTS)
 
 
 class Tail:
@@ -39,17 +49,15 @@ class Tail:
         """Yields the numbered lines that hold the hint of a sign of progress, the last one first."""
         for first_line, _, load in reversed(self._blocks):
             data = load()
-            lower = data.lower()
-            places = {hint: lower.rfind(hint) for hint in _HINTS}
-            number, end = first_line + data.count(b"\n"), len(data)
-            while (place := max(places.values())) >= 0:
-                start = data.rfind(b"\n", 0, place) + 1
-                number -= data.count(b"\n", start, end)
-                line = data[start : data.find(b"\n", place) + 1 or end].rstrip()
-                first, *redraws = line.rsplit(b"\r", _MAX_REDRAWS)
-                yield number, b"\r".join([first.partition(b"\r")[0], *redraws]).decode(errors="ignore")
-                places = {hint: at if at < start else lower.rfind(hint, 0, start) for hint, at in places.items()}
-                end = start
+            number, end = first_line + count_lines(data), len(data)
+            for _, place in reversed(_hint_finder(len(data) > _SMALL_BYTES).find(data)):
+                if place <= end:
+                    start = data.rfind(b"\n", 0, place) + 1
+                    number -= count_lines(data[start:end])
+                    line = data[start : data.find(b"\n", place) + 1 or end].rstrip()
+                    first, *redraws = line.rsplit(b"\r", _MAX_REDRAWS)
+                    yield number, b"\r".join([first.partition(b"\r")[0], *redraws]).decode(errors="ignore")
+                    end = start
 
     def lines(self) -> list[tuple[int, str]]:
         """The numbered lines at the end of the last block."""
@@ -58,7 +66,7 @@ class Tail:
         first_line, _, load = self._blocks[-1]
         data = load()
         rows = data[-_LAST_BYTES:].decode(errors="ignore").split("\n")
-        return list(enumerate(rows, first_line + data.count(b"\n") - len(rows) + 1))
+        return list(enumerate(rows, first_line + count_lines(data) - len(rows) + 1))
 
 
 def last_words(name: str, lines: Sequence[tuple[int, str]]) -> tuple[Evidence, ...]:

@@ -9,8 +9,8 @@ import io
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from nccl_doctor.sources.logs import search
 from nccl_doctor.sources.logs.blocks import Block
+from nccl_doctor.sources.logs.finders import Finder, Sought, make_finder
 from nccl_doctor.sources.logs.search import FIRST_TRACE, INIT_COMPLETE
 
 KEPT = 4
@@ -53,7 +53,7 @@ class TraceFinder:
         self._blocks: list[tuple[int, Callable[[], bytes]]] = []
         self._has_traces = self._has_skipped = False
         self._skipped = self._to_skip = 0
-        self._filter: tuple[set[bytes], search.Finder] | None = None
+        self._filter: tuple[set[bytes], Finder] | None = None
         self._with_init: list[Callable[[], bytes]] = []
 
     def note(self, first_line: int, block: Block, marks: Marks) -> None:
@@ -89,7 +89,7 @@ class TraceFinder:
                 self._learn(set(_keys(load(), INIT_COMPLETE)))
         found: dict[Key, list[tuple[int, bytes]]] = {}
         lacking = set(self._known)
-        finder: search.Finder | None = None
+        finder: Finder | None = None
         for first_line, load in reversed(self._blocks):
             data = load()
             if finder is not None and not finder.find(data, most=1):
@@ -125,10 +125,10 @@ class TraceFinder:
                     break
         return has_taken
 
-    def _finder(self, lacking: set[Key]) -> search.Finder:
+    def _finder(self, lacking: set[Key]) -> Finder:
         """Processes can share an address, and communicators a process: each is sought by what sets it apart."""
         busy = {process for process, _ in self._known - lacking}
         wanted = {b"comm " + comm if process in busy or not process else process + b":" for process, comm in lacking}
         if self._filter is None or self._filter[0] != wanted:
-            self._filter = wanted, search.make_finder((), sorted(wanted))
+            self._filter = wanted, make_finder(Sought(exact=sorted(wanted)))
         return self._filter[1]

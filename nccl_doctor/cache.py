@@ -1,0 +1,42 @@
+"""Keeps between runs what is slow to make. A cache that is stale, damaged or unwritable costs only time."""
+
+import contextlib
+import os
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+_T = TypeVar("_T")
+
+
+def cached(
+    name: str, stamp: bytes, make: Callable[[], _T], save: Callable[[_T], bytes], restore: Callable[[bytes], _T]
+) -> _T:
+    """Returns what `make` returns. `stamp` must change whenever that would."""
+    try:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nccl-doctor")
+    except RuntimeError:  # There is no home folder.
+        return make()
+    file = folder / f"{name}-{zlib.crc32(os.fsencode(__file__)):08x}"  # Each installation has its own.
+    with contextlib.suppress(Exception):  # Also what a library raises for a file from another kind of processor.
+        content = file.read_bytes()
+        saved = content[len(_header(stamp, b"")) :]
+        if content.startswith(_header(stamp, saved)):
+            return restore(saved)
+    made = make()
+    saved = save(made)
+    draft = file.with_suffix(f".{os.urandom(4).hex()}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(_header(stamp, saved) + saved)
+        draft.replace(file)
+    except OSError:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+    return made
+
+
+def _header(stamp: bytes, saved: bytes) -> bytes:
+    """Much of a file is used later or never, so only a checksum shows in time that it is damaged."""
+    return b"%08x %d %s\n" % (zlib.crc32(saved), len(stamp), stamp)
