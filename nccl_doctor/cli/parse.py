@@ -1,15 +1,15 @@
 """`nccl-doctor parse`."""
 
 import argparse
+import importlib
 from dataclasses import replace
 
 from nccl_doctor.cli.options import add_report_options, emit
 from nccl_doctor.cli.pipes import Pipes
 from nccl_doctor.commands.parse import read_facts
-from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.engine.load import load_rules
 from nccl_doctor.facts.evidence import NotChecked
-from nccl_doctor.sources.cores import usable_cores
+from nccl_doctor.sources.cores import Workers, usable_cores
 
 MAX_WORKERS = 8
 """Each holds one unpacked dump, and a login node is shared."""
@@ -30,11 +30,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_report_options(parser)
 
 
+def _import_later_steps() -> None:
+    """Child processes begin to read a large input without waiting for these."""
+    for name in ("model.build", "model.collectives", "engine.diagnose", "domain.frameworks", "report.render"):
+        importlib.import_module(f"nccl_doctor.{name}")
+    importlib.import_module("nccl_doctor.report.as_text")
+
+
 def run(args: argparse.Namespace) -> int:
     rules = load_rules(args.rules, ignore=args.ignore)
     pipes = Pipes(args.paths)
     with pipes.ended_by_interrupt():
-        facts = read_facts(pipes.inputs, rules, show_progress=True, workers=min(usable_cores(), MAX_WORKERS))
+        workers = Workers(min(usable_cores(), MAX_WORKERS), meanwhile=_import_later_steps)
+        facts = read_facts(pipes.inputs, rules, show_progress=True, workers=workers)
+    from nccl_doctor.engine.diagnose import diagnose
+
     if not pipes.was_interrupted:
         return emit(diagnose(facts, rules), args, inputs=args.paths)
     rest = NotChecked("The rest of the pipe", "Reading was interrupted.")

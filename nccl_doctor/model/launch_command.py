@@ -1,11 +1,16 @@
 """Finds the command that started a job, where a shell, a script or a launcher printed it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from nccl_doctor.facts.evidence import Evidence
-from nccl_doctor.facts.job import Job
 from nccl_doctor.lazy import lazy
+
+if TYPE_CHECKING:
+    from nccl_doctor.facts.job import Job
 
 LITERALS = (
     *("torchrun -", "accelerate launch ", "deepspeed --", "mpirun -", "mpiexec -", "vllm serve "),

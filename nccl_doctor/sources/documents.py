@@ -16,6 +16,7 @@ from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.log import Document
 from nccl_doctor.facts.outputs import Benchmark
 from nccl_doctor.facts.timings import Timings
+from nccl_doctor.sources.cores import ALONE, Workers
 from nccl_doctor.sources.dumps import ras, timings
 from nccl_doctor.sources.dumps.recorder import DumpError, is_dump, read_dump
 from nccl_doctor.sources.outputs import nccl_tests
@@ -37,11 +38,11 @@ class Recorded:
 Content = Recorded | RasStatus | Benchmark | Facts | NotChecked
 
 
-def read_documents(documents: Sequence[Document], workers: int = 1) -> Iterator[Content]:
+def read_documents(documents: Sequence[Document], workers: Workers = ALONE) -> Iterator[Content]:
     """Yields what each document holds, in their order. With several `workers`, child processes share the work."""
     count = len(documents)
-    workers = min(workers, count // DOCUMENTS_PER_WORKER)
-    if workers > 1:
+    workers = workers.at_most(count // DOCUMENTS_PER_WORKER)
+    if workers.most > 1:
         from nccl_doctor.sources.workers import map_in_processes
 
         batches = ((documents[start : start + _BATCH], count) for start in range(0, count, _BATCH))

@@ -1,5 +1,7 @@
 """Turns whatever the user names into facts: logs, dumps, saved reports and scripts together."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,24 +12,27 @@ from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import NotChecked
-from nccl_doctor.facts.job import Job
-from nccl_doctor.model.build import build_jobs
-from nccl_doctor.model.captures import Captures
-from nccl_doctor.model.pasted import with_outputs
+from nccl_doctor.sources.cores import ALONE, Workers
 from nccl_doctor.sources.logs.named import Input
 from nccl_doctor.sources.logs.progress import Progress
 from nccl_doctor.sources.logs.read import read_inputs
 from nccl_doctor.sources.outputs.read import read_outputs
 
 if TYPE_CHECKING:
+    from nccl_doctor.facts.job import Job
     from nccl_doctor.facts.timings import Timings
 
 
 def read_input_facts(
-    inputs: Iterable[Input], literals: Iterable[str] = (), show_progress: bool = False, workers: int = 1
+    inputs: Iterable[Input], literals: Iterable[str] = (), show_progress: bool = False, workers: Workers = ALONE
 ) -> Facts:
     """Reads the inputs. Of a log, it keeps what the model needs and the lines that hold one of the `literals`."""
     reading = read_inputs(inputs, (*literals, *lines.LITERALS), lines.STRUCTURAL, show_progress, workers)
+    # Imported only now, so that child processes can begin to read without waiting for them.
+    from nccl_doctor.model.build import build_jobs
+    from nccl_doctor.model.captures import Captures
+    from nccl_doctor.model.pasted import with_outputs
+
     captures, saved, skipped = Captures(), [], list(reading.not_checked)
     timed: list[Timings] = []
     outputs = read_outputs(reading.logs)

@@ -10,9 +10,11 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
-from itertools import chain, starmap
+from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any, TypeVar
+
+from nccl_doctor.sources.cores import Workers
 
 _T = TypeVar("_T")
 _AHEAD = 3
@@ -25,7 +27,7 @@ _interrupted = threading.Event()
 def map_in_processes(
     function: Callable[..., _T],
     tasks: Iterator[tuple[Any, ...]],
-    workers: int,
+    workers: Workers,
     in_child: Callable[..., _T] | None = None,
     while_waiting: Callable[[], object] = tuple,
 ) -> Iterator[_T]:
@@ -36,6 +38,11 @@ def map_in_processes(
     unanswered: deque[tuple[Any, ...]] = deque()
     futures: deque[Future[_T]] = deque()
 
+    def submit(pool: ProcessPoolExecutor, count: int) -> None:
+        for task in islice(tasks, count):
+            unanswered.append(task)
+            futures.append(pool.submit(_work, in_child or function, *task))
+
     def answer() -> _T:
         while not wait([futures[0]], _TICK_SECONDS).done:
             while_waiting()
@@ -44,14 +51,12 @@ def map_in_processes(
         return result
 
     try:
-        with ProcessPoolExecutor(workers, initializer=_start_worker) as pool, _passing_on_interrupt():
-            for task in tasks:
-                unanswered.append(task)
-                futures.append(pool.submit(_work, in_child or function, *task))
-                if len(futures) >= _AHEAD * workers:
-                    yield answer()
+        with ProcessPoolExecutor(workers.most, initializer=_start_worker) as pool, _passing_on_interrupt():
+            submit(pool, _AHEAD * workers.most)
+            workers.meanwhile()
             while futures:
                 yield answer()
+                submit(pool, 1)
     except (OSError, RuntimeError):  # No semaphores, a limit on processes or threads, or a killed worker.
         for child in multiprocessing.active_children():  # A pool that only half started does not end them.
             child.kill()

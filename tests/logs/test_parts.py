@@ -1,6 +1,9 @@
 """A very large file is read in parts and many files in batches. Neither they nor the cores may change the result."""
 
+import gzip
 import os
+import pickle
+import random
 import signal
 import subprocess
 import sys
@@ -14,6 +17,7 @@ from support import FIXTURES
 from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.sources import workers
+from nccl_doctor.sources.cores import Workers
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.named import NamedStream
 from nccl_doctor.sources.logs.read import read_inputs
@@ -38,7 +42,7 @@ def pools(monkeypatch):
 
 
 def verdict(path, rules, cores=1):
-    diagnosis = diagnose(read_facts([path], rules, workers=cores), rules)
+    diagnosis = diagnose(read_facts([path], rules, workers=Workers(cores)), rules)
     findings = [replace(finding, evidence=finding.evidence[:1]) for finding in diagnosis.findings]
     return findings, [(job.processes, job.waits, job.finished) for job in diagnosis.facts.jobs]
 
@@ -75,7 +79,7 @@ def test_a_cut_within_a_line_loses_and_doubles_nothing(in_parts):
 @pytest.mark.parametrize("inputs", [[max(LOGS, key=os.path.getsize)], LOGS], ids=["parts", "batches"])
 def test_children_find_the_same(inputs, rules, in_parts, pools):
     in_parts()
-    alone, shared = (read_inputs(inputs, rules.literals, workers=count) for count in (1, 2))
+    alone, shared = (read_inputs(inputs, rules.literals, workers=Workers(count)) for count in (1, 2))
     assert pools == [2]
     assert kept(shared) == kept(alone) and all(kept(alone))
     assert [log.tail for log in shared.logs] == [log.tail for log in alone.logs]
@@ -86,10 +90,27 @@ def test_batches_keep_what_was_skipped_and_the_order_of_files(tmp_path, in_parts
         (tmp_path / f"{number:02}.log").write_text("step\n" * 400 + f"OSError: {number}\n")
         (tmp_path / f"{number:02}.bin").write_bytes(bytes(range(256)))
     in_parts()
-    reading = read_inputs([tmp_path], (), workers=2)
+    reading = read_inputs([tmp_path], (), workers=Workers(2))
     assert pools == [2]
     assert [log.messages[0].text for log in reading.logs] == [f"OSError: {number}" for number in range(12)]
     assert [gap.what for gap in reading.not_checked] == [f"12 binary files, such as {tmp_path / '00.bin'}"]
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_packed_dumps_beside_many_logs_have_the_whole_limit_and_no_more(cores, tmp_path, in_parts, monkeypatch):
+    monkeypatch.setattr(limits, "PACKED_DOCUMENTS_BYTES", 5000)
+    for number in range(12):
+        (tmp_path / f"{number:02}.log").write_text("step\n" * 400)
+    for name in ("03", "09"):
+        dump = pickle.dumps({"entries": [], "padding": random.Random(0).randbytes(3000)})
+        (tmp_path / f"{name}_trace_rank_0.gz").write_bytes(gzip.compress(dump))
+    in_parts()
+    reading = read_inputs([tmp_path], (), workers=Workers(cores))
+    assert [os.path.basename(document.name) for document in reading.documents] == ["03_trace_rank_0.gz"]
+    assert [(os.path.basename(gap.what), "Unpack it" in gap.why) for gap in reading.not_checked] == [
+        ("09_trace_rank_0.gz", True)
+    ]
+    assert len(reading.logs) == 12
 
 
 def test_a_log_that_is_rotated_meanwhile_is_still_the_one_that_is_read(tmp_path, in_parts, pools):
@@ -99,16 +120,17 @@ def test_a_log_that_is_rotated_meanwhile_is_still_the_one_that_is_read(tmp_path,
     opened = log.open("rb", buffering=0)
     successor.replace(log)
     in_parts()
-    (found,) = read_inputs([NamedStream("job.log", lambda: opened, log.stat().st_size)], (), workers=2).logs
+    (found,) = read_inputs([NamedStream("job.log", lambda: opened, log.stat().st_size)], (), workers=Workers(2)).logs
     assert pools == [2]
     assert [message.text for message in found.messages] == ["OSError: old"]
 
 
 SLOW_POOL = """
 import time
+from nccl_doctor.sources.cores import Workers
 from nccl_doctor.sources.workers import map_in_processes
 try:
-    list(map_in_processes(time.sleep, zip([600] * 9), 2, while_waiting=lambda: print("waiting", flush=True)))
+    list(map_in_processes(time.sleep, zip([600] * 9), Workers(2), while_waiting=lambda: print("waiting", flush=True)))
 except KeyboardInterrupt:
     print("interrupted")
 """

@@ -13,6 +13,7 @@ from nccl_doctor.commands.parse import read_facts
 from nccl_doctor.engine.diagnose import diagnose
 from nccl_doctor.facts.codec import to_data
 from nccl_doctor.model import pace
+from nccl_doctor.sources.cores import Workers
 from nccl_doctor.sources.logs.named import NamedStream
 from nccl_doctor.sources.workers import map_in_processes
 
@@ -46,8 +47,8 @@ def test_workers_give_the_same_facts_and_any_order_the_same_answer(rules):
     alone = read_facts(inputs, rules)
     assert headline(alone, rules) == ("rank-stalled", (ABSENT,))
     assert [item.what for item in alone.not_checked] == ["cut_99"]
-    assert read_facts(inputs, rules, workers=2) == alone
-    assert headline(read_facts(inputs[::-1], rules, workers=2), rules) == ("rank-stalled", (ABSENT,))
+    assert read_facts(inputs, rules, workers=Workers(2)) == alone
+    assert headline(read_facts(inputs[::-1], rules, workers=Workers(2)), rules) == ("rank-stalled", (ABSENT,))
 
 
 DAMAGED = {
@@ -61,7 +62,7 @@ DAMAGED = {
 @pytest.mark.parametrize("kind", DAMAGED)
 def test_workers_refuse_what_the_check_of_opcodes_refuses(kind, rules):
     inputs = [NamedStream.of_bytes("trace_99", DAMAGED[kind]), *job(stalled)]
-    facts = read_facts(inputs, rules, workers=2)
+    facts = read_facts(inputs, rules, workers=Workers(2))
     assert [item.what for item in facts.not_checked] == ["trace_99"]
     assert facts == read_facts(inputs, rules)
 
@@ -82,7 +83,7 @@ def test_the_pace_of_a_job_that_hung_comes_from_its_latest_calls(rules, monkeypa
 def test_workers_read_the_other_documents_too(rules):
     files = [FIXTURES / "logs/stall-ras/ras.json", *sorted((FIXTURES / "saved").rglob("*.json"))]
     inputs = [NamedStream.of_bytes(f"{n}.json", files[n % len(files)].read_bytes()) for n in range(32)]
-    assert to_data(read_facts(inputs, rules, workers=2)) == to_data(read_facts(inputs, rules))
+    assert to_data(read_facts(inputs, rules, workers=Workers(2))) == to_data(read_facts(inputs, rules))
 
 
 def test_a_seldom_used_group_is_not_crowded_out(rules):
@@ -100,7 +101,7 @@ def square_unless_killed(number):
 
 
 def test_the_work_of_a_killed_worker_is_done_again():
-    squares = map_in_processes(square_unless_killed, ((number,) for number in range(30)), 2)
+    squares = map_in_processes(square_unless_killed, ((number,) for number in range(30)), Workers(2))
     assert list(squares) == [number * number for number in range(30)]
 
 
@@ -113,7 +114,7 @@ def test_a_limit_on_processes_leaves_no_child_behind(monkeypatch):
         start(process)
 
     monkeypatch.setattr(multiprocessing.process.BaseProcess, "start", start_only_one)
-    assert list(map_in_processes(abs, ((-number,) for number in range(30)), 2)) == list(range(30))
+    assert list(map_in_processes(abs, ((-number,) for number in range(30)), Workers(2))) == list(range(30))
     for child in multiprocessing.active_children():
         child.join(30)
     assert not multiprocessing.active_children()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 
+from nccl_doctor.sources.cores import Workers
 from nccl_doctor.sources.logs import blocks, limits, streams, traces
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.sieve import Sieve
@@ -12,7 +13,7 @@ HELD_BYTES = 32 * limits.MIB
 """How much of a stream is kept at a time, to look back for its last trace lines."""
 
 
-def read_large(collector: Collector, stream: Stream, advance: Callable[[int], None], workers: int) -> None:
+def read_large(collector: Collector, stream: Stream, advance: Callable[[int], None], workers: Workers) -> None:
     finder = traces.TraceFinder()
     if stream.file and (stream.size or 0) > 2 * limits.PART_BYTES:
         from nccl_doctor.sources.logs.parts import read_in_parts

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
+from nccl_doctor.sources.cores import Workers
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.blocks import Block, LogBlocks, Span
 from nccl_doctor.sources.logs.collect import Collected, Collector
@@ -36,7 +37,7 @@ class _Part:
 
 
 def read_in_parts(
-    collector: Collector, log: LogBlocks, finder: TraceFinder, advance: Callable[[int], None], workers: int
+    collector: Collector, log: LogBlocks, finder: TraceFinder, advance: Callable[[int], None], workers: Workers
 ) -> None:
     spans = log.spans()
     count = min(_count_parts(log.size), len(spans))
@@ -62,9 +63,11 @@ def _count_parts(size: int) -> int:
     return 16 if size > 16 * limits.PART_BYTES else 8 if size > 8 * limits.PART_BYTES else 4
 
 
-def _read_all(log: LogBlocks, tasks: Sequence[_Task], advance: Callable[[int], None], workers: int) -> Iterator[_Part]:
+def _read_all(
+    log: LogBlocks, tasks: Sequence[_Task], advance: Callable[[int], None], workers: Workers
+) -> Iterator[_Part]:
     path = getattr(log.file, "name", None)
-    if workers < 2 or not isinstance(path, str):
+    if workers.most < 2 or not isinstance(path, str):
         yield from (_read(log, task, advance) for task in tasks)
         return
     from nccl_doctor.sources.workers import map_in_processes
@@ -72,7 +75,7 @@ def _read_all(log: LogBlocks, tasks: Sequence[_Task], advance: Callable[[int], N
     _ = tasks[0].prefilter.finder  # Forked children inherit it.
     in_child = partial(_read_in_child, path, os.fstat(log.file.fileno()), log.size)
     here = partial(_read, log, advance=lambda _: None)
-    parts = map_in_processes(here, zip(tasks), min(workers, len(tasks)), in_child, partial(advance, 0))
+    parts = map_in_processes(here, zip(tasks), workers.at_most(len(tasks)), in_child, partial(advance, 0))
     for task, part in zip(tasks, parts, strict=True):
         advance(task.spans[-1][1] - task.spans[0][0])
         yield part

@@ -3,11 +3,12 @@
 The batches depend on the inputs alone, so the result is the same on any number of cores.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.log import Reading
+from nccl_doctor.sources.cores import ALONE, Workers
 from nccl_doctor.sources.logs import limits, walk
 from nccl_doctor.sources.logs.clock import carry_over_new_year
 from nccl_doctor.sources.logs.named import Input, NamedStream
@@ -29,7 +30,7 @@ def read_inputs(
     literals: Iterable[str],
     structural: Iterable[str] = (),
     show_progress: bool = False,
-    workers: int = 1,
+    workers: Workers = ALONE,
 ) -> Reading:
     """Returns the messages that hold one of the lower-case `literals` or `structural` literals, and all errors.
 
@@ -39,14 +40,13 @@ def read_inputs(
     files = list(walk.Walker(found.not_checked).streams(inputs))
     total = None if any(file.size is None for file in files) else _size(files)
     with Progress("Reading", total, enabled=show_progress) as progress:
-        for part in _read_batches(_batches(files), prefilter, progress, min(workers, limits.LOG_WORKERS)):
-            found.add(part)
+        found.add(_read_batches(_batches(files), prefilter, progress, workers.at_most(limits.LOG_WORKERS)))
     return _reading(found)
 
 
 def read_with(text: LogReader, inputs: Iterable[Input]) -> None:
     """Opens folders, archives and compressed files, and hands each log among them to `text`."""
-    sorter = Sorter(text, Progress("Reading", enabled=False))
+    sorter = Sorter(text, Progress("Reading", enabled=False), limits.PACKED_DOCUMENTS_BYTES)
     for file in walk.Walker([]).streams(inputs):
         sorter.read_file(file)
 
@@ -70,24 +70,33 @@ def _batches(files: Sequence[NamedStream]) -> list[Batch]:
     return batches
 
 
-def _read_batches(batches: list[Batch], prefilter: Prefilter, progress: Progress, workers: int) -> Iterator[Found]:
+def _read_batches(batches: list[Batch], prefilter: Prefilter, progress: Progress, workers: Workers) -> Found:
     read = partial(_read_batch, prefilter, len(batches))
     sizes = [_size(batch) for batch in batches]
     is_one_file = 3 * max(sizes, default=0) >= 2 * sum(sizes)  # Its parts are then shared instead.
-    if workers < 2 or is_one_file:
-        yield from (read(batch, progress, workers) for batch in batches)
-        return
+    found, limit = Found(), limits.PACKED_DOCUMENTS_BYTES
+    if workers.most < 2 or is_one_file:
+        for batch in batches:
+            found.add(read(batch, limit - found.packed_bytes, progress, workers))
+        return found
     from nccl_doctor.sources.workers import map_in_processes
 
-    tasks = ((batch, Progress("Reading", enabled=False), 1) for batch in batches)
-    results = map_in_processes(read, tasks, min(workers, len(batches)), while_waiting=partial(progress.advance, 0))
-    for size, found in zip(sizes, results, strict=True):
+    share, silent = limit // len(batches), Progress("Reading", enabled=False)
+    tasks = ((batch, share, silent, ALONE) for batch in batches)
+    parts = map_in_processes(read, tasks, workers.at_most(len(batches)), while_waiting=partial(progress.advance, 0))
+    for batch, size, part in zip(batches, sizes, parts, strict=True):
+        room = limit - found.packed_bytes
+        # A batch that outgrew its share of the memory is read again, with all that the earlier ones left.
+        is_whole = part.packed_bytes <= max(min(share, room), 0)
+        found.add(part if is_whole else read(batch, room, silent, ALONE))
         progress.advance(size)
-        yield found
+    return found
 
 
-def _read_batch(prefilter: Prefilter, batches: int, batch: Batch, progress: Progress, workers: int) -> Found:
-    sorter = Sorter(TextReader(prefilter, workers, batches), progress, batches)
+def _read_batch(
+    prefilter: Prefilter, batches: int, batch: Batch, room: int, progress: Progress, workers: Workers
+) -> Found:
+    sorter = Sorter(TextReader(prefilter, workers, batches), progress, room)
     for file in batch:
         sorter.read_file(file)
     return sorter.found

@@ -1,63 +1,21 @@
 """What is sought in a log: the literals of the rules and of the model, and the words of errors."""
 
-import json
 import zlib
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from nccl_doctor.facts.log import DIGIT_MASK, shape
-from nccl_doctor.lazy import lazy
+from nccl_doctor.facts.log import DIGIT_MASK
 from nccl_doctor.model.literals import LiteralIndex
-from nccl_doctor.sources.logs.finders import Family, Finder, Sought, cached_finder
+from nccl_doctor.sources.logs.finders import Finder, cached_finder
 from nccl_doctor.sources.logs.patterns import ERROR_WORDS
+from nccl_doctor.sources.logs.sought import sought
 
 FIRST_TRACE = b": opCount 0 "
 INIT_COMPLETE = b" - Init COMPLETE"
 MARKS = (FIRST_TRACE.lower(), INIT_COMPLETE.lower())
 """Where a communicator first shows."""
 _MAX_SHAPES = 20_000
-_TRACE_WORDS = (
-    b"] nccl info allreduce: allgather: reducescatter: broadcast: send: recv: opcount 0 sendbuff 0x7f00 recvbuff 0x7f00"
-    b" count 1 datatype 7 op 0 root 0 comm 0x55 [nranks=8] stream 0x55 (nil)"
-)
-_SHORTEST_TRIMMED = 8
-_ESCAPED_IN_JSON = lazy(r'[^ -~]|["\\<>&]')
-
-
-def _spellings(literal: str) -> set[bytes]:
-    """As it stands in a plain log, and in the JSON lines of Python and of Go."""
-    if not _ESCAPED_IN_JSON.search(literal):
-        return {literal.encode()}
-    escaped = json.dumps(literal)[1:-1]
-    by_go = escaped.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
-    return {spelling.encode(errors="replace") for spelling in (literal, escaped, by_go)}
-
-
-def _trimmed(literal: bytes) -> bytes:
-    """Hyperscan goes by a literal's last bytes. Those that trace lines hold too would slow it by a third there."""
-    for length in range(len(literal), _SHORTEST_TRIMMED - 1, -1):
-        if literal[length - 3 : length] not in _TRACE_WORDS:
-            return literal[:length]
-    return literal
-
-
-def _fewest(literals: Sequence[bytes]) -> list[bytes]:
-    """Leaves out the literals that hold another. They would find no further line, and slow the search."""
-    texts = [literal.decode(errors="replace") for literal in literals]
-    index = LiteralIndex([text] for text in texts)
-
-    def holds_another(literal: bytes, text: str) -> bool:
-        return any(literals[other] in literal and literals[other] != literal for other in index.positions(shape(text)))
-
-    return [literal for literal, text in zip(literals, texts, strict=True) if not holds_another(literal, text)]
-
-
-def _glog_errors() -> Family:
-    """Such a line starts like `E1225 `. Anything shorter could be part of a host's name, and so of every line."""
-    dates = [b"E%02d%02d " % (month, day) for month in range(20) for day in range(40)]
-    return Family(rb"E[01]\d[0-3]\d ", dates)
 
 
 class Prefilter:
@@ -76,15 +34,9 @@ class Prefilter:
     @cached_property
     def finder(self) -> Finder:
         """Finds `MARKS`, which it numbers from 0, and the lines that may become messages."""
-        code = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("search.py", "finders.py"))
-        return cached_finder(repr((zlib.crc32(code), ERROR_WORDS, self._literals)).encode(), self._sought)
-
-    def _sought(self) -> Sought:
-        """A literal that spans lines is sought by its longest."""
-        longest = (max(literal.split("\n"), key=len) for literal in self._literals)
-        caseless = sorted({_trimmed(spelling) for literal in longest if literal for spelling in _spellings(literal)})
-        exact = sorted({spelling for word in ERROR_WORDS for spelling in _spellings(word)})
-        return Sought([*MARKS, *_fewest(caseless)], exact, _glog_errors())
+        code = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("sought.py", "finders.py"))
+        words = MARKS, self._literals, ERROR_WORDS
+        return cached_finder(repr((zlib.crc32(code), words)).encode(), partial(sought, *words))
 
     def literals_in(self, text: str) -> tuple[tuple[str, ...], bool]:
         """The literals in the text, and whether one of them is structural."""

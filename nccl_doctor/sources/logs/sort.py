@@ -38,23 +38,26 @@ class Found:
         """With whether the user named it."""
         self.skipped: dict[str, list[str]] = {"binary": [], "source": [], "empty": []}
         self.not_checked: list[NotChecked] = []
+        self.packed_bytes = 0
+        """Of the documents from archives and pipes, which stay in memory. One that was refused counts too."""
 
     def add(self, later: "Found") -> None:
         self.logs += later.logs
         self.documents += later.documents
         self.scripts.update(later.scripts)
         self.not_checked += later.not_checked
+        self.packed_bytes += later.packed_bytes
         for kind, names in later.skipped.items():
             self.skipped[kind] += names
 
 
 class Sorter:
-    def __init__(self, text: LogReader, progress: Progress, shares: int = 1) -> None:
-        """`shares` sorters read the inputs together, and divide the limit on memory."""
+    def __init__(self, text: LogReader, progress: Progress, room: int) -> None:
+        """`room` is the memory for packed documents."""
         self._text = text
         self._progress = progress
         self.found = Found()
-        self._packed_bytes, self._most_packed_bytes = 0, limits.PACKED_DOCUMENTS_BYTES // shares
+        self._room = room
         self._budget = Budget()
 
     def read_file(self, source: NamedStream) -> None:
@@ -181,9 +184,9 @@ class Sorter:
             self.found.documents.append(Document(name, kind, partial(_read_again, self._source, limit)))
             return
         packed = zlib.compress(data.removeprefix(codecs.BOM_UTF8), 1)
-        self._packed_bytes += len(packed)
-        if self._packed_bytes > self._most_packed_bytes:
-            most = byte_size(self._most_packed_bytes)
+        self.found.packed_bytes += len(packed)
+        if self.found.packed_bytes > self._room:
+            most = byte_size(limits.PACKED_DOCUMENTS_BYTES)
             self._budget.refusal = f"The dumps in it take more memory than the limit of {most}. Unpack it first."
             raise LimitError(self._budget.refusal)
         self.found.documents.append(Document(name, kind, partial(zlib.decompress, packed)))

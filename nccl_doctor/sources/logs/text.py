@@ -7,6 +7,7 @@ from functools import partial
 
 from nccl_doctor.facts.log import LogFile
 from nccl_doctor.lazy import lazy
+from nccl_doctor.sources.cores import ALONE, Workers
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
@@ -26,7 +27,7 @@ _Lines = list[tuple[int, str]]
 
 
 class TextReader:
-    def __init__(self, prefilter: Prefilter, workers: int = 1, shares: int = 1) -> None:
+    def __init__(self, prefilter: Prefilter, workers: Workers = ALONE, shares: int = 1) -> None:
         """`shares` readers read the inputs together, and divide the budgets."""
         self._prefilter, self._workers = prefilter, workers
         self._small_bytes_left = SMALL_BYTES // shares
