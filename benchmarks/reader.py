@@ -31,6 +31,8 @@ CULPRIT = 77
 FEWEST_RANKS = 80
 """The culprit must be among them."""
 MAX_GROWTH = 12
+FEWEST_SECONDS = 30
+"""For which a row is measured."""
 STALLED, OUT_OF_MEMORY = ("rank-stalled", [CULPRIT]), ("gpu-out-of-memory", [5])
 COLUMNS = "{:<26}{:>8}{:>8}{:>6}  {:<14}{:>7}{:>7}{:>11}{:>8}  {}"
 
@@ -100,8 +102,7 @@ class Bench:
         commands = [[*PARSE, path], self.peer(row.peer, path, size)]
         if row.grows and size // 10 >= fewest:
             commands.append([*PARSE, self.make(name, row, size // 10)])
-        # Alternating runs, after one that warms the caches.
-        rounds = [[run(command) for command in commands] for _ in range(self.runs + 1)][1:]
+        rounds = self.alternate(commands)
         ours, peer, *tenth = (Cost(*map(statistics.median, zip(*c, strict=True))) for c in zip(*rounds, strict=True))
         growth = ours.cpu / tenth[0].cpu if tenth else None
         misses = [
@@ -120,6 +121,16 @@ class Bench:
             *(f"{row.bound} {row.by}" if row.bound else "", f"{growth:.1f}" if growth else "", "MISSED" * bool(misses)),
         )
         print(COLUMNS.format(*cells).rstrip(), flush=True)
+
+    def alternate(self, commands: Sequence[Command]) -> list[list[Cost]]:
+        """Runs the commands in turn, after a round that warms the caches. Short ones are noisy, and get more rounds."""
+        for command in commands:
+            run(command)
+        rounds: list[list[Cost]] = []
+        enough = time.perf_counter() + (FEWEST_SECONDS if self.scale == 1 else 0)
+        while len(rounds) < self.runs or time.perf_counter() < enough:
+            rounds.append([run(command) for command in commands])
+        return rounds
 
     def make(self, name: str, row: Row, size: int) -> Path:
         """Writes an input, and checks the answer to it."""
@@ -207,7 +218,7 @@ ROWS = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(ROWS)}; by default all")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=3, help="the fewest rounds of each row")
     parser.add_argument("--scale", type=float, default=1, help="of each input's size; bounds are checked only at 1")
     parser.add_argument("--split", nargs=2, type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()

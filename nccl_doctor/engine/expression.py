@@ -37,7 +37,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.In: lambda item, items: item in items,
     ast.NotIn: lambda item, items: item not in items,
 }
-_LISTS, _IDENTITY = (list, tuple), (ast.Is, ast.IsNot)
+_LISTS, _IDENTITY, _HITS = (list, tuple), (ast.Is, ast.IsNot), (Hit, Clues)
 # Facts come from damaged logs; a value that does not fit an operation is unknown.
 _MISFITS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 
@@ -90,13 +90,16 @@ def each(loops: Sequence[ast.comprehension], scope: Scope) -> Iterator[Scope]:
     if not loops:
         yield scope
         return
-    loop = loops[0]
+    loop, *inner_loops = loops
     assert isinstance(loop.target, ast.Name)
     items = value_of(loop.iter, scope)
     for item in items if isinstance(items, list | tuple) else ():
         inner = {**scope, loop.target.id: item}
-        if all(value_of(condition, inner) for condition in loop.ifs):
-            yield from each(loops[1:], inner)
+        for condition in loop.ifs:
+            if not value_of(condition, inner):
+                break
+        else:
+            yield from each(inner_loops, inner) if inner_loops else (inner,)
 
 
 def value_of(node: ast.expr, scope: Scope) -> Any:
@@ -152,7 +155,7 @@ def fields_read(text: str, name: str) -> frozenset[str] | None:
 def read(owner: Any, name: str, scope: Scope) -> Any:
     """The value of a field. If the code behind it fails, that is reported, and never passes for a missing fact."""
     try:
-        return owner.read(name) if isinstance(owner, Hit | Clues) else read_field(owner, name)
+        return owner.read(name) if isinstance(owner, _HITS) else read_field(owner, name)
     except Exception as error:
         record: type = type(owner.message if isinstance(owner, Hit) else owner)
         if not (hasattr(record, name) or name in derived_fields(record)):

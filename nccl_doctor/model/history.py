@@ -45,7 +45,9 @@ class History:
             self.pending[group][rank] = entry
 
     def reached(self, group: str, rank: int, seq: int) -> None:
-        self.issued[group][rank] = max(seq, self.issued[group].get(rank, seq))
+        issued = self.issued[group]
+        if issued.setdefault(rank, seq) < seq:
+            issued[rank] = seq
 
     def add_dump(self, dump: Dump) -> None:
         self.members.update(dump.members)

@@ -113,11 +113,12 @@ def _entry(message: Message, work: re.Match[str]) -> Entry:
 def _note_status(history: History, group: str, rank: int, status: re.Match[str], message: Message) -> None:
     # Some releases print -1 as an unsigned number, which the pattern does not match.
     issued, done = max(int(status["issued"]), 0), max(int(status["done"]), 0)
-    history.alive.setdefault(rank, message.evidence)
+    evidence = message.evidence
+    history.alive.setdefault(rank, evidence)
     history.reached(group, rank, issued)
     if issued > done or status["seq"]:
         seq = max(number(status, "seq") or 0, done + (issued > done))
-        history.record(group, rank, Entry(seq, evidence=message.evidence), pending=True)
+        history.record(group, rank, Entry(seq, evidence=evidence), pending=True)
 
 
 def read_desync_report(transcript: Transcript) -> History:

@@ -28,7 +28,7 @@ def map_strings(record: Record, rewrite: Rewrite) -> Record:
 def _map(value: Any, label: str, rewrite: Rewrite) -> Any:
     if isinstance(value, str):
         return value if (text := rewrite(value, label)) == value else text
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         items = [item if type(item) in NOT_TEXT else _map(item, label, rewrite) for item in value]
         return value if all(map(is_, items, value)) else tuple(items)
     if isinstance(value, dict):
