@@ -124,6 +124,7 @@ class Bench:
 
     def alternate(self, commands: Sequence[Command]) -> list[list[Cost]]:
         """Runs the commands in turn, after a round that warms the caches. Short ones are noisy, and get more rounds."""
+        os.sync()  # Or the kernel would write the inputs to disk meanwhile, on one of the cores.
         for command in commands:
             run(command)
         rounds: list[list[Cost]] = []

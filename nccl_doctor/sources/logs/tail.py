@@ -25,8 +25,6 @@ _LAST_BYTES = 32 * limits.KIB
 _MAX_CANDIDATES = 2000
 _MAX_REDRAWS = 30
 _HINTS = Sought(sorted({sign.hint.encode() for sign in SIGNS}))
-_SMALL_BYTES = 256 * limits.KIB
-"""Up to here, a plain search is quicker than preparing a better one."""
 
 
 @cache
@@ -39,6 +37,8 @@ class Tail:
 
     def __init__(self) -> None:
         self._blocks: deque[tuple[int, int, Callable[[], bytes]]] = deque()
+        self.is_large = False
+        """The log repays preparing a quick search."""
 
     def add(self, first_line: int, size: int, load: Callable[[], bytes]) -> None:
         self._blocks.append((first_line, size, load))
@@ -50,7 +50,7 @@ class Tail:
         for first_line, _, load in reversed(self._blocks):
             data = load()
             number, end = first_line + count_lines(data), len(data)
-            for _, place in reversed(_hint_finder(len(data) > _SMALL_BYTES).find(data)):
+            for _, place in reversed(_hint_finder(self.is_large).find(data)):
                 if place <= end:
                     start = data.rfind(b"\n", 0, place) + 1
                     number -= count_lines(data[start:end])
