@@ -13,6 +13,10 @@ from nccl_doctor.sources.cores import Workers, usable_cores
 
 MAX_WORKERS = 8
 """Each holds one unpacked dump, and a login node is shared."""
+_LATER_STEPS = (
+    *("model.build", "model.collectives", "model.hang_words", "domain.frameworks"),
+    *("engine.diagnose", "report.render", "report.as_text"),
+)
 EXAMPLES = """\
 nccl-doctor parse job.log
 nccl-doctor parse logs/ dumps/               all hosts and dumps of one job
@@ -32,9 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _import_later_steps() -> None:
     """Child processes begin to read a large input without waiting for these."""
-    for name in ("model.build", "model.collectives", "engine.diagnose", "domain.frameworks", "report.render"):
+    for name in _LATER_STEPS:
         importlib.import_module(f"nccl_doctor.{name}")
-    importlib.import_module("nccl_doctor.report.as_text")
 
 
 def run(args: argparse.Namespace) -> int:

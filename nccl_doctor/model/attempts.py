@@ -13,6 +13,8 @@ from nccl_doctor.model.runs import NEW_RUN_SECONDS, STARTS, run_starts, starts_a
 from nccl_doctor.model.transcript import Found, Transcript, match_kinds
 
 LOG_DIR = re.compile(r"attempt_(?P<attempt>\d{1,4})[/\\](?P<local>\d{1,4})[/\\][^/\\]+$")
+_QUICKEST_RUN_SECONDS = 5
+"""A launcher cannot start, start its workers and see one fail in less time."""
 
 
 @dataclass
@@ -46,6 +48,8 @@ class _Seen:
     agents: set[tuple[str | None, int]] = field(default_factory=set)
     failed_pids: set[int] = field(default_factory=set)
     failed_at: float | None = None
+    failure_times: list[float | None] = field(default_factory=list)
+    """Of each failure that was new."""
     failed_position: int = -1
     """Of the latest line on which a launcher reported a failure that was new."""
     in_last_entry: bool = False
@@ -111,13 +115,22 @@ def _begins_run(message: Message, found: Found, seen: _Seen) -> bool:
         # The files of several hosts may have been joined, but then this host started before the failure.
         return later is not None and later >= 0
     if listed := found.get(lines.SUMMARY_RANK):
-        return int(listed["rank"]) in seen.summarised_ranks and not _repeats_table(seen)
+        return int(listed["rank"]) in seen.summarised_ranks and not (_repeats_table(seen) or _fails_alongside(seen))
     return message.rank in seen.summarised_ranks and later is not None and later > NEW_RUN_SECONDS
 
 
 def _repeats_table(seen: _Seen) -> bool:
     """Tells whether no launcher has reported a new failure since the last table, as when two streams hold it."""
     return seen.failed_position < seen.summary_ends[-1]
+
+
+def _fails_alongside(seen: _Seen) -> bool:
+    """Tells whether the latest failure is too near the one before to be of a new run.
+
+    Launchers share ranks when every task of a host starts its own.
+    """
+    *_, before, latest = None, None, *seen.failure_times[-2:]
+    return before is not None and latest is not None and abs(latest - before) < _QUICKEST_RUN_SECONDS
 
 
 def _begins_attempt(message: Message, found: Found, seen: _Seen) -> bool:
@@ -149,6 +162,7 @@ def _note(message: Message, found: Found, position: int, seen: _Seen) -> None:
     if failed := found.get(lines.FAILED):
         if int(failed["pid"]) not in seen.failed_pids:
             seen.failed_position = position
+            seen.failure_times.append(message.time)
         seen.failed_pids.add(int(failed["pid"]))
         seen.pids.add(int(failed["pid"]))
         seen.failed_locals.add(int(failed["local"]))
