@@ -21,7 +21,7 @@ _AMOUNT = r"[\d.]{1,15}[kmg]?"
 SIGNS = (
     Sign("%|", rf"%\|[^|]{{0,400}}\| *(?P<done>{_AMOUNT})/(?P<total>{_AMOUNT})", " 39%|███▉  | 394/1000 [04:45<04:33]"),
     Sign("it [", r"\b(?P<done>\d{1,12})it \[\d\d:", "412it [00:41,  9.93it/s]"),
-    Sign("━", r"━ +(?P<done>\d{1,12})/(?P<total>\d{1,12}) \d+:\d\d", "Epoch 0/9 ━━━━━━ 5/12 0:00:26 • 0:00:01 9.3it/s"),
+    Sign("━ ", r"━ +(?P<done>\d{1,12})/(?P<total>\d{1,12}) \d+:\d\d", "Epoch 0/9 ━━━━━ 5/12 0:00:26 • 0:00:01 9.3it/s"),
     Sign("loss", rf"{_COUNTER}.{{0,400}}{_LOSS}[ :=(]{{1,8}}(?:-?\d|nan\b|tensor\()", "step 7 | loss: 11.2 | lr 8e-07"),
     Sign("loss", rf"{_LOSS}(?::? {{1,2}}|[:=]){_MEASURED}", "{'loss': 2.0974, 'learning_rate': 2e-07, 'epoch': 0.0}"),
     Sign("loss", r"^\{'(?:\w{1,20}_)?loss': '?[\dn].{0,2000}'epoch': '?\d", "{'loss': 0.0, 'epoch': 0.31}"),

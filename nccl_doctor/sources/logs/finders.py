@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import json
+import os
 import threading
 from binascii import hexlify
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 from nccl_doctor.cache import cached
 from nccl_doctor.facts.log import DIGIT_MASK
+from nccl_doctor.version import __version__
 
 
 class Family(NamedTuple):
@@ -109,10 +111,12 @@ def make_finder(sought: Sought) -> Finder:
     return PlainFinder(sought)
 
 
-def cached_finder(stamp: bytes, prepare: Callable[[], Sought]) -> Finder:
-    """Like `make_finder`, for the one search that every run needs. `stamp` must change whenever `prepare` would."""
+def cached_finder(prepare: Callable[..., Sought], *words: object) -> Finder:
+    """Like `make_finder(prepare(*words))`, for the one search that every run needs."""
     with contextlib.suppress(Exception):
         hyperscan = importlib.import_module("hyperscan")
+        code = sorted(entry.stat().st_mtime_ns for entry in os.scandir(os.path.dirname(__file__)) if entry.is_file())
+        stamp = repr((__version__, code, words)).encode()
         restore = partial(hyperscan.loadb, mode=hyperscan.HS_MODE_BLOCK)
-        return HyperscanFinder(cached("search", stamp, lambda: _compile(prepare()), hyperscan.dumpb, restore))
-    return make_finder(prepare())
+        return HyperscanFinder(cached("search", stamp, lambda: _compile(prepare(*words)), hyperscan.dumpb, restore))
+    return make_finder(prepare(*words))

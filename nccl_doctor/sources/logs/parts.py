@@ -90,7 +90,7 @@ def _read_in_child(path: str, opened: os.stat_result, size: int, task: _Task) ->
 
 def _read(log: LogBlocks, task: _Task, advance: Callable[[int], None], threads: bool = True) -> _Part:
     """A message may reach across a cut. So a margin is read on each side, whose own messages are dropped."""
-    collector = Collector(task.prefilter, 2 * limits.KEPT_BYTES // _count_parts(log.size))
+    collector = Collector(task.prefilter, limits.KEPT_BYTES // 2)
     collector.prefixes.adopt(task.learned)
     start, end = task.spans[0][0], task.spans[-1][1]
     collector.own = range(0)

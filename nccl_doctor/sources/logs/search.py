@@ -1,8 +1,6 @@
 """What is sought in a log: the literals of the rules and of the model, and the words of errors."""
 
-import zlib
-from functools import cached_property, lru_cache, partial
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import Any
 
 from nccl_doctor.facts.log import DIGIT_MASK
@@ -34,9 +32,7 @@ class Prefilter:
     @cached_property
     def finder(self) -> Finder:
         """Finds `MARKS`, which it numbers from 0, and the lines that may become messages."""
-        code = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("sought.py", "finders.py"))
-        words = MARKS, self._literals, ERROR_WORDS
-        return cached_finder(repr((zlib.crc32(code), words)).encode(), partial(sought, *words))
+        return cached_finder(sought, MARKS, self._literals, ERROR_WORDS)
 
     def literals_in(self, text: str) -> tuple[tuple[str, ...], bool]:
         """The literals in the text, and whether one of them is structural."""

@@ -45,7 +45,7 @@ def _pairs(text: bytes) -> list[tuple[int, int]]:
 
 
 def _trimmed(literal: bytes, common: set[tuple[int, int]]) -> bytes:
-    """Cuts a literal where it ends least like a trace line. hyperscan goes by the end, and is then twice as quick."""
+    """Cuts a literal where it ends least like a trace line. hyperscan goes by the end, and is then much quicker."""
     is_common = [pair in common for pair in _pairs(literal)]
 
     def likeness(length: int) -> int:
