@@ -7,7 +7,7 @@ follows: [ends-process, kills-job, blocks-rendezvous]
 log:
   count:
     - '(?P<joined>\d+)/(?P<expected>\d+) (?:clients|workers) joined'
-    - 'Timed out initializing process group in store based barrier.{0,120}world_size=(?P<expected>\d+), (?:worker_count|num_workers_joined)=(?P<joined>\d+)'
+    - 'Timed out initializing process group in store based barrier(?: on rank: (?P<waiter>\d+))?.{0,120}world_size=(?P<expected>\d+), (?:worker_count|num_workers_joined)=(?P<joined>\d+)'
   waiting:
     - 'Waiting in store based barrier.{0,140}world_size=(?P<expected>\d+), (?:worker_count|num_workers_joined)=(?P<joined>\d+)'
   timeout:
@@ -34,9 +34,11 @@ cases:
   - when: int(log.joined) >= int(log.expected) or matches(log.text, 'keep-alive heartbeat|failed to shutdown')
     role: silent
   - when: log.kind == 'count'
-    message: >-
-      Only {{ log.joined }} of {{ log.expected }} joined before the time ran out. The others never started, died
-      early, or were given another master address.
+    message:
+      - >-
+        Only {{ log.joined }} of {{ log.expected }} joined before the time ran out. The others never started, died
+        early, or were given another master address.
+      - {when: len(unique(logs.waiter)) > 1, text: "Look among those other than {{ ranks(logs.waiter) }}, which waited."}
   - when: log.kind == 'timeout' or (log.kind == 'socket' and while_joining)
     message: >-
       The job waited for all its nodes and ranks to join, and the time ran out. Some never started, died early, or
@@ -102,6 +104,11 @@ examples:
   - log: 'torch.distributed.DistStoreError: Timed out after 901 seconds waiting for clients. 1/2 clients joined.'
     expect: cause
     says: Only 1 of 2
+  - log: |
+      0: RuntimeError: Timed out initializing process group in store based barrier on rank: 0, for key: store_based_barrier_key:1 (world_size=4, worker_count=2, timeout=0:30:00)
+      3: RuntimeError: Timed out initializing process group in store based barrier on rank: 3, for key: store_based_barrier_key:1 (world_size=4, worker_count=2, timeout=0:30:00)
+    expect: cause
+    says: other than ranks 0 and 3
   - log:
       - 'RuntimeError: Timed out initializing process group in store based barrier on rank: 0, for key: store_based_barrier_key:1 (world_size=8, worker_count=4, timeout=0:30:00)'
       - 'RuntimeError: Timed out initializing process group in store based barrier on rank: 0'
