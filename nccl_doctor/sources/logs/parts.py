@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from nccl_doctor.sources.cores import Workers
 from nccl_doctor.sources.logs import limits
@@ -45,11 +45,10 @@ def read_in_parts(
     learned = collector.prefixes.learned()
     tasks = [_Task(spans[start:end], collector.prefilter, learned) for start, end in pairwise(edges)]
     # The start-up and the failure take longest, so the last part does not wait for its turn.
-    first, *middle, last = tasks
-    parts = list(_read_all(log, [first, last, *middle], advance, workers))
-    parts.append(parts.pop(1))
+    results = _read_all(log, [tasks[-1], *tasks[:-1]], advance, workers)
+    last = next(results)
     number = 1
-    for task, part in zip(tasks, parts, strict=True):
+    for task, part in zip(tasks, chain(results, [last]), strict=True):
         collector.adopt(part.collected, number - part.first)
         for (start, end), (newlines, last_line, marks) in zip(task.spans, part.blocks, strict=True):
             block = Block(partial(log.load, start, end), end - start, newlines, last_line, None)
