@@ -28,6 +28,7 @@ def start_up(first_pid=100, network=lambda host: "IB", stuck=None):
             "NET/Plugin: Could not find: libnccl-net.so",
             f"Using network {network(host)}",
             "P2P Chunksize set to 131072",
+            f"Channel 00/0 : {rank}[{gpu}] -> {rank + 1}[0] via {'SHM' if rank == 18 else 'P2P/IPC'}",
             *([] if rank == stuck else [f"{init} - Init START", f"{init} - Init COMPLETE"]),
         ]
         yield from (f"node{host}:{first_pid + gpu}:7 [{gpu}] NCCL INFO {text}\n" for text in texts)
@@ -44,6 +45,7 @@ def test_what_a_host_has_printed_is_only_counted():
     assert [host.address for host in job.hosts] == [f"10.0.0.{host}" for host in range(HOSTS)]
     assert [process.progress for process in job.processes].count("bootstrap") == 1
     assert len(job.processes) == HOSTS * GPUS
+    assert job.transports == ("P2P/IPC", "SHM")
     for text in ("Bootstrap", "Could not find"):
         kept = [message for message in job.messages if text in message.text]
         assert len(kept) < HOSTS * GPUS / 2

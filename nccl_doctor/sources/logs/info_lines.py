@@ -23,6 +23,7 @@ _MAX_TEXTS = 200
 """Of one host."""
 _INIT = lazy(r"(?P<comm>.*comm 0x\w+ rank \d+ nranks (?P<size>\d{1,7})\b.*) - Init (?:(?P<start>START)|COMPLETE)\s*$")
 _SIZES = lazy(r"comm 0x\w+ rank \d+ (nRanks \d+ nNodes \d+ localRanks \d+) localRank \d+(?: MNNVL \d)?\s*$")
+_CHANNEL = lazy(r"(?:Channel|Ring) 00\S* : \d+\[\w+\] -> \d+\[\w+\] (.*)")
 _ALL = slice(None)
 
 
@@ -98,8 +99,8 @@ class _Kinds:
         message = "NCCL INFO " + text
         literals = [literal.encode(errors="replace") for literal in self._prefilter.candidates(shape_of(message))]
         kind = _Kind(literals, self._prefilter.literals_in(message)[1], None if "comm 0x" in text else _ALL)
-        if sizes := _SIZES.match(text):
-            kind.of_host = slice(*sizes.span(1))
+        if alike := _SIZES.match(text) or _CHANNEL.match(text):
+            kind.of_host = slice(*alike.span(1))
         elif init := _INIT.match(text):
             kind.comm, kind.size = slice(*init.span("comm")), slice(*init.span("size"))
             kind.is_start = bool(init["start"])
