@@ -34,7 +34,7 @@ MAX_GROWTH = 12
 FEWEST_SECONDS = 30
 """For which a row is measured."""
 STALLED, OUT_OF_MEMORY = ("rank-stalled", [CULPRIT]), ("gpu-out-of-memory", [5])
-COLUMNS = "{:<26}{:>8}{:>8}{:>6}  {:<14}{:>7}{:>7}{:>11}{:>8}  {}"
+COLUMNS = "{:<26}{:>8}{:>8}{:>6}  {:<14}{:>7}{:>7}{:>8}{:>11}{:>8}  {}"
 
 Command = Sequence[object]
 Answer = tuple[str, list[int]]
@@ -104,6 +104,8 @@ class Bench:
             commands.append([*PARSE, self.make(name, row, size // 10)])
         rounds = self.alternate(commands)
         ours, peer, *tenth = (Cost(*map(statistics.median, zip(*c, strict=True))) for c in zip(*rounds, strict=True))
+        # Others on the machine only ever add time, so a gap between this and the medians' ratio shows their share.
+        best, peers_best = (min(getattr(costs[column], row.by) for costs in rounds) for column in (0, 1))
         growth = ours.cpu / tenth[0].cpu if tenth else None
         misses = [
             f"over {bound}{unit}"
@@ -118,6 +120,7 @@ class Bench:
         cells = (
             *(f"{name}, {size:,} {row.unit}" if row.unit else name, f"{ours.wall:.2f}", f"{ours.cpu:.2f}"),
             *(f"{ours.megabytes:.0f}", row.peer, f"{ours.wall / peer.wall:.2f}", f"{ours.cpu / peer.cpu:.2f}"),
+            f"{best / peers_best:.2f}",
             *(f"{row.bound} {row.by}" if row.bound else "", f"{growth:.1f}" if growth else "", "MISSED" * bool(misses)),
         )
         print(COLUMNS.format(*cells).rstrip(), flush=True)
@@ -231,7 +234,8 @@ def main() -> int:
     if args.runs < 1:
         parser.error("--runs must be 1 or more")
     missed: list[str] = []
-    print(COLUMNS.format("Input", "Wall s", "CPU s", "MB", "Peer", "Wall x", "CPU x", "Bound", "Growth", "").rstrip())
+    titles = ("Input", "Wall s", "CPU s", "MB", "Peer", "Wall x", "CPU x", "Best x", "Bound", "Growth", "")
+    print(COLUMNS.format(*titles).rstrip())
     with tempfile.TemporaryDirectory() as bytecode:
         # An installed package has its bytecode, also where a checkout may not write any.
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=bytecode)
