@@ -5,7 +5,8 @@ effect: [ends-process, hides-gpu, picks-missing-gpu, faults-gpu]
 log:
   - 'Xid \((?:PCI:)?(?P<pci>[0-9a-fA-F:.]+)[^)]{0,40}\): (?P<xid>\d+)'
   - 'XidCriticalError: Xid=(?P<xid>\d+)'
-  - 'Xid (?P<xid>\d+) detected .{0,60}on host (?P<machine>[\w.-]{0,100}\w)'
+  # A leading \b would say the same, and is slow on the many other lines with `detected`.
+  - 'Xid (?<!\wXid )(?P<xid>\d+) detected .{0,60}on host (?P<machine>[\w.-]{0,100}\w)'
 let:
   error: log.reported_xid
   host: log.machine or log.host
