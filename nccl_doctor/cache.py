@@ -3,7 +3,7 @@
 import contextlib
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -35,6 +35,15 @@ def cached(
         with contextlib.suppress(OSError):
             draft.unlink()
     return made
+
+
+def files_stamp(files: Iterable[str] = (), folders: Iterable[Path] = ()) -> bytes:
+    """Changes whenever one of the files does, or one that lies directly in one of the folders."""
+    listed = sorted(entry.path for folder in folders for entry in os.scandir(folder) if entry.is_file())
+    stats = ((path, os.stat(path)) for path in (*files, *listed))
+    return os.fsencode(
+        "\n".join(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" for path, stat in stats)
+    )
 
 
 def _header(stamp: bytes, saved: bytes) -> bytes:

@@ -90,16 +90,13 @@ def each(loops: Sequence[ast.comprehension], scope: Scope) -> Iterator[Scope]:
     if not loops:
         yield scope
         return
-    loop, *inner_loops = loops
+    loop = loops[0]
     assert isinstance(loop.target, ast.Name)
     items = value_of(loop.iter, scope)
     for item in items if isinstance(items, list | tuple) else ():
         inner = {**scope, loop.target.id: item}
-        for condition in loop.ifs:
-            if not value_of(condition, inner):
-                break
-        else:
-            yield from each(inner_loops, inner) if inner_loops else (inner,)
+        if all(value_of(condition, inner) for condition in loop.ifs):
+            yield from each(loops[1:], inner)
 
 
 def value_of(node: ast.expr, scope: Scope) -> Any:

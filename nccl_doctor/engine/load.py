@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from nccl_doctor.cache import cached
+from nccl_doctor.cache import cached, files_stamp
 from nccl_doctor.engine.problems import suggestion
 from nccl_doctor.engine.rule import RuleSet
 from nccl_doctor.engine.saved import restore_rules, save_rules
@@ -45,13 +45,11 @@ def rule_files(folder: Path) -> list[str]:
 def _cached(shipped: Sequence[str], users: Sequence[str]) -> RuleSet:
     try:
         parts = ("engine", "facts", "model", "compat")  # Rules are checked against these.
-        code = [entry.path for part in parts for entry in os.scandir(_PACKAGE / part) if entry.is_file()]
-        stats = [(path, os.stat(path)) for path in (*shipped, *users, *sorted(code))]
-        stamp = "\n".join(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" for path, stat in stats)
+        stamp = files_stamp([*shipped, *users], [_PACKAGE / part for part in parts])
     except OSError:
         return _assemble(shipped, users)
     name = "rules-packs" if users else "rules"  # Whichever user packs were used last have a file of their own.
-    return cached(name, os.fsencode(stamp), partial(_assemble, shipped, users), save_rules, restore_rules)
+    return cached(name, stamp, partial(_assemble, shipped, users), save_rules, restore_rules)
 
 
 def _assemble(shipped: Sequence[str], users: Sequence[str]) -> RuleSet:

@@ -48,8 +48,8 @@ class _Seen:
     agents: set[tuple[str | None, int]] = field(default_factory=set)
     failed_pids: set[int] = field(default_factory=set)
     failed_at: float | None = None
-    failure_times: list[float | None] = field(default_factory=list)
-    """Of each failure that was new."""
+    failure_times: tuple[float | None, float | None] = (None, None)
+    """Of the last two failures that were new."""
     failed_position: int = -1
     """Of the latest line on which a launcher reported a failure that was new."""
     in_last_entry: bool = False
@@ -129,7 +129,7 @@ def _fails_alongside(seen: _Seen) -> bool:
 
     Launchers share ranks when every task of a host starts its own.
     """
-    *_, before, latest = None, None, *seen.failure_times[-2:]
+    before, latest = seen.failure_times
     return before is not None and latest is not None and abs(latest - before) < _QUICKEST_RUN_SECONDS
 
 
@@ -162,7 +162,7 @@ def _note(message: Message, found: Found, position: int, seen: _Seen) -> None:
     if failed := found.get(lines.FAILED):
         if int(failed["pid"]) not in seen.failed_pids:
             seen.failed_position = position
-            seen.failure_times.append(message.time)
+            seen.failure_times = seen.failure_times[1], message.time
         seen.failed_pids.add(int(failed["pid"]))
         seen.pids.add(int(failed["pid"]))
         seen.failed_locals.add(int(failed["local"]))

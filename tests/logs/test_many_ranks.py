@@ -46,7 +46,7 @@ def test_what_a_host_has_printed_is_only_counted():
     assert [process.progress for process in job.processes].count("bootstrap") == 1
     assert len(job.processes) == HOSTS * GPUS
     assert job.transports == ("P2P/IPC", "SHM")
-    for text in ("Bootstrap", "Could not find"):
+    for text in ("Bootstrap", "Could not find", "Channel 00"):
         kept = [message for message in job.messages if text in message.text]
         assert len(kept) < HOSTS * GPUS / 2
         assert sum(message.count for message in kept) == HOSTS * GPUS

@@ -3,16 +3,15 @@
 import contextlib
 import importlib
 import json
-import os
 import threading
 from binascii import hexlify
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from nccl_doctor.cache import cached
+from nccl_doctor.cache import cached, files_stamp
 from nccl_doctor.facts.log import DIGIT_MASK
-from nccl_doctor.version import __version__
 
 
 class Family(NamedTuple):
@@ -115,8 +114,7 @@ def cached_finder(prepare: Callable[..., Sought], *words: object) -> Finder:
     """Like `make_finder(prepare(*words))`, for the one search that every run needs."""
     with contextlib.suppress(Exception):
         hyperscan = importlib.import_module("hyperscan")
-        code = sorted(entry.stat().st_mtime_ns for entry in os.scandir(os.path.dirname(__file__)) if entry.is_file())
-        stamp = repr((__version__, code, words)).encode()
+        stamp = files_stamp(folders=[Path(__file__).parent]) + repr(words).encode()
         restore = partial(hyperscan.loadb, mode=hyperscan.HS_MODE_BLOCK)
         return HyperscanFinder(cached("search", stamp, lambda: _compile(prepare(*words)), hyperscan.dumpb, restore))
     return make_finder(prepare(*words))

@@ -14,7 +14,8 @@ HELD_BYTES = 32 * limits.MIB
 
 
 def read_large(collector: Collector, stream: Stream, advance: Callable[[int], None], workers: Workers) -> None:
-    finder, collector.tail.is_large = traces.TraceFinder(), True
+    collector.tail.is_large = True
+    finder = traces.TraceFinder()
     if stream.file and (stream.size or 0) > 2 * limits.PART_BYTES:
         from nccl_doctor.sources.logs.parts import read_in_parts
 

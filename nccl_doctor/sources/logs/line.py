@@ -56,7 +56,7 @@ _OF_MESSAGE = [field.name for field in fields(Line) if field.name in Message.__d
 
 
 class LineTable:
-    """Finished lines, column by column. They take less memory so, and pass between processes three times as fast."""
+    """Finished lines, column by column. They take less memory so, and pass between processes faster."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
         self._numbers = [line.number for line in lines]

@@ -40,7 +40,7 @@ def read_inputs(
     files = list(walk.Walker(found.not_checked).streams(inputs))
     total = None if any(file.size is None for file in files) else _size(files)
     with Progress("Reading", total, enabled=show_progress) as progress:
-        found.add(_read_batches(_batches(files), prefilter, progress, workers.at_most(limits.LOG_WORKERS)))
+        _read_batches(found, _batches(files), prefilter, progress, workers.at_most(limits.LOG_WORKERS))
     return _reading(found)
 
 
@@ -70,15 +70,17 @@ def _batches(files: Sequence[NamedStream]) -> list[Batch]:
     return batches
 
 
-def _read_batches(batches: list[Batch], prefilter: Prefilter, progress: Progress, workers: Workers) -> Found:
+def _read_batches(
+    found: Found, batches: list[Batch], prefilter: Prefilter, progress: Progress, workers: Workers
+) -> None:
     read = partial(_read_batch, prefilter, len(batches))
     sizes = [_size(batch) for batch in batches]
     is_one_file = 3 * max(sizes, default=0) >= 2 * sum(sizes)  # Its parts are then shared instead.
-    found, limit = Found(), limits.PACKED_DOCUMENTS_BYTES
+    limit = limits.PACKED_DOCUMENTS_BYTES
     if workers.most < 2 or is_one_file:
         for batch in batches:
             found.add(read(batch, limit - found.packed_bytes, progress, workers))
-        return found
+        return
     from nccl_doctor.sources.workers import map_in_processes
 
     share, silent = limit // len(batches), Progress("Reading", enabled=False)
@@ -90,7 +92,6 @@ def _read_batches(batches: list[Batch], prefilter: Prefilter, progress: Progress
         is_whole = part.packed_bytes <= max(min(share, room), 0)
         found.add(part if is_whole else read(batch, room, silent, ALONE))
         progress.advance(size)
-    return found
 
 
 def _read_batch(

@@ -37,20 +37,20 @@ class Prefilter:
     def literals_in(self, text: str) -> tuple[tuple[str, ...], bool]:
         """The literals in the text, and whether one of them is structural."""
         lower = text.lower()
-        key = lower.encode("utf-8", "replace").translate(DIGIT_MASK)
-        candidates = self._shapes.get(key)
+        shape = lower.encode("utf-8", "replace").translate(DIGIT_MASK)
+        candidates = self._shapes.get(shape)
         if candidates is None:
-            if len(self._shapes) >= _MAX_SHAPES or len(key) > 2000:
+            if len(self._shapes) >= _MAX_SHAPES or len(shape) > 2000:
                 self._shapes.clear()
-            candidates = self._shapes[key] = self.candidates(key)
+            candidates = self._shapes[shape] = self.candidates(shape)
         if not candidates:
             return (), False
         held = tuple([literal for literal in candidates if literal in lower])
         return held, not self._structural.isdisjoint(held)
 
-    def candidates(self, text_shape: bytes) -> list[str]:
+    def candidates(self, shape: bytes) -> list[str]:
         """The literals that a text of this shape may hold."""
-        return [self._literals[position] for position in self._index.positions(text_shape)]
+        return [self._literals[position] for position in self._index.positions(shape)]
 
     @cached_property
     def _index(self) -> LiteralIndex:
