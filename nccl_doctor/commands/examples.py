@@ -22,6 +22,7 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import ShapeError, from_data
 from nccl_doctor.facts.diagnosis import Diagnosis, Role
 from nccl_doctor.model.fold import fold
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.logs.filetypes import is_script
 from nccl_doctor.sources.logs.named import NamedStream
 
@@ -32,7 +33,7 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@read_only
 class _Example:
     table: Table
     place: str

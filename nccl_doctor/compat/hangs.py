@@ -1,16 +1,17 @@
 """`hangs`, as rule packs of format 1 know it: the hangs of a watched job. Today's name is `job.hang`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import Evidence, RaisedError, SourceLine
 from nccl_doctor.facts.hang import Activity, Call, Hang, Location, Outcome
 from nccl_doctor.model.hang_words import doing, main_locations, victims
+from nccl_doctor.records import read_only
 from nccl_doctor.words import rank_names
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Crowd:
     ranks: tuple[int, ...]
     activity: Activity
@@ -23,7 +24,7 @@ class Crowd:
     evidence: Evidence | None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class WatchedHang:
     kind: Literal["hang", "pause", "snapshot", "ending"]
     outcome: Outcome

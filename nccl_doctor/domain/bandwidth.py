@@ -1,11 +1,11 @@
 """The bus bandwidth that healthy hardware gives an all_reduce, in GB/s. docs/pasted.md names the sources."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from nccl_doctor.domain.gpus import capability_of, is_on_nvlink_board
 from nccl_doctor.domain.versions import release
+from nccl_doctor.records import read_only
 
 MIB = 1 << 20
 MIN_BYTES = 8 * MIB
@@ -33,7 +33,7 @@ _RAMP = ((1024 * MIB, 1.0), (256 * MIB, 0.8), (128 * MIB, 0.7), (64 * MIB, 0.5),
 _RING_EFFICIENCY = 0.8
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Expectation:
     link: Link
     low: float

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from nccl_doctor.records import read_only
+
 Meaning = Literal["rank", "local_rank", "node_rank", "world_size", "nproc", "is_first", "is_local_first", "is_last"]
 Strategy = Literal["DeepSpeed", "ZeRO-3", "FSDP", "sync_dist=True"]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Collective:
     """A call that every rank of a group has to make."""
 

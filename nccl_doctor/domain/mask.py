@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from nccl_doctor.records import read_only
 
 _INDEX = re.compile(r"\s*([+-]?[0-9]{1,18})(.*)", re.DOTALL)
 _UUID = re.compile(r"(?i)(?:gpu-)?([0-9a-f]{8}(?:-[0-9a-f]{4,12})+)")
@@ -13,7 +14,7 @@ MAX_GPUS = 64
 MaskProblem = Literal["empty", "disabled", "malformed", "trailing-text", "repeated", "out-of-range", "unknown-uuid"]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Mask:
     """How the driver reads a value of CUDA_VISIBLE_DEVICES."""
 

@@ -1,7 +1,8 @@
 """How frameworks, launchers, schedulers and containers show in a log, and what each calls the usual remedies."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from nccl_doctor.records import read_only
 
 
 class Marks(NamedTuple):
@@ -136,7 +137,7 @@ MEMORY_SETTINGS = {
 }
 
 
-@dataclass(frozen=True)
+@read_only
 class SchedulerWords:
     """One scheduler's terms, for advice."""
 

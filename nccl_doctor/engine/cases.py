@@ -3,7 +3,6 @@
 import keyword
 import typing
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 
 from nccl_doctor.engine import typecheck
@@ -16,6 +15,7 @@ from nccl_doctor.engine.typecheck import Names
 from nccl_doctor.engine.yamlfile import Table
 from nccl_doctor.facts.diagnosis import Action, Confidence, Role, Source, Stage
 from nccl_doctor.facts.machine import Machine
+from nccl_doctor.records import read_only
 
 CASE_KEYS = (
     *("for_each", "let", "when", "cases", "role", "confidence", "blame", "hosts", "affected", "evidence", "timed"),
@@ -32,7 +32,7 @@ SOURCE_NAMES: dict[Source, set[str]] = {
 _RESERVED = JOB_WIDE.union({"log", "jobs"}, *SOURCE_NAMES.values())
 
 
-@dataclass(frozen=True)
+@read_only
 class RuleFile:
     """A file, with what its cases get from the rest of the rule."""
 
@@ -48,7 +48,7 @@ class RuleFile:
     sees_all_parts: bool = False
 
 
-@dataclass(frozen=True)
+@read_only
 class _Definition:
     value: NamedValue
     expressions: list[tuple[str, str]]

@@ -6,7 +6,6 @@ import inspect
 import types
 import typing
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
@@ -18,6 +17,7 @@ from nccl_doctor.engine.problems import InvalidText, suggestion
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.codec import hints
 from nccl_doctor.facts.job import Job
+from nccl_doctor.records import read_only
 
 MAX_DEPTH = 60
 MAX_LOOPS = 4
@@ -25,14 +25,14 @@ _TEXT_FUNCTIONS = frozenset({"join", "lower", "pick", "plural", "ranks", "replac
 _NUMBER_FUNCTIONS = frozenset({"abs", "int", "len", "round", "sum"})
 
 
-@dataclass(frozen=True)
+@read_only
 class Shape:
     """A record whose fields depend on the rule: `log` and `clue`."""
 
     fields: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@read_only
 class ListOf:
     item: Any
 

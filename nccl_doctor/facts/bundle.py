@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from nccl_doctor.facts.evidence import Evidence, NotChecked
+from nccl_doctor.records import read_only
 
 if TYPE_CHECKING:  # A command pays only for the records that it uses; `codec.hints` resolves these.
     from nccl_doctor.facts.diagnosis import Finding
@@ -17,7 +18,7 @@ if TYPE_CHECKING:  # A command pays only for the records that it uses; `codec.hi
     from nccl_doctor.facts.watch import Watch
 
 
-@dataclass(frozen=True)
+@read_only
 class Facts:
     """What the rules judge. Adding two gives the facts of both."""
 

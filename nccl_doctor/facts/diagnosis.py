@@ -5,6 +5,7 @@ from typing import Literal
 
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.evidence import Evidence, NotChecked
+from nccl_doctor.records import read_only
 
 SCHEMA_VERSION = 1
 
@@ -62,7 +63,7 @@ class Finding:
         return f"{self.id}/{self.part}" if self.part else self.id
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class JobVerdict:
     """One line of the overview of a folder that holds several jobs."""
 
@@ -78,7 +79,7 @@ class JobVerdict:
     """The line of the job's code that raised it, such as `train.py:88`."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class SuspectHost:
     """A host that is blamed in more than one job."""
 
@@ -86,7 +87,7 @@ class SuspectHost:
     jobs: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Configured:
     """A setting that came from a file or a variable, so that the command line does not show it."""
 

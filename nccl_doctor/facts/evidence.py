@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nccl_doctor.facts.pickling import quick_to_pickle
+from nccl_doctor.records import read_only
 
 
 @quick_to_pickle
@@ -37,7 +38,7 @@ class NotChecked:
     """Part of a log was left out, so the rest cannot show that the job was healthy."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Frame:
     """One frame of a Python stack."""
 
@@ -58,7 +59,7 @@ class Frame:
         return name if self.line is None else f"{name}:{self.line}"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class SourceLine:
     """The innermost line of the job's own code in a stack."""
 
@@ -83,7 +84,7 @@ class SourceLine:
         return Evidence(self.file, self.line, self.text or f"in {self.function}")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class RaisedError:
     """The exception that ended the process."""
 

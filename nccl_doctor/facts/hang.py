@@ -1,16 +1,16 @@
 """Who waits for whom: the same record whether it comes from a log, a dump, RAS, a watched job or the probe."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from nccl_doctor.facts.evidence import Evidence, Frame, RaisedError, SourceLine
+from nccl_doctor.records import read_only
 
 Activity = Literal["collective", "rendezvous", "busy", "frozen", "leaving", "exited", "gone"]
 """`leaving`: in `destroy_process_group`. `frozen`: stopped by a signal or a debugger. `gone`: killed."""
 Outcome = Literal["open", "recovered", "restarted", "killed"]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Helper:
     """What a rank waits for inside itself."""
 
@@ -20,7 +20,7 @@ class Helper:
     suspended: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Location:
     """Ranks that were seen in one place."""
 
@@ -48,7 +48,7 @@ class Location:
         return self.activity in ("collective", "rendezvous")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Call:
     """What some ranks issued at one position in a group's sequence of collectives."""
 
@@ -62,7 +62,7 @@ class Call:
     at: SourceLine | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Mismatch:
     differs_in: Literal["operation", "size", "type", "count", "group", "members"] = "operation"
     """`count`: the ranks wait at different positions in the sequence. `group`: they wait in different groups.
@@ -78,7 +78,7 @@ class Mismatch:
     evidence: tuple[Evidence, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class LoneCall:
     """A line that issues a collective, and that only some ranks reached."""
 
@@ -94,7 +94,7 @@ class LoneCall:
     """The condition that `check` finds it under."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class UnevenLoaders:
     """A DataLoader that has fewer batches on some ranks."""
 
@@ -106,7 +106,7 @@ class UnevenLoaders:
     at: SourceLine | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Hang:
     """Ranks that wait in a collective, and the ranks at the end of the chain, which wait for nobody."""
 
@@ -185,7 +185,7 @@ class Hang:
         return (self.kind != "pause" or self.timed_out) and self.outcome in ("open", "killed")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class UnreadDumps:
     """The log says that torch wrote Flight Recorder dumps, and the input holds none."""
 
@@ -193,7 +193,7 @@ class UnreadDumps:
     """None if the log does not say where."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class RasError:
     """An error that NCCL's RAS service reports of some ranks."""
 

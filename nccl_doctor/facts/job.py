@@ -1,11 +1,12 @@
 """The model of one attempt of one job, built from all sources together."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Literal
 
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.log import Message
 from nccl_doctor.facts.stack import JobStack
+from nccl_doctor.records import read_only
 
 if TYPE_CHECKING:  # Most jobs have few of these; `codec.hints` resolves them.
     from nccl_doctor.facts.hang import Hang, Mismatch, RasError, UnreadDumps
@@ -16,7 +17,7 @@ Progress = Literal["unknown", "bootstrap", "init", "running", "finished"]
 Ending = Literal["unknown", "finished", "exception", "aborted", "signal", "stopped"]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Process:
     """One worker of a job, and how far it got."""
 
@@ -35,7 +36,7 @@ class Process:
     waiting: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Host:
     """One host of a job, as NCCL's start-up describes it."""
 
@@ -57,7 +58,7 @@ class Host:
     version_line: Evidence | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class GpuUse:
     """One physical GPU and the ranks that use it."""
 
@@ -66,7 +67,7 @@ class GpuUse:
     ranks: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class LoggedSetting:
     """A variable that NCCL said it had read."""
 
@@ -76,7 +77,7 @@ class LoggedSetting:
     evidence: Evidence | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Exit:
     """How a launcher or a shell says that a process ended."""
 
@@ -95,7 +96,7 @@ class Exit:
     evidence: Evidence | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class StartUp:
     """The stage of the start-up in which a job's output stops."""
 
@@ -104,7 +105,7 @@ class StartUp:
     evidence: Evidence | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Chore:
     """Work on the data or the model's files that a progress bar shows as the last thing that the job did."""
 
@@ -113,7 +114,7 @@ class Chore:
     evidence: Evidence | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Job:
     """One attempt of one job, as all sources together show it."""
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from nccl_doctor.facts.evidence import Evidence, Frame, NotChecked, user_frame
 from nccl_doctor.facts.pickling import quick_to_pickle
+from nccl_doctor.records import read_only
 
 Level = Literal["info", "warning", "error"]
 DIGIT_MASK = bytes.maketrans(b"123456789abcdef", b"0" * 15)
@@ -75,7 +76,7 @@ class Message:
         return user_frame(self.frames)
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class LogFile:
     """What is kept of one log."""
 
@@ -92,7 +93,7 @@ class LogFile:
     """Every line around the output of a tool such as nccl-tests, nvidia-smi or py-spy."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Document:
     """An input that is read whole: a Flight Recorder dump, RAS status as JSON, or a saved report."""
 
@@ -102,7 +103,7 @@ class Document:
     """Fetches it anew, since thousands of dumps do not fit in memory. JSON is UTF-8 without a BOM."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Reading:
     """The inputs, sorted by their kind."""
 

@@ -1,17 +1,18 @@
 """What a scan finds on one machine. Saved scans must open in every later release: add fields, never rename them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import get_args
 
 from nccl_doctor.domain.mask import Mask
 from nccl_doctor.domain.variables.values import FileProblem, Setting
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.xid import Xid
+from nccl_doctor.records import read_only
 
 _NEVER_READ = get_args(FileProblem)
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Holder:
     """A process that holds a CUDA context or a port."""
 
@@ -20,7 +21,7 @@ class Holder:
     memory: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Gpu:
     index: int = 0
     """As in nvidia-smi."""
@@ -79,7 +80,7 @@ class Gpu:
         return f"GPU {self.index}" + (f" ({self.bus_id})" if self.bus_id else "")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Driver:
     version: str | None = None
     """Of the kernel module."""
@@ -101,7 +102,7 @@ class Driver:
     """Those that this process may open. Multi-node NVLink needs one."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Stack:
     """The software in the job's Python."""
 
@@ -134,7 +135,7 @@ class Stack:
     """What collect_env says of `torch.cuda.is_available()`."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Lookup:
     """What a host name resolves to."""
 
@@ -146,7 +147,7 @@ class Lookup:
     is_local: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Launch:
     """The intended job, from the command line and the launcher's variables."""
 
@@ -170,7 +171,7 @@ class Launch:
     """The user's own job runs here, so it may hold the port and the GPUs."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Interface:
     name: str = ""
     addresses: tuple[str, ...] = ()
@@ -189,7 +190,7 @@ class Interface:
         return self.addresses[0].partition("/")[0] if self.addresses else None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Network:
     interfaces: tuple[Interface, ...] | None = None
     """Those that have an address."""
@@ -203,7 +204,7 @@ class Network:
         return next((interface for interface in self.interfaces or () if interface.name == first), None)
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Gid:
     index: int = 0
     version: int | None = None
@@ -213,7 +214,7 @@ class Gid:
     ipv4: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class RdmaPort:
     device: str = ""
     port: int = 1
@@ -250,7 +251,7 @@ class RdmaPort:
         return f"{self.device}:{self.port}"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ResourceLimits:
     """Sizes are bytes, and -1 is unlimited."""
 
@@ -271,7 +272,7 @@ class ResourceLimits:
     """Whether the kernel's NUMA policy calls work. Docker blocks them by default."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Machine:
     host: str = ""
     user: str | None = None

@@ -1,11 +1,10 @@
 """What tools print about a job: the results of nccl-tests, and dumps of Python stacks."""
 
-from dataclasses import dataclass
-
 from nccl_doctor.facts.evidence import Evidence, Frame
+from nccl_doctor.records import read_only
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Measurement:
     """One row of nccl-tests' table."""
 
@@ -24,7 +23,7 @@ class Measurement:
         return self.bus_gb_s == 0 and self.algorithm_gb_s >= 0.1
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Benchmark:
     """One run of nccl-tests, or the measurement of the probe."""
 
@@ -50,7 +49,7 @@ class Benchmark:
     """The first line of the run; with copies, the lines that show them."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class StackDump:
     """The main thread of one process, from py-spy or faulthandler. It is not saved."""
 

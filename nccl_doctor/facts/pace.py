@@ -1,17 +1,17 @@
 """Where the time of a job's steps goes. Times are milliseconds, and a step's are means over the measured steps."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from nccl_doctor.facts.evidence import Evidence, SourceLine
 from nccl_doctor.facts.timings import GpuLoad
+from nccl_doctor.records import read_only
 
 Limit = Literal["untimed", "clocks", "pipeline"]
 """Why a slow rank could be missed: the collectives were not timed on the GPU, the hosts' clocks could not be compared,
 or the stages of a pipeline are not compared with each other."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class RankSteps:
     """A step of one rank, or of ranks that are alike. What is not known is part of `computing`."""
 
@@ -25,7 +25,7 @@ class RankSteps:
     """How long the others waited for it, from the first measured step to the last, in equal stretches."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Straggler:
     """The ranks that the others wait for. The figures are those of the first, which is the slowest."""
 
@@ -48,7 +48,7 @@ class Straggler:
     evidence: tuple[Evidence, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class InputWait:
     """How long the ranks wait for their data."""
 
@@ -60,7 +60,7 @@ class InputWait:
     """In per cent. A GPU can be busy with one batch while Python waits for the next."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Traffic:
     """The collectives of a step, without the time in which a rank was waited for."""
 
@@ -71,7 +71,7 @@ class Traffic:
     bus_bandwidth_gb_s: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class SameSamples:
     """Every rank trains on the same samples."""
 
@@ -81,7 +81,7 @@ class SameSamples:
     at: SourceLine | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Pace:
     steps: int = 0
     """Those that were measured: the latest, without warm-up."""

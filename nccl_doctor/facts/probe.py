@@ -1,7 +1,8 @@
 """What a live all_reduce showed. The names of the fields are those of the JSON report."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from nccl_doctor.records import read_only
 
 STAGES = ("start", "import", "CUDA", "rendezvous", "communicator", "collective", "done")
 """In order. A rank needs no peer before `rendezvous`."""
@@ -13,7 +14,7 @@ PairProblem = Literal["wrong", "fails", "slow"]
 RendezvousProblem = Literal["unresolved", "port-taken", "unreachable", "stranger", "lost", "conflict", "missing"]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Change:
     """One variable that differs from the user's environment."""
 
@@ -27,7 +28,7 @@ class Change:
         return f"unset {self.name}" if self.value is None else f"{self.name}={self.value}"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class RankResult:
     rank: int = 0
     host: str | None = None
@@ -45,7 +46,7 @@ class RankResult:
     """Until it had a communicator."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Experiment:
     """One all_reduce, in new processes."""
 
@@ -70,7 +71,7 @@ class Experiment:
         return self.outcome == "ok"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class PairResult:
     """An all_reduce between two GPUs of one host, or between two hosts."""
 
@@ -89,7 +90,7 @@ class PairResult:
     """For a pair of hosts that were tested on several GPUs: which of them, and so which adapter."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Outlier:
     """What some bad pairs have in common, while other pairs are good."""
 
@@ -101,7 +102,7 @@ class Outlier:
     pairs: tuple[PairResult, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Route:
     """Whether the other hosts could open a TCP connection to one interface of a host."""
 
@@ -117,7 +118,7 @@ class Route:
     error: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ProbeHost:
     host: str = ""
     ranks: tuple[int, ...] = ()
@@ -128,13 +129,13 @@ class ProbeHost:
         return next((route for route in self.routes if route.chosen), None)
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class MissingMember:
     member: int = 0
     host: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Rendezvous:
     """How the doctors of several hosts, or of one launcher, found each other."""
 
@@ -158,7 +159,7 @@ class Rendezvous:
     """Those that joined."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Probe:
     backend: str = ""
     """`nccl` or `gloo`."""

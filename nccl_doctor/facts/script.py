@@ -1,12 +1,13 @@
 """What a script would do, as far as its source shows."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from nccl_doctor.domain.mask import Mask
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.facts.snippet import Snippet
+from nccl_doctor.records import read_only
 
 Language = Literal["python", "notebook", "shell", "manifest"]
 Loss = Literal["not-exported", "subshell", "other-command", "spaced", "python-variable", "unused-copy", "not-forwarded"]
@@ -14,7 +15,7 @@ IndexKind = Literal["default", "constant", "local-rank", "global-rank", "mask-en
 Condition = Literal["strategy", "option", "name", "caller", "data", "clock", "file", "share"]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Ignore:
     """A `# nccl-doctor: ignore[id]` comment."""
 
@@ -25,7 +26,7 @@ class Ignore:
     """Empty: every rule."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Assignment:
     """A line that gives an environment variable a value."""
 
@@ -78,7 +79,7 @@ class Assignment:
         return mask.problem != "trailing-text" or (mask.better_value or "") not in ("", ",".join(mask.entries))
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class DeviceChoice:
     """One way in which the processes of a job pick a GPU, at the first line that picks it so."""
 
@@ -145,7 +146,7 @@ class DeviceChoice:
         return at.before + {"text": name, "mask": f"str({index})"}.get(self.syntax, index) + at.after
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ScriptGroup:
     """A call of init_process_group, over all the processes that make it."""
 
@@ -170,7 +171,7 @@ class ScriptGroup:
     assumed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ScriptLaunch:
     """A shell command that starts ranks."""
 
@@ -215,7 +216,7 @@ class ScriptLaunch:
     rank_at: Snippet | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ScriptFork:
     """A fork whose child uses CUDA."""
 
@@ -230,7 +231,7 @@ class ScriptFork:
     """With the default options, nothing forks."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class UnevenCollective:
     """A collective that the ranks of its group do not all issue, or not at the same point."""
 
@@ -280,7 +281,7 @@ class UnevenCollective:
         return self.callers in ("rank 0", "the ranks other than rank 0")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class RankArgument:
     """How a script's argument parser meets its launcher."""
 
@@ -303,7 +304,7 @@ class RankArgument:
     torch_major: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class UnboundGroup:
     """An NCCL group whose ranks never select a GPU."""
 
@@ -315,7 +316,7 @@ class UnboundGroup:
     """No call leads to the function that makes the group."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class TaskCount:
     """A framework counts on another number of processes on each machine, or of machines, than Slurm starts."""
 
@@ -327,7 +328,7 @@ class TaskCount:
     assumed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class WholeLoader:
     """A DataLoader of a data-parallel job that gives every rank the whole data set."""
 
@@ -339,7 +340,7 @@ class WholeLoader:
     """Accelerate would divide it, if it were given it."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class CpuTensor:
     """A tensor on the CPU that is given to a collective."""
 
@@ -350,7 +351,7 @@ class CpuTensor:
     """The group is known to have NCCL as its only backend."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ScriptContainer:
     """A container with GPUs, in a Kubernetes manifest or a Compose file."""
 
@@ -363,7 +364,7 @@ class ScriptContainer:
     """Something replaces the 64 MiB of /dev/shm that a container gets by default."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Script:
     file: str = ""
     language: Language = "python"

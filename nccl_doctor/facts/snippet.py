@@ -1,12 +1,13 @@
 """A piece of a script, as findings quote it."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from nccl_doctor.facts.evidence import Evidence, Frame
+from nccl_doctor.records import read_only
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Snippet:
     """A line of source with one part of it marked. Rules build corrected code from `before` and `after`."""
 

@@ -1,9 +1,9 @@
 """What a job is made of. Advice is given in these terms, and stays neutral about what is unknown."""
 
-from dataclasses import dataclass
+from nccl_doctor.records import read_only
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class JobStack:
     """The software around a job, which chooses the advice."""
 

@@ -2,17 +2,18 @@
 
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from nccl_doctor.facts.evidence import SourceLine
+from nccl_doctor.records import read_only
 
 Doing = Literal["data", "collective", "pipeline", "garbage", "other"]
 UNKNOWN = -1.0
 """In a column of times."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class CallKind:
     group: str = ""
     op: str = ""
@@ -20,7 +21,7 @@ class CallKind:
     """In bytes."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Calls:
     """Columns, oldest call first: a large job has millions. Times are seconds, on the clock of the rank's host."""
 
@@ -33,13 +34,13 @@ class Calls:
     """On the GPU, waiting for other ranks included."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Place:
     doing: Doing = "other"
     at: SourceLine | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Loader:
     """The start of a DataLoader's first pass."""
 
@@ -57,7 +58,7 @@ class Loader:
     """Gradients were on."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class GpuLoad:
     """NVML's view of a rank's GPU while the job ran."""
 
@@ -71,7 +72,7 @@ class GpuLoad:
     pcie_max_width: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Profile:
     places: tuple[Place, ...] = ()
     samples: tuple[tuple[float, float, int], ...] = ()
@@ -84,7 +85,7 @@ class Profile:
     gpu: GpuLoad | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Timings:
     rank: int = 0
     file: str = ""

@@ -1,17 +1,18 @@
 """What one host saw of a watched job."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from nccl_doctor.domain.mask import Mask
 from nccl_doctor.domain.variables.values import Setting
 from nccl_doctor.facts.evidence import Frame, RaisedError, SourceLine
 from nccl_doctor.facts.hang import Activity, Helper, Outcome
+from nccl_doctor.records import read_only
 
 MASK = "CUDA_VISIBLE_DEVICES"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class SettingChange:
     """The process set or removed a variable."""
 
@@ -25,7 +26,7 @@ class SettingChange:
     after_communicator: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class DeviceSelection:
     index: int = 0
     error: str | None = None
@@ -34,7 +35,7 @@ class DeviceSelection:
     """The one in force."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class GroupCount:
     name: str = ""
     members: tuple[int, ...] = ()
@@ -43,7 +44,7 @@ class GroupCount:
     """Of the collectives that this rank has issued in the group."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class IssuedCall:
     """An entry of the Flight Recorder."""
 
@@ -57,7 +58,7 @@ class IssuedCall:
     at: SourceLine | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Loader:
     """A DataLoader, as one rank reads it."""
 
@@ -73,7 +74,7 @@ class Loader:
     """How often the rank has asked it for a batch, over all epochs."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class DeferredCall:
     """A call whose collective the framework issues later, as Lightning does for `self.log`."""
 
@@ -81,7 +82,7 @@ class DeferredCall:
     at: SourceLine | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class MadeGroup:
     """A call of `new_group`."""
 
@@ -91,7 +92,7 @@ class MadeGroup:
     at: SourceLine | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class WatchedProcess:
     pid: int = 0
     parent: int | None = None
@@ -194,7 +195,7 @@ class WatchedProcess:
         return self.left is not None and self.error is None and not self.exit_code
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Position:
     """Where a rank was during a standstill."""
 
@@ -224,7 +225,7 @@ class Position:
         return self.activity in ("collective", "rendezvous")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Standstill:
     """A time in which no rank issued a collective."""
 
@@ -240,7 +241,7 @@ class Standstill:
     positions: tuple[Position, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Watch:
     host: str = ""
     exit_status: int | None = None

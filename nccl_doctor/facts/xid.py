@@ -1,11 +1,10 @@
 """An error of the NVIDIA driver. Both a scan and a log can show one."""
 
-from dataclasses import dataclass
-
 from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.records import read_only
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Xid:
     """The latest kernel message of one code about one device."""
 

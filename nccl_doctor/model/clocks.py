@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
@@ -12,6 +11,7 @@ from nccl_doctor.domain.operations import NEEDS_EVERY_RANK
 from nccl_doctor.facts.timings import CallKind
 from nccl_doctor.model.profiles import samples_in
 from nccl_doctor.model.rhythm import Steps
+from nccl_doctor.records import read_only
 
 _WATCHDOG_SECONDS = 0.1
 """How often torch looks whether a collective has ended."""
@@ -19,7 +19,7 @@ _JITTER = 0.002
 _START_UP_CALLS = 8
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Offset:
     seconds: float = 0.0
     """By which the clock is ahead of the first rank's."""
@@ -76,7 +76,7 @@ def _start_up(steps: Steps) -> dict[tuple[str, int], float]:
     return found
 
 
-@dataclass(frozen=True)
+@read_only
 class _End:
     """A collective ends on all ranks at once, and each knows by its own clock how long after its call that was."""
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.model.rdma import ready_ports
+from nccl_doctor.records import read_only
 
 NOT_SET = "not set"
 _SHARED_FAMILIES = ("NCCL_", "TORCH_NCCL_", "GLOO_", "FI_", "OFI_NCCL_")
@@ -16,7 +16,7 @@ _RENDEZVOUS_NAMES = ("MASTER_PORT", "WORLD_SIZE")
 MAX_GROUPS_SHOWN, MAX_HOSTS_SHOWN = 4, 3
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class HostGroup:
     value: str = ""
     hosts: tuple[str, ...] = ()
@@ -29,7 +29,7 @@ class HostGroup:
         return f"{self.value} on {', '.join(names) if len(names) <= MAX_HOSTS_SHOWN else f'{len(names):,} hosts'}"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Difference:
     aspect: str = ""
     """`nccl`, `software`, `gpus`, `links`, `nvlink-domain`, `nvlink-clique`, `rdma`, `address-family`, `mtu`, `cpu`,

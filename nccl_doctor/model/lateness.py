@@ -9,6 +9,7 @@ from statistics import fmean, median, median_low
 from nccl_doctor.facts.timings import UNKNOWN, CallKind
 from nccl_doctor.model.clocks import Offset
 from nccl_doctor.model.rhythm import MIN_STEPS, Steps
+from nccl_doctor.records import read_only
 
 STEADY_SHARE, STEADY_SECONDS = 0.06, 0.002
 """The least delay, in a typical step, that makes a slow rank: of the step, and outright."""
@@ -40,7 +41,7 @@ class Lateness:
             self.waiting[rank].append(waiting[rank])
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Delay:
     rank: int
     steady: bool

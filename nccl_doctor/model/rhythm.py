@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
 from nccl_doctor.facts.timings import UNKNOWN, CallKind, Calls, Timings
+from nccl_doctor.records import read_only
 
 MIN_STEPS = 8
 SCALAR_BYTES = 16
@@ -23,7 +23,7 @@ _MARKS: tuple[Callable[[CallKind], Hashable], ...] = (
 """What may mark a step, best first: a reduction of gradients, any one collective, or one whose size varies."""
 
 
-@dataclass(frozen=True)
+@read_only
 class Steps:
     """One rank's steps. Ranks that run the same program number theirs alike."""
 

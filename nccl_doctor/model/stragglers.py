@@ -1,7 +1,7 @@
 """Weighs what time stamps and durations say of a late rank, and finds where that rank spends the extra time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import median, median_low
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from nccl_doctor.model import profiles
 from nccl_doctor.model.clocks import Offset
 from nccl_doctor.model.lateness import Delay, Lateness, find_delays
 from nccl_doctor.model.rhythm import Steps
+from nccl_doctor.records import read_only
 
 _OF_TRANSFER = 0.75
 """Ranks leave a collective in turn, so durations that differ by less than this part of one prove nothing."""
@@ -19,7 +20,7 @@ _EXPLAINS = 0.4
 """A second view must show this part of a delay to account for it."""
 
 
-@dataclass(frozen=True)
+@read_only
 class Measured:
     ranks: Sequence[Steps]
     step: float

@@ -1,12 +1,12 @@
 """What follows from the CUDA state of a watched job's processes."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 from nccl_doctor.facts.watch import Watch, WatchedProcess
+from nccl_doctor.records import read_only
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class SharedGpu:
     """A GPU that several ranks work on."""
 

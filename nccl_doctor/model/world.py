@@ -1,16 +1,17 @@
 """Which ranks a job has, and how they ended."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.job import Ending, Job, Process
 from nccl_doctor.model.attempts import Segment
 from nccl_doctor.model.transcript import Transcript
+from nccl_doctor.records import read_only
 
 
-@dataclass(frozen=True)
+@read_only
 class World:
     """What is known of the job's ranks apart from their collectives."""
 

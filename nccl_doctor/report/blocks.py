@@ -1,17 +1,17 @@
 """The parts of a section, in a form that every format can draw. All strings are plain text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from nccl_doctor.facts.diagnosis import Fix
 from nccl_doctor.facts.evidence import Evidence
+from nccl_doctor.records import read_only
 
 Tone = Literal["plain", "good", "warn", "bad", "dim", "strong", "code"]
 PICTURE_WIDTH = 76
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Cell:
     """A piece of text in one tone."""
 
@@ -19,14 +19,14 @@ class Cell:
     tone: Tone = "plain"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Pairs:
     """One line an area: a label and what was found."""
 
     rows: tuple[tuple[str, str | Cell], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Table:
     """Rows of cells under a header."""
 
@@ -38,14 +38,14 @@ class Table:
     """The rows explain themselves, so a terminal leaves out the header."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Bullets:
     """A list without numbers."""
 
     items: tuple[str | Cell, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Picture:
     """Lines of fixed-width ASCII, at most PICTURE_WIDTH columns wide, that are never wrapped."""
 
@@ -54,7 +54,7 @@ class Picture:
     """For each line, values from 0 to 1. HTML draws them as a strip of colour in place of the line's last part."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Heading:
     """Opens a finding, or the whole report."""
 
@@ -63,7 +63,7 @@ class Heading:
     tag: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Steps:
     """Fixes, numbered in the order to try them."""
 
@@ -72,7 +72,7 @@ class Steps:
     """Goes before each fix, in place of a number."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Quotes:
     """Lines of the input, each with its place."""
 
@@ -86,7 +86,7 @@ class Quotes:
 Block = str | Cell | Pairs | Table | Bullets | Picture | Heading | Steps | Quotes
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Section:
     """Blocks under one title."""
 

@@ -7,7 +7,6 @@ import sys
 import textwrap
 import typing
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from nccl_doctor.engine.typecheck import ListOf, fields_of, global_names
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.diagnosis import Fix
 from nccl_doctor.facts.log import Message
+from nccl_doctor.records import read_only
 from nccl_doctor.report.as_text import draw
 from nccl_doctor.report.blocks import Cell, Heading, Pairs, Section, Steps
 from nccl_doctor.report.delivery import write_text
@@ -46,7 +46,7 @@ def find_rule(rules: RuleSet, name: str) -> tuple[Rule, Part | None]:
     return rule, rule.part(part)
 
 
-@dataclass(frozen=True)
+@read_only
 class Entry:
     """What the manual says of a rule or a part, in words that fit any job."""
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -16,6 +16,7 @@ from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.log import Document
 from nccl_doctor.facts.outputs import Benchmark
 from nccl_doctor.facts.timings import Timings
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.cores import ALONE, Workers
 from nccl_doctor.sources.dumps import ras, timings
 from nccl_doctor.sources.dumps.recorder import DumpError, is_dump, read_dump
@@ -27,7 +28,7 @@ DOCUMENTS_PER_WORKER = 16
 _BATCH = 4
 
 
-@dataclass(frozen=True)
+@read_only
 class Recorded:
     """What is kept of a Flight Recorder dump."""
 

@@ -1,7 +1,7 @@
 """The course of a probe, on one host or many: the baseline, the pairs, and the search for a remedy. No I/O."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, pairwise
 from typing import Literal
 
@@ -11,6 +11,7 @@ from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.probe import PairResult, Probe
 from nccl_doctor.model.pairs import MIN_TO_COMPARE, find_outliers, mark_slow, problem_of
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.machine.scan import DEFAULT_TIMEOUT as SCAN_TIMEOUT
 from nccl_doctor.sources.probe.settings import diagnostics, standing_changes
 from nccl_doctor.sources.probe.trial import Engine, Placement, RunTrials, Trial
@@ -22,7 +23,7 @@ MIN_SCAN_TIMEOUT = 10.0
 Pair = tuple[Placement, Placement]
 
 
-@dataclass(frozen=True)
+@read_only
 class ProbeOptions:
     gpus: tuple[int, ...] | Literal["all"] | None = None
     engine: Engine | None = None

@@ -1,12 +1,13 @@
 """The variables that NCCL, torch, CUDA and the launchers read, by release; and what they make of one setting."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from nccl_doctor.domain.variables.values import Setting, read_value
 from nccl_doctor.domain.versions import is_before, release
+from nccl_doctor.records import read_only
 
 NCCL2_SINCE = "2.15"
 FAMILIES = ("NCCL_", "TORCH_", "CUDA_", "GLOO_")
@@ -18,7 +19,7 @@ _FIRST_WORDS = ("NCCL", "TORCH", "PYTORCH", "CUDA", "GLOO", "MASTER", "USE")
 _OPPOSITES = ({"ENABLE", "DISABLE"}, {"MIN", "MAX"})
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class _Entry:
     owner: str
     kind: str = "str"

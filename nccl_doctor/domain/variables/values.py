@@ -2,11 +2,12 @@
 
 import difflib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from nccl_doctor.domain.launchers import integer
 from nccl_doctor.domain.versions import is_before
+from nccl_doctor.records import read_only
 
 ENVIRONMENT = "environment"
 NameStatus = Literal["known", "unknown", "misspelled", "unread", "renamed", "removed", "too-new", "old-backend"]
@@ -44,7 +45,7 @@ _NCCL_SWITCHES = ("NCCL_P2P_DISABLE",)
 _LAUNCHER_NUMBERS = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "MASTER_PORT")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Setting:
     """One variable, and what the software that owns it makes of it."""
 

@@ -6,12 +6,13 @@ import io
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from functools import partial
 from typing import IO
 
+from nccl_doctor.records import read_only
 
-@dataclass(frozen=True, slots=True)
+
+@read_only
 class NamedStream:
     name: str
     """What the evidence cites. Names with one folder in front, such as `job7/rank0.log`, belong together."""

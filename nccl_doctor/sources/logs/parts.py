@@ -6,10 +6,10 @@ The parts depend on the file alone, so the result is the same on any number of c
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.cores import Workers
 from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.blocks import Block, LogBlocks, Span
@@ -20,14 +20,14 @@ from nccl_doctor.sources.logs.split import Learned
 from nccl_doctor.sources.logs.traces import Marks, TraceFinder
 
 
-@dataclass(frozen=True)
+@read_only
 class _Task:
     spans: Sequence[Span]
     prefilter: Prefilter
     learned: Learned
 
 
-@dataclass(frozen=True)
+@read_only
 class _Part:
     first: int
     """The number that its first line has among its messages."""

@@ -9,16 +9,18 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import IO, Any, Literal
+
+from nccl_doctor.records import read_only
 
 PAYLOADS = Path(__file__).resolve().parents[2] / "payloads"
 _GRACE = 0.5
 _POLL = 0.05
 
 
-@dataclass(frozen=True)
+@read_only
 class Answer:
     outcome: Literal["ok", "hung", "crashed", "not-started"]
     data: dict[str, Any] = field(default_factory=dict)

@@ -3,11 +3,12 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
+from nccl_doctor.records import read_only
 
-@dataclass(frozen=True, slots=True)
+
+@read_only
 class Task:
     pid: int
     parent: int

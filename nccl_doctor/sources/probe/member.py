@@ -7,7 +7,7 @@ import re
 import time
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -16,6 +16,7 @@ from nccl_doctor.facts.codec import from_data, to_data
 from nccl_doctor.facts.evidence import NotChecked
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.probe import Rendezvous
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.probe.reach import Beacon, Target, try_targets
 from nccl_doctor.sources.probe.rendezvous import RendezvousError
 from nccl_doctor.sources.probe.runner import TrialRunner
@@ -28,7 +29,7 @@ SLACK_SECONDS = 30.0
 """What a doctor may need beyond a trial's own deadline."""
 
 
-@dataclass(frozen=True)
+@read_only
 class Hello:
     expected: int = 0
     host: str = ""
@@ -40,7 +41,7 @@ class Hello:
     nonce: str = ""
 
 
-@dataclass(frozen=True)
+@read_only
 class Ending:
     status: int = 1
     facts: Facts | None = None
@@ -48,7 +49,7 @@ class Ending:
     log: str = ""
 
 
-@dataclass(frozen=True)
+@read_only
 class Request:
     kind: Literal["describe", "reach", "trials", "end"] = "end"
     members: tuple[int, ...] = ()
@@ -59,7 +60,7 @@ class Request:
     ending: Ending | None = None
 
 
-@dataclass(frozen=True)
+@read_only
 class Reply:
     machine: Machine | None = None
     not_checked: tuple[NotChecked, ...] = ()

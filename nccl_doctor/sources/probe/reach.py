@@ -5,10 +5,10 @@ import os
 import socket
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 from nccl_doctor.facts.machine import Interface, Machine
 from nccl_doctor.model.machine import best
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.probe.store import Listener, receive
 
 CONNECT_SECONDS = 4.0
@@ -17,7 +17,7 @@ MAX_INTERFACES = 8
 MAX_TARGETS = MAX_PARTNERS * MAX_INTERFACES
 
 
-@dataclass(frozen=True)
+@read_only
 class Target:
     member: int = 0
     interface: str = ""

@@ -9,12 +9,12 @@ import sys
 import time
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from nccl_doctor.domain.launchers import ATTEMPT_VARIABLES, DEFAULT_PORT, expand_hosts, tasks_per_node
 from nccl_doctor.errors import DoctorError
 from nccl_doctor.facts.machine import Machine
 from nccl_doctor.facts.probe import Rendezvous, RendezvousProblem
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.machine.children import start_payload
 from nccl_doctor.sources.machine.launch import read_launch
 from nccl_doctor.sources.probe.store import Store, StoreServer, WrongServer
@@ -31,7 +31,7 @@ class RendezvousError(Exception):
         self.problem = problem
 
 
-@dataclass(frozen=True)
+@read_only
 class JoinPlan:
     """What a doctor knows beforehand."""
 

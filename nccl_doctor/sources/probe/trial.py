@@ -1,18 +1,18 @@
 """What to run, and what came of it. These records also travel between hosts, as JSON."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from nccl_doctor.domain.probe_output import TRANSPORT
 from nccl_doctor.facts.probe import Change, Experiment, Outcome, Purpose, RankResult
+from nccl_doctor.records import read_only
 
 Engine = Literal["torch", "nccl"]
 
 _FAST_LINK_BYTES, _SLOW_LINK_BYTES, _PLATEAU_BYTES = 64 << 20, 4 << 20, 1 << 30
 
 
-@dataclass(frozen=True)
+@read_only
 class Placement:
     """Where one rank runs."""
 
@@ -28,7 +28,7 @@ class Placement:
     """One of its host's that the other hosts can reach."""
 
 
-@dataclass(frozen=True)
+@read_only
 class Trial:
     ranks: tuple[Placement, ...] = ()
     engine: Engine = "torch"
@@ -50,7 +50,7 @@ class Trial:
         return sorted({rank.member for rank in self.ranks})
 
 
-@dataclass(frozen=True)
+@read_only
 class RankReport:
     result: RankResult
     log: str = ""

@@ -14,6 +14,7 @@ from nccl_doctor.domain.launchers import is_manifest
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.script import Ignore, Language
 from nccl_doctor.facts.snippet import Snippet
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.encoding import decode
 
 MAX_SCRIPT_BYTES = 2 << 20
@@ -69,7 +70,7 @@ class Source:
         return tuple(dict.fromkeys(found))
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Site:
     """A part of one line. Columns count characters from 0; without them, the whole line is meant."""
 

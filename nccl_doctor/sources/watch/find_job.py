@@ -1,12 +1,12 @@
 """Finds the ranks of a running job, given any of its processes."""
 
 import os
-from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 
 from nccl_doctor.domain.launchers import ATTEMPT_VARIABLES
 from nccl_doctor.facts.machine import Launch
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.machine import procfs
 from nccl_doctor.sources.machine.launch import read_launch
 from nccl_doctor.sources.watch.live_environment import live_environment
@@ -15,7 +15,7 @@ from nccl_doctor.sources.watch.records import whole_number
 _JOB_VARIABLES = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", *chain(*ATTEMPT_VARIABLES.values()))
 
 
-@dataclass(frozen=True)
+@read_only
 class FoundRank:
     pid: int
     rank: int | None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.scripts.conditions import Path
 from nccl_doctor.sources.scripts.source import Site, Source
 from nccl_doctor.sources.scripts.terms import Taint, Term, Unknown, Value, apply, is_constant, taint_of
@@ -44,7 +45,7 @@ class Scope:
         return self.parent.top if self.parent else self
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class External:
     """Something imported whose source is not followed, by its dotted name."""
 

@@ -1,21 +1,21 @@
 """What `#SBATCH` lines and the options of srun and mpirun ask for."""
 
 import re
-from dataclasses import dataclass
 
 from nccl_doctor.domain import launch_options
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.scripts.shell.options import Options, read_options
 from nccl_doctor.sources.scripts.shell.text import Atlas, Text
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Count:
     number: int
     text: Text
     """Where it is asked for."""
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Tasks:
     """The copies of a command that run."""
 

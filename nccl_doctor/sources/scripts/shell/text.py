@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import accumulate
 
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.scripts.source import Site, Source
 from nccl_doctor.sources.scripts.terms import Unknown, Value, concat, evaluate, is_constant, is_op
 
@@ -18,7 +18,7 @@ _SYMBOL = re.compile("([\U000f0000-\U000ffffd])")
 _EXPANSION = re.compile(r"\$(?:\w+|\{[^}]*\}|\([^)]*\)+)")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Text:
     chars: str = ""
     origins: tuple[int, ...] = ()

@@ -11,6 +11,7 @@ import tree_sitter_bash
 from tree_sitter import Node
 
 from nccl_doctor.domain.shell import printed
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.scripts.shell.text import MAX_TEXT, NOWHERE, Atlas, Text, join, made
 from nccl_doctor.sources.scripts.source import MAX_DEPTH, TOO_DEEP, Refusal
 from nccl_doctor.sources.scripts.terms import GPUS, NODE, Term, Unknown, Value, apply, option
@@ -54,7 +55,7 @@ class Code:
         return self.between(node.start_byte, node.end_byte)
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Variable:
     items: tuple[Text, ...]
     exported: bool = False

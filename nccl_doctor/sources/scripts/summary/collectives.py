@@ -7,6 +7,7 @@ from itertools import islice, product
 
 from nccl_doctor.domain import customs
 from nccl_doctor.facts.script import Condition, UnevenCollective
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.conditions import may_run
 from nccl_doctor.sources.scripts.source import snippet
@@ -19,7 +20,7 @@ MAX_SWITCHES = 3
 MAX_ASSUMPTIONS = 16
 
 
-@dataclass(frozen=True)
+@read_only
 class Uneven:
     fact: UnevenCollective
     event: Collective

@@ -1,9 +1,8 @@
 """Command lines: argparse, and the libraries that call `main` for the script."""
 
-from dataclasses import dataclass
-
 from nccl_doctor.domain.idioms import is_for_old_launcher, torch_major
 from nccl_doctor.facts.script import RankArgument
+from nccl_doctor.records import read_only
 from nccl_doctor.sources.scripts import terms
 from nccl_doctor.sources.scripts.python import calls
 from nccl_doctor.sources.scripts.python.objects import Call, External, Function, Instance, Items, Model, frozen
@@ -15,7 +14,7 @@ from nccl_doctor.sources.scripts.trace import Start
 RANK_OPTION = "--local-rank"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class _Option:
     flags: tuple[str, ...]
     call: Call
