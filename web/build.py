@@ -24,7 +24,7 @@ PYODIDE = WEB / "node_modules" / "pyodide"
 PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json")
 WORKER_FILES = ("worker.js", "finder.js")
 # Compiled, or of use only in a terminal or on the job's machine.
-LEFT_OUT = {"hyperscan", "tree-sitter", "tree-sitter-bash", "zstandard", "nvidia-ml-py", "shtab"}
+LEFT_OUT = {"hyperscan", "stringzilla", "tree-sitter", "tree-sitter-bash", "zstandard", "nvidia-ml-py", "shtab"}
 SAMPLES = {
     "A job that hung": "logs/stall/job.log",
     "Two ranks on one GPU": "logs/duplicate/job.log",

@@ -49,7 +49,7 @@ cases:
     effect: [ends-process, fails-job, hangs-until-killed]
     title: {when: hang.locations, text: "The job hangs, and no watched rank is missing", else: A collective timed out}
     let:
-      unseen_hosts: unique([p.host for p in job.processes if p.rank in hang.unseen])
+      unseen_hosts: hang.unseen and unique([p.host for p in job.processes if p.rank in hang.unseen])
     cases:
       - when: >-
           hang.peer_lost or hang.snapshot or hang.circular or hang.mismatch or not hang.fatal

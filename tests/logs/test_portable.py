@@ -1,4 +1,4 @@
-"""The reader needs neither threads nor hyperscan, which a browser lacks, and leaves its process as it found it."""
+"""The reader needs no threads or compiled libraries, which a browser lacks, and leaves its process as it found it."""
 
 import gc
 import gzip
@@ -12,6 +12,7 @@ from logs.helpers import as_large_file
 from support import FIXTURES
 
 from nccl_doctor.commands.parse import read_facts
+from nccl_doctor.sources.logs import blocks
 from nccl_doctor.sources.logs.named import NamedStream
 from nccl_doctor.sources.logs.read import read_inputs
 
@@ -29,13 +30,16 @@ def refuse_thread(thread):
     raise RuntimeError("can't start new thread")
 
 
-@pytest.mark.parametrize("missing", ["threads", "hyperscan", "threads and hyperscan"])
+@pytest.mark.parametrize("missing", ["threads", "hyperscan", "stringzilla", "threads, hyperscan and stringzilla"])
 def test_the_messages_are_the_same_without(missing, monkeypatch):
     expected = read_all("with everything")
     if "threads" in missing:
         monkeypatch.setattr(threading.Thread, "start", refuse_thread)
     if "hyperscan" in missing:
         monkeypatch.setitem(sys.modules, "hyperscan", None)
+    if "stringzilla" in missing:
+        monkeypatch.setitem(sys.modules, "stringzilla", None)
+        monkeypatch.setattr(blocks, "_stringzilla", blocks._stringzilla.__wrapped__)
     assert len(expected) > 100
     assert read_all(f"without {missing}") == expected
 

@@ -1,12 +1,14 @@
 """Cuts a log into blocks and searches each. Where there are threads, a file's blocks use every core."""
 
+import importlib
 import io
 import os
 import re
 import threading
 from collections.abc import Callable, Generator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice, pairwise
+from types import ModuleType
 from typing import IO, NamedTuple
 
 from nccl_doctor.sources.cores import usable_cores
@@ -31,10 +33,18 @@ class Block(NamedTuple):
 
 
 def count_lines(data: bytes) -> int:
-    """Counts newlines. Unless lines are short, `replace` is three times quicker than `count`."""
-    if len(data) < 4096 or data.count(b"\n", 0, 1024) > 16:
+    """Counts newlines. Unless lines are short, StringZilla does that seven times as fast as Python."""
+    if len(data) < 4096 or data.count(b"\n", 0, 1024) > 32 or (stringzilla := _stringzilla()) is None:
         return data.count(b"\n")
-    return len(data) - len(data.replace(b"\n", b""))
+    return int(stringzilla.count(data, b"\n"))
+
+
+@cache
+def _stringzilla() -> ModuleType | None:
+    try:
+        return importlib.import_module("stringzilla")
+    except ImportError:  # In a browser.
+        return None
 
 
 def _searchable(data: bytes) -> bytes:
