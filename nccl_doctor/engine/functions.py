@@ -10,6 +10,7 @@ from nccl_doctor.domain.versions import release
 from nccl_doctor.engine.patterns import compile_pattern
 
 MAX_TEXT = 100_000
+MAX_RANKS = 1_000_000
 
 
 def as_list(value: Any) -> list[Any]:
@@ -43,6 +44,10 @@ def show(value: Any) -> str:
 def ranks(value: Any) -> str | None:
     numbers = rank_numbers(value)
     return words.rank_names(numbers) if numbers else None
+
+
+def other_ranks(value: Any, size: Any) -> list[int] | None:
+    return sorted(set(range(int(size))).difference(rank_numbers(value))) if int(size) <= MAX_RANKS else None
 
 
 def _count(amount: Any) -> int:
@@ -101,6 +106,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "matches": lambda text, pattern: compile_pattern(pattern).search(text) is not None,
     "max": _extreme(max),
     "min": _extreme(min),
+    "other_ranks": other_ranks,
     "pick": pick,
     "plural": plural,
     "ranks": ranks,

@@ -51,6 +51,16 @@ cases:
     message: >-
       Something answered at the master's port, but not as this job's store does. Another program or a proxy has the
       port, or the master runs another release of torch.
+  # One failure can be printed twice, as a launcher's summary does.
+  - when: log and sum([hit.count for hit in logs if hit.kind == 'fatal' and hit.exception]) > 2
+    message: >-
+      {{ the_port }} is {{ taken }}, and several processes failed to listen on it. Only rank 0 should try, so each may
+      have been started as a job of its own.
+    fix:
+      - text: Start one torchrun for each node, with no mp.spawn inside it. Under Slurm, that is one task a node.
+        command: srun --ntasks-per-node=1 torchrun ...
+      - text: If these are separate jobs or tries, give each a free port. On one machine, torchrun --standalone picks one.
+        command: torchrun --master-port=29517 train.py
   - when: log
     message: "{{ the_port }} is {{ taken }}. Another job has it, an earlier run is still alive, or two processes of this job both act as rank 0."
   - for_each: machine in machines if machine.launch.port_taken and not machine.launch.job_is_running
@@ -102,6 +112,12 @@ fix:
     command: ss -ltnp
   - text: 'Use one launcher only: one torchrun for each node, and no mp.spawn inside it.'
 examples:
+  - log: |
+      1: RuntimeError: The server socket has failed to listen on any local network address. useIpv6: 0, code: -98, name: EADDRINUSE
+      2: RuntimeError: The server socket has failed to listen on any local network address. useIpv6: 0, code: -98, name: EADDRINUSE
+      3: RuntimeError: The server socket has failed to listen on any local network address. useIpv6: 0, code: -98, name: EADDRINUSE
+    expect: cause
+    says: several processes failed to listen
   - log: 'torch.distributed.DistNetworkError: The server socket has failed to bind. port: 80, useIpv6: false, code: -13, name: EACCES, message: permission denied'
     expect: cause
     says: below 1024

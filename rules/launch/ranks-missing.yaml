@@ -34,11 +34,17 @@ cases:
   - when: int(log.joined) >= int(log.expected) or matches(log.text, 'keep-alive heartbeat|failed to shutdown')
     role: silent
   - when: log.kind == 'count'
+    let:
+      unheard: other_ranks(logs.waiter, log.expected)
+      # A rank may have joined and printed nothing, so the silent ones are the absent only if the numbers agree.
+      is_settled: len(unheard) == int(log.expected) - int(log.joined) and len(unique(logs.joined)) == 1
+    blame: unheard if is_settled else []
     message:
       - >-
         Only {{ log.joined }} of {{ log.expected }} joined before the time ran out. The others never started, died
         early, or were given another master address.
-      - {when: len(unique(logs.waiter)) > 1, text: "Look among those other than {{ ranks(logs.waiter) }}, which waited."}
+      - {when: is_settled, text: "Every rank waited but {{ ranks(unheard) }}."}
+      - {when: unheard and not is_settled and len(unique(logs.waiter)) > 1, text: "Look among {{ ranks(unheard) }}; the rest waited."}
   - when: log.kind == 'timeout' or (log.kind == 'socket' and while_joining)
     message: >-
       The job waited for all its nodes and ranks to join, and the time ran out. Some never started, died early, or
@@ -108,7 +114,16 @@ examples:
       0: RuntimeError: Timed out initializing process group in store based barrier on rank: 0, for key: store_based_barrier_key:1 (world_size=4, worker_count=2, timeout=0:30:00)
       3: RuntimeError: Timed out initializing process group in store based barrier on rank: 3, for key: store_based_barrier_key:1 (world_size=4, worker_count=2, timeout=0:30:00)
     expect: cause
-    says: other than ranks 0 and 3
+    says: Every rank waited but ranks 1 and 2
+  - log: 'RuntimeError: Timed out initializing process group in store based barrier on rank: 0, for key: store_based_barrier_key:1 (world_size=2, worker_count=1, timeout=0:30:00)'
+    expect: cause
+    ranks: [1]
+  - log: |
+      0: RuntimeError: Timed out initializing process group in store based barrier on rank: 0, for key: store_based_barrier_key:1 (world_size=8, worker_count=4, timeout=0:30:00)
+      3: RuntimeError: Timed out initializing process group in store based barrier on rank: 3, for key: store_based_barrier_key:1 (world_size=8, worker_count=4, timeout=0:30:00)
+    expect: cause
+    ranks: []
+    says: Look among ranks 1, 2 and 4-7
   - log:
       - 'RuntimeError: Timed out initializing process group in store based barrier on rank: 0, for key: store_based_barrier_key:1 (world_size=8, worker_count=4, timeout=0:30:00)'
       - 'RuntimeError: Timed out initializing process group in store based barrier on rank: 0'

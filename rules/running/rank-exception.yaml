@@ -13,7 +13,8 @@ let:
   who: ranks(log.rank) or 'A process'
   error: log.summary
   frame: log.user_frame
-  raised: {when: frame, text: "{{ error }} (at {{ frame.place }}, in {{ frame.function }}).", else: "{{ error }}"}
+  within: {when: frame.function, text: ", in {{ frame.function }}"}
+  raised: {when: frame, text: "{{ error }} (at {{ frame.place }}{{ within }}).", else: "{{ error }}"}
 cases:
   - when: log.aside == 'ignored'
     role: noise
@@ -23,6 +24,10 @@ cases:
     role: noise
     title: A temporary file could not be removed
     message: A helper process could not delete a temporary file on NFS as it ended. The job is not affected.
+  - when: log.aside == 'thread' and has(log.frames.function, '_pin_memory_loop') and matches(log.exception, 'Connection|EOF|FileNotFound')
+    role: noise
+    title: A DataLoader's helper thread lost a worker
+    message: That happens as a loader shuts down. A loader that is still in use raises an error of its own, and does not hang.
   - when: log.level == 'warning'
     role: risk
     title: An exception was logged as a warning
@@ -179,6 +184,12 @@ examples:
       - "Error: see the documentation"
       - "RuntimeError: No CUDA GPUs are available"
     expect: silent
+  - log: |
+      Exception in thread Thread-1 (_pin_memory_loop):
+      Traceback (most recent call last):
+        File "/env/site-packages/torch/utils/data/_utils/pin_memory.py", line 53, in _pin_memory_loop
+      ConnectionResetError: [Errno 104] Connection reset by peer
+    expect: noise
   - log: 'OSError: [Errno 16] Device or resource busy: ''.nfs0000000abc'''
     expect: noise
   - log: |

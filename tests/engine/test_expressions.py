@@ -38,6 +38,8 @@ SCOPE = {"$facts": Facts(), "job": Job(world_size=4, hosts=(Host("a", (0, 1), ne
         ("job.world_size / 0", None),
         ("'x' * 1000000000000", None),
         ("version('2.9.9') < version('2.10')", True),
+        ("other_ranks(['0', 3, None], '5')", [1, 2, 4]),
+        ("other_ranks([0], 10000000000)", None),
         ("in_network('172.17.0.2', '172.17.0.0/16')", True),
         ("ranks([5, 0, 1, 2, 3])", "ranks 0-3 and 5"),
         ("ranks([])", None),
