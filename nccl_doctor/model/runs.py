@@ -56,7 +56,9 @@ def starts_after_edits(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
         if message.exception and (entry := _entry_line(message)):
             file, line = entry
             if calls_main_at.setdefault(file, line) != line:
-                yield ended + 1, rows[ended][0].line
+                # A script that does not compile prints nothing before its error.
+                start = position if line is None else ended + 1
+                yield start, rows[start - 1][0].line
                 calls_main_at = {file: line}
         if _is_trouble(message, found):
             ended = position

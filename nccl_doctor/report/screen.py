@@ -30,6 +30,7 @@ Part = Literal[
     "fixes",
     "gap above notes",
     "also",
+    "earlier runs",
     "unexplained",
     "harmless",
     "not checked",
@@ -71,7 +72,8 @@ def _fits(lines: Sequence[Line], width: int) -> bool:
 
 
 def _with_finding(diagnosis: Diagnosis, first: Finding, sections: list[Section], width: int) -> Iterator[Offer]:
-    others = [finding for finding in diagnosis.findings[1:] if finding.role not in FOLDED]
+    current, earlier = _by_run(diagnosis)
+    others = [finding for finding in current if finding is not first and finding.role not in FOLDED]
     steps = first.fixes or diagnosis.next_steps
     title = "What to do" if first.role == "symptom" else "Fix"
 
@@ -88,7 +90,8 @@ def _with_finding(diagnosis: Diagnosis, first: Finding, sections: list[Section],
     yield "fixes", short.fixes(title, [_in_short(fix) for fix in steps], 1, width)
     yield evidence(1)
     yield "also", short.also(others, 1, width)
-    yield "harmless", short.harmless(diagnosis.findings, width)
+    yield "earlier runs", short.earlier_runs([finding for finding in earlier if finding.role not in FOLDED], width)
+    yield "harmless", short.harmless(current, width)
     yield from _notes(diagnosis, 1, width)
     yield "fixes", short.fixes(title, steps, 1, width)
     yield from (("message", short.paragraph(first.message, rows, width)) for rows in (4, 5, 6))
@@ -108,6 +111,17 @@ def _with_finding(diagnosis: Diagnosis, first: Finding, sections: list[Section],
     yield "fixes", short.fixes(title, steps, 3, width)
     yield from _notes(diagnosis, 3, width)
     yield "gap above evidence", [[]]
+
+
+def _by_run(diagnosis: Diagnosis) -> tuple[list[Finding], list[Finding]]:
+    """Returns the findings that still count, and those of runs that a later one in the same file has replaced."""
+    replaced = {(job.name, job.attempt) for job in diagnosis.facts.jobs if job.earlier_run}
+    current: list[Finding] = []
+    earlier: list[Finding] = []
+    for finding in diagnosis.findings:
+        is_earlier = finding.source == "log" and (finding.job, finding.attempt) in replaced
+        (earlier if is_earlier else current).append(finding)
+    return current, earlier
 
 
 def _in_short(fix: Fix) -> Fix:

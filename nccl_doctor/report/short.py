@@ -113,6 +113,13 @@ def also(findings: Sequence[Finding], rows: int, width: int) -> list[Line]:
     return lines
 
 
+def earlier_runs(findings: Sequence[Finding], width: int) -> list[Line]:
+    """One row, the latest first: a file that is always appended to holds many faults that were fixed long ago."""
+    latest_first = sorted(findings, key=lambda finding: -finding.attempt)
+    names = ", ".join(dict.fromkeys(finding.name for finding in latest_first))
+    return note("Earlier runs in this file", names, width, tone="warn") if findings else []
+
+
 def also_with_fixes(findings: Sequence[Finding], width: int) -> list[Line]:
     lines: list[Line] = []
     for finding in findings:
