@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nccl_doctor.engine.functions import rank_numbers
 from nccl_doctor.engine.match import Match, values
 from nccl_doctor.facts.job import Job
+from nccl_doctor.model.errors import ranks_that_raised
 
 
 def blame(matches: Sequence[Match], host_fault: bool) -> tuple[tuple[int, ...], tuple[str, ...]]:
@@ -14,6 +15,8 @@ def blame(matches: Sequence[Match], host_fault: bool) -> tuple[tuple[int, ...], 
     hosts = {host for host in values(matches, "hosts") if host and isinstance(host, str)}
     if job is None:
         return ranks, tuple(sorted(hosts))
+    if not ranks and matches[0].case.blame == "log.rank":
+        ranks = ranks_that_raised(job, [match.hit.message for match in matches if match.hit])
     printers = {match.hit.message.host for match in matches if match.hit}
     if _is_everyone(ranks, job, printed=bool(printers)):
         ranks = ()

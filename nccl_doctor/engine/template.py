@@ -55,7 +55,7 @@ def fill_command(text: Text, scope: Scope) -> str:
     def word(found: re.Match[str]) -> str:
         value = evaluate(found[1], scope)
         words = ",".join(map(str, as_list(value)))
-        if value is None or len(words) > MAX_VALUE or not _SHELL_SAFE.fullmatch(words):
+        if not as_list(value) or len(words) > MAX_VALUE or not _SHELL_SAFE.fullmatch(words):
             return stand_in(found[1])
         return shlex.quote(words) if " " in words else words
 

@@ -1,6 +1,7 @@
 """Makes one error of a chain of exceptions, and picks the words that tell it."""
 
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Sequence
 
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.job import Job
@@ -51,6 +52,21 @@ def is_wrapper(message: Message) -> bool:
 def is_own_error(message: Message) -> bool:
     """An exception that ended a process, and did not come from a peer's end or a signal."""
     return is_fatal(message) and not (message.after_failure or _FROM_OUTSIDE.search(message.text))
+
+
+def ranks_that_raised(job: Job, messages: Sequence[Message]) -> tuple[int, ...]:
+    """Whose the exceptions without a rank are, if they stand in one host's file, once for each failure in its table."""
+    raised = Counter[str]()
+    for message in messages:
+        if is_fatal(message) and message.rank is None:
+            raised[message.file] += message.count
+    # Without the other hosts' files, the same error may stand in all of them. Two files may be one host's two streams.
+    if len(raised) != 1 or not job.multi_node or len(job.files) < 3:
+        return ()
+    ((file, count),) = raised.items()
+    failed = [end.rank for end in job.exits if (end.code or 0) > 0 and end.evidence and end.evidence.file == file]
+    ranks = sorted(rank for rank in failed if rank is not None)
+    return tuple(ranks) if len(ranks) == len(failed) == count else ()
 
 
 def last_error(job: Job) -> Evidence | None:

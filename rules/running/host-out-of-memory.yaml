@@ -7,7 +7,7 @@ log:
   killed:
     - '[oO]ut of memory: Kill(?:ed)? process (?P<victim>\d+) \((?P<name>[^)]+)\)'
     - 'Detected \d+ oom[-_]kill event'
-    - 'error: (?P<node>[^ :]+): tasks? [\d,-]+: Out Of Memory'
+    - 'error: (?P<node>[^ :]+): tasks? (?P<tasks>[\d,-]+): Out Of Memory'
     - '\bOOMKilled\b(?!.?: false)'
     - 'invoked oom-killer'
     - 'oom-kill:constraint=CONSTRAINT_'
@@ -26,6 +26,8 @@ let:
   victim: {when: log.victim, text: "Process {{ log.victim }} ({{ log.name }})", else: A process of the job}
   named_ranks: "[process.rank for process in job.processes if process.pid == int(log.victim)]"
   killed_ranks: "[end.rank for end in job.exits if end.signal == 'SIGKILL' and not end.by_launcher]"
+  # A task of srun need not be a rank, but it is if that rank alone does not wait.
+  silent_task: "[first(hang.unseen) for hang in job.hangs if len(hang.unseen) == 1 and str(first(hang.unseen)) == log.tasks]"
   who: ranks(log.rank) or 'A process'
   at_line: {when: log.user_frame, text: ", at {{ log.user_frame.place }}"}
 role: cause
@@ -33,7 +35,7 @@ cases:
   - when: log.kind == 'killed'
     confidence: certain
     timed: false
-    blame: named_ranks + killed_ranks
+    blame: named_ranks + killed_ranks + silent_task
     hosts: log.node
     message: "{{ victim }} was killed because {{ log.node or 'the host' }} or the job's memory limit had no RAM left. This is CPU memory, not GPU memory."
   - when: log.kind == 'refused'
@@ -53,6 +55,12 @@ fix:
       text: Or ask for more memory, with `{{ job.stack.scheduler_words.memory_option }}`.
       else: Or give the job more memory, by raising the limit of its scheduler or its container.
 examples:
+  - log: |
+      srun: error: gpu2: task 1: Out Of Memory
+      [rank0]:[E ProcessGroupNCCL.cpp:523] [Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9, OpType=ALLREDUCE, NumelIn=8, NumelOut=8, Timeout(ms)=600000) ran for 600010 milliseconds before timing out.
+      [rank2]:[E ProcessGroupNCCL.cpp:523] [Rank 2] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9, OpType=ALLREDUCE, NumelIn=8, NumelOut=8, Timeout(ms)=600000) ran for 600010 milliseconds before timing out.
+    expect: cause
+    ranks: [1]
   - log:
       - "[ 100.5] Memory cgroup out of memory: Killed process 77 (python) total-vm:100kB"
       - "slurmstepd: error: Detected 2 oom_kill events in StepId=12.0. Some of the step tasks have been OOM Killed."

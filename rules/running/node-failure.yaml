@@ -12,20 +12,20 @@ log:
   - 'Node (?P<node>[\w.-]+) (?:status is now: NodeNotReady|which was running pod)'
   - 'marked dead because the detector has missed too many heartbeats'
 let:
-  lost: unique(logs.node)
+  node: unique(logs.node)
 role: cause
 confidence: certain
 timed: false
 # The notice of cancellation names the job's first node, not the one that failed.
-hosts: lost
-explains: [scheduler-cancelled, killed-by-signal]
-message: The scheduler lost {{ lost or "one of the job's nodes" }}, and with it the ranks that ran there.
+hosts: node
+explains: [scheduler-cancelled, killed-by-signal, launcher-ssh-failed]
+message: The scheduler lost {{ node or "one of the job's nodes" }}, and with it the ranks that ran there.
 why: >-
   A node that crashes, reboots or loses its network takes its ranks with it, and they print nothing. The other ranks see
   lost connections and timeouts. The job's code is seldom at fault.
 fix:
   - text: Submit the job again without that node, from its last checkpoint.
-    command: {when: "job.stack.scheduler == 'slurm'", text: "sbatch --exclude={{ lost }} JOB_SCRIPT"}
+    command: {when: "job.stack.scheduler == 'slurm'", text: "sbatch --exclude={{ node }} JOB_SCRIPT"}
   - text: Tell the cluster's administrators, who can see which node failed and why.
     command: sinfo --list-reasons
 examples:
@@ -40,5 +40,8 @@ examples:
       - "Node gpu7 status is now: NodeNotReady"
       - "The node with node id: 0a has been marked dead because the detector has missed too many heartbeats from it."
     expect: cause
+  - log: "slurmstepd: error: *** JOB 12 ON gpu1 CANCELLED AT 2025-01-01T10:00:00 DUE TO NODE FAILURE ***"
+    expect: cause
+    advises: --exclude=NODE
   - log: "#SBATCH --mail-type=NODE_FAIL"
     expect: silent

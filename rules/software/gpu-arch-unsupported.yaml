@@ -37,6 +37,11 @@ cases:
     message: This torch was not built for {{ the_gpu }}. Its first kernel may fail.
   - when: log.kind == 'kernel' or clue.warned
     message: torch, NCCL or an extension was not compiled for {{ this_gpu }}.
+    cases:
+      # A cluster may mix generations of GPUs.
+      - when: len(unique(job.processes.host)) > 1
+        blame: log.rank
+      - when: log
   - when: log
     confidence: possible
     message: >-
@@ -76,6 +81,12 @@ fix:
       If torch lists it, rebuild the extension in the traceback on this machine, or with TORCH_CUDA_ARCH_LIST set to
       the GPU's capability.
 examples:
+  - log: |
+      old1:10:10 [0] NCCL INFO comm 0x55aa00 rank 0 nranks 2 cudaDev 0 busId 1000 - Init COMPLETE
+      new1:11:11 [0] NCCL INFO comm 0x55bb00 rank 1 nranks 2 cudaDev 0 busId 1000 - Init COMPLETE
+      [rank1]: RuntimeError: CUDA error: no kernel image is available for execution on the device
+    expect: cause
+    ranks: [1]
   - log:
       - "ptxas fatal : Value 'sm_120' is not defined for option 'gpu-name'"
       - "nvcc fatal : Unsupported gpu architecture 'compute_120'"
