@@ -15,26 +15,29 @@ def cached(
 ) -> _T:
     """Returns what `make` returns. `stamp` must change whenever that would."""
     try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nccl-doctor")
+        file = _file(name)
     except RuntimeError:  # There is no home folder.
         return make()
-    file = folder / f"{name}-{zlib.crc32(os.fsencode(__file__)):08x}"  # Each installation has its own.
     with contextlib.suppress(Exception):  # Also what a library raises for a file from another kind of processor.
-        content = file.read_bytes()
-        saved = content[len(_header(stamp, b"")) :]
-        if content.startswith(_header(stamp, saved)):
+        saved_stamp, saved = _read(file)
+        if saved_stamp == stamp:
             return restore(saved)
     made = make()
     saved = save(made)
     draft = file.with_suffix(f".{os.urandom(4).hex()}")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(_header(stamp, saved) + saved)
         draft.replace(file)
     except OSError:
         with contextlib.suppress(OSError):
             draft.unlink()
     return made
+
+
+def last_cached(name: str) -> bytes:
+    """Returns what was saved last, stale or not. Raises if it is missing or damaged."""
+    return _read(_file(name))[1]
 
 
 def files_stamp(files: Iterable[str] = (), folders: Iterable[Path] = ()) -> bytes:
@@ -44,6 +47,21 @@ def files_stamp(files: Iterable[str] = (), folders: Iterable[Path] = ()) -> byte
     return os.fsencode(
         "\n".join(f"{path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" for path, stat in stats)
     )
+
+
+def _file(name: str) -> Path:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nccl-doctor")
+    return folder / f"{name}-{zlib.crc32(os.fsencode(__file__)):08x}"  # Each installation has its own.
+
+
+def _read(file: Path) -> tuple[bytes, bytes]:
+    """Returns the stamp, and what was saved under it."""
+    content = file.read_bytes()
+    _, length, rest = content.split(b" ", 2)
+    stamp, saved = rest[: int(length)], rest[int(length) + 1 :]
+    if not content.startswith(_header(stamp, saved)):
+        raise ValueError(f"{file} is damaged")
+    return stamp, saved
 
 
 def _header(stamp: bytes, saved: bytes) -> bytes:

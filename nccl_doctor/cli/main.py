@@ -76,12 +76,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     atexit.register(gc.freeze)  # Or Python would search all objects for cycles, several times, just to exit.
     gc.set_threshold(200_000, 5, 5)  # Or the collector would walk every syntax tree over and over.
+    given = argparse.Namespace()
     if words[:1] == ["parse"]:
+        from nccl_doctor.sources.logs.head_start import head_start
+
         gc.disable()  # What is read lives until the report is written.
         sys.setswitchinterval(0.0002)  # Or each block of a large log would wait 5 ms for the interpreter's lock.
         bytes(16 * 1024 * 1024)  # After freeing this, glibc reuses the memory of blocks, which doubles the speed.
+        given.head_start = head_start(words[1:])
     parser = build_parser(words[:1])
-    args = parser.parse_args(words)
+    args = parser.parse_args(words, given)
     if "handler" not in args:
         parser.print_help(sys.stderr)
         return USAGE_ERROR

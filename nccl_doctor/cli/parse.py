@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     rules = load_rules(args.rules, ignore=args.ignore)
     pipes = Pipes(args.paths)
     with pipes.ended_by_interrupt():
-        workers = Workers(min(usable_cores(), MAX_WORKERS), meanwhile=_import_later_steps)
+        workers = Workers(min(usable_cores(), MAX_WORKERS), _import_later_steps, args.head_start)
         facts = read_facts(pipes.inputs, rules, show_progress=True, workers=workers)
     from nccl_doctor.engine.diagnose import diagnose
 

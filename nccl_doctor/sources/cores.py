@@ -1,8 +1,13 @@
 """How many cores there are to share work among."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from nccl_doctor.sources.logs.head_start import HeadStart
 
 
 class Workers(NamedTuple):
@@ -11,9 +16,10 @@ class Workers(NamedTuple):
     most: int = 1
     meanwhile: Callable[[], object] = tuple
     """What this process can usefully do once they are at work."""
+    head_start: HeadStart | None = None
 
-    def at_most(self, limit: int) -> "Workers":
-        return Workers(min(self.most, limit), self.meanwhile)
+    def at_most(self, limit: int) -> Workers:
+        return self._replace(most=min(self.most, limit))
 
 
 ALONE = Workers()

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from nccl_doctor.domain import log_lines
-from nccl_doctor.sources.logs.finders import HyperscanFinder, PlainFinder
+from nccl_doctor.sources.logs.finders import HyperscanFinder
+from nccl_doctor.sources.logs.other_finders import PlainFinder
 from nccl_doctor.sources.logs.patterns import ERROR_WORDS
 from nccl_doctor.sources.logs.search import MARKS, Prefilter
 

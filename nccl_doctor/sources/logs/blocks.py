@@ -5,9 +5,9 @@ import io
 import os
 import re
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from types import ModuleType
 from typing import IO, NamedTuple
 
@@ -21,6 +21,8 @@ FEW_HITS = 8
 _MAX_THREADS = 6
 Span = tuple[int, int]
 """Where a block starts and ends in its file."""
+Searched = tuple[int, bytes, list[tuple[int, int]] | None]
+"""The last three fields of a `Block`."""
 
 
 class Block(NamedTuple):
@@ -53,18 +55,18 @@ def _searchable(data: bytes) -> bytes:
     return re.sub(ESCAPES.encode(), b"", data) if b"\x1b" in data else data
 
 
-def _search(load: Callable[[], bytes], size: int, finder: Finder) -> Block:
-    data = load()
+def search_block(data: bytes, finder: Finder) -> Searched:
     hits = finder.find(data, most=FEW_HITS)
     last_line = data[data.rfind(b"\n", 0, -1) + 1 :][-1000:]
-    return Block(load, size, count_lines(data), last_line, None if len(hits) == FEW_HITS else hits)
+    return count_lines(data), last_line, None if len(hits) == FEW_HITS else hits
 
 
 def stream_blocks(stream: Stream, finder: Finder) -> Generator[Block, None, None]:
     """Yields the searched blocks of a pipe or a packed file. A thread searches one while the next is fetched."""
 
     def search(data: bytes) -> Block:
-        return _search(partial(bytes, _searchable(data)), len(data), finder)
+        searchable = _searchable(data)
+        return Block(partial(bytes, searchable), len(data), *search_block(searchable, finder))
 
     fetched = stream.blocks()
     yield from map(search, islice(fetched, 1))  # Most logs have only one.
@@ -101,15 +103,22 @@ class LogBlocks:
     def load(self, start: int, end: int) -> bytes:
         return _searchable(self.read(start, end))
 
-    def spans(self) -> list[Span]:
-        cuts = [0]
-        while cuts[-1] + BLOCK_BYTES < self.size:
-            cuts.append(cut_before(cuts[-1] + BLOCK_BYTES, self.read))
-        return list(pairwise([*cuts, self.size]))
+    def spans(self) -> Iterator[Span]:
+        start = 0
+        while start + BLOCK_BYTES < self.size:
+            end = cut_before(start + BLOCK_BYTES, self.read)
+            yield start, end
+            start = end
+        yield start, self.size
 
-    def search(self, spans: Sequence[Span], finder: Finder, threads: bool) -> Generator[Block, None, None]:
+    def search(
+        self, spans: Sequence[Span], finder: Finder, threads: bool, known: Mapping[Span, Searched] | None = None
+    ) -> Generator[Block, None, None]:
+        """`known` holds the blocks that another process has searched already."""
+
         def search(span: Span) -> Block:
-            return _search(partial(self.load, *span), span[1] - span[0], finder)
+            searched = known[span] if known and span in known else search_block(self.load(*span), finder)
+            return Block(partial(self.load, *span), span[1] - span[0], *searched)
 
         if not threads:
             yield from map(search, spans)

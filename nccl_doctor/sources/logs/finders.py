@@ -2,16 +2,15 @@
 
 import contextlib
 import importlib
-import json
 import threading
+import zlib
 from binascii import hexlify
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from nccl_doctor.cache import cached, files_stamp
-from nccl_doctor.facts.log import DIGIT_MASK
+from nccl_doctor.cache import cached, files_stamp, last_cached
 
 
 class Family(NamedTuple):
@@ -33,6 +32,11 @@ class Sought(NamedTuple):
         return [*self.caseless, *self.exact, *(self.family.literals if self.family else ())]
 
 
+class Finder(Protocol):
+    def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
+        """The index of the literal and the end of each match, by position; it may stop after `most`."""
+
+
 def _compile(sought: Sought) -> Any:
     import hyperscan
 
@@ -50,8 +54,11 @@ class HyperscanFinder:
         self._database = database
         self._threads = threading.local()
 
+    @property
+    def fingerprint(self) -> int:
+        return zlib.crc32(self._hyperscan.dumpb(self._database))
+
     def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
-        """The index of the literal and the end of each match, by position; it may stop after `most`."""
         found: list[tuple[int, int]] = []
 
         def note(index: int, start: int, end: int, flags: int, context: None) -> bool:
@@ -65,46 +72,12 @@ class HyperscanFinder:
         return found
 
 
-class PlainFinder:
-    """Lines differ mostly in their digits, so the literals are first sought in one line of each shape."""
-
-    def __init__(self, sought: Sought) -> None:
-        self._literals = [(literal, literal.lower().translate(DIGIT_MASK)) for literal in sought.literals]
-        self._caseless = len(sought.caseless)
-
-    def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
-        lower = data.lower()
-        shapes = b"\n".join(set(lower.translate(DIGIT_MASK).split(b"\n")))
-        found = []
-        for index, (literal, shape) in enumerate(self._literals):
-            if shapes.find(shape) >= 0:
-                text = lower if index < self._caseless else data
-                end = 0
-                while (start := text.find(literal, end)) >= 0:
-                    end = start + len(literal)
-                    found.append((index, end))
-        return sorted(found, key=lambda match: match[1])
-
-
-class BrowserFinder:
-    """Calls `web/finder.js`, which the page offers in hyperscan's place."""
-
-    def __init__(self, sought: Sought) -> None:
-        literals = json.dumps([list(literal) for literal in sought.literals])
-        self._find = importlib.import_module("literal_finder").compile(literals, len(sought.caseless))
-
-    def find(self, data: bytes, most: int = 0) -> list[tuple[int, int]]:
-        found = memoryview(self._find(data, most).to_bytes()).cast("i")
-        return list(zip(found[::2], found[1::2], strict=True))
-
-
-Finder = HyperscanFinder | BrowserFinder | PlainFinder
-
-
 def make_finder(sought: Sought) -> Finder:
     """Returns the fastest finder that works here."""
     with contextlib.suppress(Exception):  # Not installed, or built for another processor.
         return HyperscanFinder(_compile(sought))
+    from nccl_doctor.sources.logs.other_finders import BrowserFinder, PlainFinder
+
     with contextlib.suppress(ImportError):
         return BrowserFinder(sought)
     return PlainFinder(sought)
@@ -118,3 +91,9 @@ def cached_finder(prepare: Callable[..., Sought], *words: object) -> Finder:
         restore = partial(hyperscan.loadb, mode=hyperscan.HS_MODE_BLOCK)
         return HyperscanFinder(cached("search", stamp, lambda: _compile(prepare(*words)), hyperscan.dumpb, restore))
     return make_finder(prepare(*words))
+
+
+def last_cached_finder() -> HyperscanFinder:
+    """The finder that `cached_finder` made last, for whatever words. Raises if there is none."""
+    hyperscan = importlib.import_module("hyperscan")
+    return HyperscanFinder(hyperscan.loadb(last_cached("search"), mode=hyperscan.HS_MODE_BLOCK))

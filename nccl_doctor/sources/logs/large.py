@@ -34,7 +34,7 @@ def _read_in_one(
     file = stream.file if (stream.size or 0) > 2 * streams.BLOCK_BYTES else None
     if file:
         log = blocks.LogBlocks(file, stream.size or 0)
-        found = log.search(log.spans(), collector.prefilter.finder, threads=True)
+        found = log.search(list(log.spans()), collector.prefilter.finder, threads=True)
     else:
         found = blocks.stream_blocks(stream, collector.prefilter.finder)
     sieve, number, held = Sieve(collector), 1, 0

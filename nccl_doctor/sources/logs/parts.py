@@ -4,15 +4,16 @@ The parts depend on the file alone, so the result is the same on any number of c
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import field, replace
 from functools import partial
 from itertools import chain, pairwise
 
 from nccl_doctor.records import read_only
 from nccl_doctor.sources.cores import Workers
 from nccl_doctor.sources.logs import limits
-from nccl_doctor.sources.logs.blocks import Block, LogBlocks, Span
+from nccl_doctor.sources.logs.blocks import Block, LogBlocks, Searched, Span
 from nccl_doctor.sources.logs.collect import Collected, Collector
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.sieve import Sieve
@@ -25,6 +26,7 @@ class _Task:
     spans: Sequence[Span]
     prefilter: Prefilter
     learned: Learned
+    searched: Mapping[Span, Searched] = field(default_factory=dict)
 
 
 @read_only
@@ -39,7 +41,7 @@ class _Part:
 def read_in_parts(
     collector: Collector, log: LogBlocks, finder: TraceFinder, advance: Callable[[int], None], workers: Workers
 ) -> None:
-    spans = log.spans()
+    spans = list(log.spans())
     count = min(_count_parts(log.size), len(spans))
     edges = [len(spans) * index // count for index in range(count + 1)]
     learned = collector.prefixes.learned()
@@ -71,7 +73,11 @@ def _read_all(
         return
     from nccl_doctor.sources.workers import map_in_processes
 
-    _ = tasks[0].prefilter.finder  # Forked children inherit it.
+    finder = tasks[0].prefilter.finder  # Forked children inherit it.
+    searched = workers.head_start.finish(log.file, finder) if workers.head_start else {}
+    tasks = [
+        replace(task, searched={span: searched[span] for span in task.spans if span in searched}) for task in tasks
+    ]
     in_child = partial(_read_in_child, path, os.fstat(log.file.fileno()), log.size)
     here = partial(_read, log, advance=lambda _: None)
     parts = map_in_processes(here, zip(tasks), workers.at_most(len(tasks)), in_child, partial(advance, 0))
@@ -96,7 +102,7 @@ def _read(log: LogBlocks, task: _Task, advance: Callable[[int], None], threads: 
     number = first = 1 + _read_margin(collector, log, start, (max(start - limits.MARGIN_BYTES, 0), start), 1)
     collector.own = range(first, 1 << 62)
     sieve, blocks = Sieve(collector), []
-    with closing(log.search(task.spans, task.prefilter.finder, threads)) as found:
+    with closing(log.search(task.spans, task.prefilter.finder, threads, task.searched)) as found:
         for block in found:
             blocks.append((block.newlines, block.last_line, sieve.read(number, block)))
             number += block.newlines

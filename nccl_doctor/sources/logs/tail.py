@@ -11,8 +11,9 @@ from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.sources.logs import limits, patterns
 from nccl_doctor.sources.logs.blocks import count_lines
 from nccl_doctor.sources.logs.clean import clean
-from nccl_doctor.sources.logs.finders import Finder, PlainFinder, Sought, make_finder
+from nccl_doctor.sources.logs.finders import Finder, Sought, make_finder
 from nccl_doctor.sources.logs.line import Line
+from nccl_doctor.sources.logs.other_finders import PlainFinder
 
 MAX_LINES = 20
 """The search ends once this many lines of progress in a row came from processes that it knows."""
