@@ -1,1 +1,1 @@
-"""The records that everything else shares. Frozen, typed and serialisable; None means "not known"."""
+"""The records that everything else shares. Read-only, typed and serialisable; None means "not known"."""
