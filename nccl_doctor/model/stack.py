@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from nccl_doctor.domain import stacks
 from nccl_doctor.facts.diagnosis import Fix
-from nccl_doctor.facts.log import Message
+from nccl_doctor.facts.log import Message, shape
 from nccl_doctor.facts.stack import JobStack
 
 _SAMPLE = 400
@@ -16,8 +16,9 @@ _SAMPLE = 400
 def read_stack(messages: Sequence[Message], more: Iterable[str] = ()) -> JobStack:
     """`more` are other texts that may give it away, such as the files in a watched process's stack."""
     sample = messages if len(messages) <= 2 * _SAMPLE else [*messages[:_SAMPLE], *messages[-_SAMPLE:]]
-    texts = {text for m in sample for text in (m.text[:1000], m.origin or "", *(frame.file for frame in m.frames))}
-    text = "\n".join(texts.union(more))
+    one_of_each = {shape(text): text for text in (message.text[:1000] for message in sample)}  # Ranks print the same.
+    places = {place for m in sample for place in (m.origin or "", *(frame.file for frame in m.frames))}
+    text = "\n".join(places.union(one_of_each.values(), more))
 
     def shown(table: Mapping[str, stacks.Marks]) -> Iterator[str]:
         return (

@@ -1,5 +1,6 @@
 """Each rank's last `NCCL_DEBUG_SUBSYS=COLL` lines."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
@@ -13,6 +14,7 @@ from nccl_doctor.model.identity import RankTable
 _TYPES = dict(
     enumerate(("int8", "uint8", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64", "bfloat16"))
 )
+_Trace = tuple[Message, re.Match[str]]
 _INFO = len("NCCL INFO ")
 MIN_LEADERS = 2
 """A log that merely stops often ends with one of two ranks a line ahead."""
@@ -22,31 +24,38 @@ def read_traces(traces: Sequence[Message], table: RankTable) -> History:
     history = History(snapshot=True)
     comm_ids = {(message.host, message.pid, init["comm"]): init["id"] for message, init in table.inits}
     world_ids = {init["id"] for _, init in table.world_inits.values()} - {None}
-    tails: dict[tuple[str | None, int | None, str], list[Entry]] = defaultdict(list)
-    sizes: dict[Hashable, int | None] = {}
-    ranks: dict[Hashable, int] = {}
+    tails: dict[tuple[str | None, int | None, str], list[_Trace]] = defaultdict(list)
     for message in traces:
-        if (line := lines.TRACE.regex.search(message.text, _INFO)) is None:
-            continue
-        op, seq, count, dtype, comm = line.group("op", "seq", "count", "type", "comm")
-        key = (message.host, message.pid, comm)
-        if key not in ranks:
-            rank = table.rank_of(message)
-            ranks[key], sizes[key] = -1 - len(ranks) if rank is None else rank, lines.number(line, "size")
-        entry = Entry(int(seq, 16), op_name(op), int(count), _TYPES.get(int(dtype[:3])), evidence=message.evidence)
-        tails[key].append(entry)
-    alike = Counter((key[:2], sizes[key]) for key in tails)
-    for key, entries in tails.items():
+        if line := lines.TRACE.regex.search(message.text, _INFO):
+            tails[message.host, message.pid, line["comm"]].append((message, line))
+    sizes = {key: lines.number(tail[0][1], "size") for key, tail in tails.items()}
+    alike = Counter((key[:2], size) for key, size in sizes.items())
+    calls: dict[str, dict[Hashable, Entry]] = defaultdict(dict)
+    for position, (key, tail) in enumerate(tails.items()):
         comm_id, only_one = comm_ids.get(key), alike[key[:2], sizes[key]] == 1
         is_world = comm_id in world_ids or (not comm_id and only_one and sizes[key] == table.world_size)
         if comm_id or only_one:
-            _record(history, WORLD if is_world else comm_id or f"{UNNAMED}{sizes[key]}", ranks[key], entries)
+            group, rank = WORLD if is_world else comm_id or f"{UNNAMED}{sizes[key]}", table.rank_of(tail[0][0])
+            _record(history, group, -1 - position if rank is None else rank, _entries(tail, calls[group]))
     for message, init in table.inits:
         if init["id"] in history.issued and (rank := table.rank_of(message)) is not None:
             history.members[init["id"]] = {*history.members.get(init["id"], ()), rank}
     for group, reached in history.issued.items():
         _mark_leaders(history, group, reached)
     return history
+
+
+def _entries(tail: Sequence[_Trace], calls: dict[Hashable, Entry]) -> list[Entry]:
+    """The last line says where this rank stands. Of an earlier call, one line serves all the ranks that made it."""
+    entries = []
+    for message, line in tail:
+        call = op, seq, count, dtype = line.group("op", "seq", "count", "type")
+        entry = None if message is tail[-1][0] else calls.get(call)
+        if entry is None:
+            entry = Entry(int(seq, 16), op_name(op), int(count), _TYPES.get(int(dtype[:3])), evidence=message.evidence)
+            calls.setdefault(call, entry)
+        entries.append(entry)
+    return entries
 
 
 def _record(history: History, group: str, rank: int, entries: Sequence[Entry]) -> None:

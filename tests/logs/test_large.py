@@ -43,7 +43,7 @@ def test_the_last_traces_are_found_anywhere(seed, numbered, pack):
     with as_large_file():
         (found,) = read_bytes(pack("\n".join(log).encode())).logs
     assert [message.line for message in found.traces] == expected
-    assert all(log[message.line - 1].endswith(message.text) for message in found.traces)
+    assert all(log[m.line - 1] == f"{m.host}:{m.pid}:7 [{m.device}] {m.text}" for m in found.traces)
 
 
 def test_no_shipped_literal_is_in_a_trace_line(rules):

@@ -89,6 +89,17 @@ def test_trace_lines_alone_show_the_rank_that_stopped(judge):
     assert (headline.id, headline.ranks, headline.confidence) == ("rank-stalled", (1,), "likely")
 
 
+def test_an_earlier_trace_line_shows_a_mismatch(judge):
+    calls = [(rank, count) for count in range(9) for rank in range(3)]
+    steps = [trace(*call, "AllGather" if call == (1, 7) else "AllReduce") for call in calls]
+    headline = judge({"job.log": [*THREE_RANKS, *steps]}).findings[0]
+    assert (headline.id, headline.ranks) == ("collective-mismatch", (1,))
+    assert [line.text.split()[2:5] for line in headline.evidence] == [
+        ["AllGather:", "opCount", "7"],
+        ["AllReduce:", "opCount", "7"],
+    ]
+
+
 def test_trace_lines_that_never_count_prove_nothing(judge):
     steps = [trace(rank, 0, op) for op in ("AllReduce", "AllGather") * 3 for rank in range(3)]
     assert judge({"job.log": [*THREE_RANKS, *steps, trace(0, 0), trace(2, 0)]}).verdict == "inconclusive"

@@ -84,13 +84,22 @@ class Collector:
                 assembler.feed(line)
         assembler.finish()
 
-    def feed_trace(self, number: int, raw: bytes) -> None:
-        text = raw.decode(errors="ignore")
-        if text.isprintable() and text.count(":") <= 3 and self._keeps_trace(self.prefixes.line(number, text)):
-            return
-        for line in self.split(number, text):
-            line.text = line.text.strip()
-            self._keeps_trace(line)
+    def feed_traces(self, lines: Iterable[tuple[int, bytes]]) -> None:
+        """Takes the last trace lines of one communicator. Their header is parsed only when it changes."""
+        header, parsed = "", None
+        for number, raw in lines:
+            text = raw.decode(errors="ignore")
+            if text.isprintable() and text.count(":") <= 3:
+                if parsed and header and text.startswith(header):
+                    parsed = parsed.next_of_process(number, text[len(header) :])
+                else:
+                    parsed = self.prefixes.line(number, text)
+                    header = text.removesuffix(parsed.text) if parsed.has_header else ""
+                if self._keeps_trace(parsed):
+                    continue
+            for line in self.split(number, text):
+                line.text = line.text.strip()
+                self._keeps_trace(line)
 
     def _keeps_trace(self, line: Line) -> bool:
         found = _TRACE.match(line.text)

@@ -24,8 +24,7 @@ def read_large(collector: Collector, stream: Stream, advance: Callable[[int], No
         _read_in_one(collector, stream, finder, advance)
     finder.settle()
     for lines in finder.last.values():
-        for line in lines:
-            collector.feed_trace(*line)
+        collector.feed_traces(lines)
 
 
 def _read_in_one(

@@ -45,6 +45,10 @@ class Line:
     def process(self) -> Process:
         return self.rank, self.local_rank, self.task, self.host, self.pid
 
+    def next_of_process(self, number: int, text: str) -> "Line":
+        """Another line with the same prefixes."""
+        return Line(number, text, *self.process, self.device, self.level, self.origin, self.time)
+
     def message(self, file: str) -> Message:
         return Message(
             file, self.number, self.text, self.rank, self.local_rank, self.task, self.host, self.pid, self.device,
