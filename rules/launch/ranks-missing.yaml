@@ -35,9 +35,11 @@ cases:
     role: silent
   - when: log.kind == 'count'
     let:
-      unheard: other_ranks(logs.waiter, log.expected)
+      # These leave out `log`, so that they are worked out once and not for each rank's line.
+      counted: first([hit for hit in logs if hit.kind == 'count' and int(hit.joined) < int(hit.expected)])
+      unheard: other_ranks(logs.waiter, counted.expected)
       # A rank may have joined and printed nothing, so the silent ones are the absent only if the numbers agree.
-      is_settled: len(unheard) == int(log.expected) - int(log.joined) and len(unique(logs.joined)) == 1
+      is_settled: len(unheard) == int(counted.expected) - int(counted.joined) and len(unique(logs.joined)) == 1
     blame: unheard if is_settled else []
     message:
       - >-
