@@ -8,9 +8,9 @@ from typing import Any
 from nccl_doctor import words
 from nccl_doctor.domain.versions import release
 from nccl_doctor.engine.patterns import compile_pattern
+from nccl_doctor.facts.job import MAX_RANK
 
 MAX_TEXT = 100_000
-MAX_RANKS = 1_000_000
 
 
 def as_list(value: Any) -> list[Any]:
@@ -47,7 +47,7 @@ def ranks(value: Any) -> str | None:
 
 
 def other_ranks(value: Any, size: Any) -> list[int] | None:
-    return sorted(set(range(int(size))).difference(rank_numbers(value))) if int(size) <= MAX_RANKS else None
+    return sorted(set(range(int(size))).difference(rank_numbers(value))) if int(size) <= MAX_RANK else None
 
 
 def _count(amount: Any) -> int:

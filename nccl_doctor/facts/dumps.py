@@ -9,7 +9,6 @@ from nccl_doctor.facts.pickling import quick_to_pickle
 
 UNNAMED = "?"
 """Starts the name of a group that the input does not identify: its calls may belong to several."""
-MAX_RANK = 1_000_000
 
 
 @quick_to_pickle

@@ -15,6 +15,8 @@ if TYPE_CHECKING:  # Most jobs have few of these; `codec.hints` resolves them.
 
 Progress = Literal["unknown", "bootstrap", "init", "running", "finished"]
 Ending = Literal["unknown", "finished", "exception", "aborted", "signal", "stopped"]
+MAX_RANK = 1_000_000
+"""A larger number is a misread one."""
 
 
 @read_only

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.domain.operations import WORLD, op_name
-from nccl_doctor.facts.dumps import MAX_RANK, Communicator, Entry, RasStatus
+from nccl_doctor.facts.dumps import Communicator, Entry, RasStatus
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.hang import RasError
+from nccl_doctor.facts.job import MAX_RANK
 from nccl_doctor.facts.log import Message
 from nccl_doctor.model.history import History
 from nccl_doctor.model.transcript import Found, Transcript

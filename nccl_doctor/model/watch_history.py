@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from nccl_doctor.domain.operations import POINT_TO_POINT, WORLD
-from nccl_doctor.facts.dumps import MAX_RANK, UNNAMED, Entry
+from nccl_doctor.facts.dumps import UNNAMED, Entry
+from nccl_doctor.facts.job import MAX_RANK
 from nccl_doctor.facts.watch import IssuedCall, Position
 from nccl_doctor.model.history import History
 

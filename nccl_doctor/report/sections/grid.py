@@ -5,7 +5,7 @@ from collections.abc import Collection
 from itertools import groupby
 from typing import NamedTuple
 
-from nccl_doctor.facts.job import Job, Process
+from nccl_doctor.facts.job import MAX_RANK, Job, Process
 from nccl_doctor.report.blocks import PICTURE_WIDTH, Cell, Pairs, Picture, Section, Tone
 from nccl_doctor.report.layout import plain
 from nccl_doctor.words import clip, rank_names
@@ -14,7 +14,6 @@ Line = tuple[str | Cell, ...]
 ROW, GROUP, MAX_ROWS = 64, 16, 10
 NUMBERED = 16  # Up to this many ranks, each has its number above it.
 MAX_SQUARES = 4096
-LARGEST_JOB = 1_000_000  # A larger number is a misread line.
 
 
 class State(NamedTuple):
@@ -61,7 +60,7 @@ def _states(job: Job, guilty: Collection[int]) -> list[State]:
     known = {process.rank: _state(process) for process in job.processes if process.rank is not None}
     known.update(dict.fromkeys(guilty, GUILTY))
     size = max(job.world_size or 0, max(known, default=0) + 1)
-    return [known.get(rank, SILENT) for rank in range(size if size <= LARGEST_JOB else 0)]
+    return [known.get(rank, SILENT) for rank in range(size if size <= MAX_RANK else 0)]
 
 
 def _state(process: Process) -> State:

@@ -7,9 +7,10 @@ from typing import Any
 
 from nccl_doctor.domain.log_lines import RESULTS
 from nccl_doctor.domain.operations import WORLD, op_name
-from nccl_doctor.facts.dumps import MAX_RANK, Communicator, RasStatus
+from nccl_doctor.facts.dumps import Communicator, RasStatus
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.facts.hang import RasError
+from nccl_doctor.facts.job import MAX_RANK
 from nccl_doctor.sources.dumps.recorder import DumpError
 from nccl_doctor.words import counted
 

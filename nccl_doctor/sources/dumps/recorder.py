@@ -8,8 +8,9 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 from nccl_doctor.domain.operations import WORLD, op_name
-from nccl_doctor.facts.dumps import MAX_RANK, UNNAMED, Dump, Entry
+from nccl_doctor.facts.dumps import UNNAMED, Dump, Entry
 from nccl_doctor.facts.evidence import Evidence, Frame, SourceLine
+from nccl_doctor.facts.job import MAX_RANK
 
 MALFORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
 """What reading a field of the wrong type or shape raises."""

@@ -6,11 +6,12 @@ import threading
 import zlib
 from binascii import hexlify
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from nccl_doctor.cache import cached, files_stamp, last_cached
+
+_CACHE = "search"
 
 
 class Family(NamedTuple):
@@ -46,6 +47,11 @@ def _compile(sought: Sought) -> Any:
     database = hyperscan.Database(mode=hyperscan.HS_MODE_BLOCK)
     database.compile(regexes, ids=list(range(len(regexes))), flags=flags)
     return database
+
+
+def _restore(saved: bytes) -> Any:
+    hyperscan = importlib.import_module("hyperscan")
+    return hyperscan.loadb(saved, mode=hyperscan.HS_MODE_BLOCK)
 
 
 class HyperscanFinder:
@@ -88,12 +94,10 @@ def cached_finder(prepare: Callable[..., Sought], *words: object) -> Finder:
     with contextlib.suppress(Exception):
         hyperscan = importlib.import_module("hyperscan")
         stamp = files_stamp(folders=[Path(__file__).parent]) + repr(words).encode()
-        restore = partial(hyperscan.loadb, mode=hyperscan.HS_MODE_BLOCK)
-        return HyperscanFinder(cached("search", stamp, lambda: _compile(prepare(*words)), hyperscan.dumpb, restore))
+        return HyperscanFinder(cached(_CACHE, stamp, lambda: _compile(prepare(*words)), hyperscan.dumpb, _restore))
     return make_finder(prepare(*words))
 
 
 def last_cached_finder() -> HyperscanFinder:
     """The finder that `cached_finder` made last, for whatever words. Raises if there is none."""
-    hyperscan = importlib.import_module("hyperscan")
-    return HyperscanFinder(hyperscan.loadb(last_cached("search"), mode=hyperscan.HS_MODE_BLOCK))
+    return HyperscanFinder(_restore(last_cached(_CACHE)))

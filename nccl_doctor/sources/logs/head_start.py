@@ -61,7 +61,7 @@ def head_start(words: Sequence[str]) -> HeadStart | None:
     if len(words) > _MAX_WORDS or usable_cores() < 2 or not hasattr(os, "fork"):
         return None
     with suppress(OSError):
-        large = [word for word in words if os.path.isfile(word) and os.path.getsize(word) > 2 * limits.PART_BYTES]
+        large = [word for word in words if os.path.isfile(word) and limits.is_read_in_parts(os.path.getsize(word))]
         return HeadStart(large[0]) if len(large) == 1 else None
     return None
 

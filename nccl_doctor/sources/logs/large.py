@@ -16,7 +16,7 @@ HELD_BYTES = 32 * limits.MIB
 def read_large(collector: Collector, stream: Stream, advance: Callable[[int], None], workers: Workers) -> None:
     collector.tail.is_large = True
     finder = traces.TraceFinder()
-    if stream.file and (stream.size or 0) > 2 * limits.PART_BYTES:
+    if stream.file and limits.is_read_in_parts(stream.size or 0):
         from nccl_doctor.sources.logs.parts import read_in_parts
 
         read_in_parts(collector, blocks.LogBlocks(stream.file, stream.size or 0), finder, advance, workers)

@@ -45,3 +45,7 @@ NESTING_DEPTH = 100
 
 class LimitError(Exception):
     """An input is past a limit. The message is a sentence that names the limit."""
+
+
+def is_read_in_parts(size: int) -> bool:
+    return size > 2 * PART_BYTES
