@@ -1,6 +1,7 @@
 """The injected code, on the oldest and the newest Python, against a stand-in driver and torch."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -157,3 +158,8 @@ def test_wrapped_functions_behave_as_before(bench, python):
         "App().leave(9)\n"
     )
     assert bench.run([python, "-c", code]) == 9
+
+
+def test_reading_a_stack_does_not_crash_a_job_whose_finalizers_let_go_of_the_gil(bench, stand_in):
+    assert bench.run([sys.executable, "finalizers.py"], env=stand_in) == 0
+    assert bench.read("doctor.out") == "The collector is on.\n"

@@ -170,5 +170,5 @@ def _distributed_call(frame: FrameType | None) -> FrameType | None:
     while frame is not None:
         if frame.f_code.co_filename.endswith("distributed_c10d.py"):
             call = frame
-        frame = frame.f_back
+        frame = record.caller_of(frame)
     return call

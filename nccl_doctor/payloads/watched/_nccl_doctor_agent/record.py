@@ -84,17 +84,33 @@ def add_event(kind: str, event: dict[str, Any]) -> None:
     note()
 
 
-def current_frames() -> dict[int, FrameType]:
-    collector = __import__("gc")
-    # Python 3.11 can deadlock if it collects garbage inside this call.
-    hold = sys.version_info[:2] == (3, 11) and collector.isenabled()
-    if hold:
-        collector.disable()
+def _without_collecting(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls a built-in function that makes frame objects for other threads.
+
+    Only Python 3.11 may collect garbage in the middle of that. If a finalizer then lets the other thread run on,
+    its frame is freed while it is being read, and the job crashes or deadlocks.
+    """
+    if sys.version_info[:2] != (3, 11) or not __import__("gc").isenabled():
+        return function(*arguments)
+    collector = sys.modules["gc"]
+    calls = (collector.disable, __import__("_functools").partial(function, *arguments), collector.enable)
     try:
-        return sys._current_frames()
-    finally:
-        if hold:
-            collector.enable()
+        # `map` lets no other thread run between the calls, so none finds the collector off or turns it on too early.
+        return list(map(__import__("_operator").call, calls))[1]
+    except BaseException:
+        collector.enable()
+        raise
+
+
+def current_frames() -> dict[int, FrameType]:
+    frames: dict[int, FrameType] = _without_collecting(sys._current_frames)
+    return frames
+
+
+def caller_of(frame: FrameType) -> FrameType | None:
+    """Returns `frame.f_back`, in a way that is safe for a frame of another thread."""
+    caller: FrameType | None = _without_collecting(getattr, frame, "f_back")
+    return caller
 
 
 def frame_of(thread: int) -> FrameType | None:
@@ -110,7 +126,7 @@ def stack(frame: FrameType | None = None) -> Stack:
         if not code.co_filename.startswith(_OURS):
             module = str(frame.f_globals.get("__name__")) if code.co_name == "<module>" else None
             frames.append((str(code.co_filename), frame.f_lineno, str(code.co_name), module))
-        frame = frame.f_back
+        frame = caller_of(frame)
     return frames[::-1]
 
 
