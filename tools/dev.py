@@ -19,6 +19,8 @@ ROOT = Path(__file__).resolve().parents[1]
 BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 RUFF = [("ruff", "check", "."), ("ruff", "format", "--check", ".")]
 PYTEST = ("pytest", "-q", "-n", "3", "--dist", "loadgroup")  # Live jobs mostly wait.
+NO_TESTS = 5
+"""The exit status of pytest when nothing was selected."""
 
 
 def run(program: str, *words: str) -> int:
@@ -53,9 +55,11 @@ def main() -> int:
         # A broken rule shows in seconds, before the tests start.
         checks = [*RUFF, ("nccl-doctor", "rules", "test"), (*PYTEST, "-m", "not slow", *further)]
         return int(any(run(*check) for check in checks))
-    checks = [*RUFF, ("mypy", "--strict", "nccl_doctor", "web"), ("lint-imports",), (*PYTEST, *further)]
-    statuses = [run(*check) for check in checks]
-    return int(any(statuses))
+    statuses = [run(*check) for check in (*RUFF, ("mypy", "--strict", "nccl_doctor", "web"), ("lint-imports",))]
+    rounds = [run(*PYTEST, "-m", "not alone", *further), run("pytest", "-q", "-m", "alone", *further)]
+    if NO_TESTS in rounds:  # The further arguments may select tests of only one round.
+        rounds.remove(NO_TESTS)
+    return int(any([*statuses, *rounds]))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def job(bench):
     if not shutil.which("unshare") or subprocess.run([*LOOPBACK_ONLY, "true"], capture_output=True).returncode:
         pytest.skip("needs root and network namespaces")
     shutil.copytree(FIXTURES / "watch" / "frameworks", bench.folder, dirs_exist_ok=True)
-    bench.env["RAY_worker_niceness"] = "0"  # Or the tests beside this one starve its workers.
+    bench.env["RAY_worker_niceness"] = "0"  # Or Ray's own processes starve its workers.
 
     def command(name, fault, ranks=2, *options):
         if not importlib.util.find_spec(PACKAGES.get(name, name)):
@@ -74,7 +74,9 @@ def test_a_call_on_rank_0_is_named_in_the_frameworks_terms(bench, job, name, fau
     ("name", "fault", "line"),
     [
         ("lightning", "stall", "with_lightning.py:22"),
-        ("ray", "stall", "with_ray.py:21"),
+        # Linux shares the cores out by session. All of Ray is one, and gives up on workers that start slowly,
+        # whereas each rank that torchrun starts for another test has a session of its own.
+        pytest.param("ray", "stall", "with_ray.py:21", marks=pytest.mark.alone),
         ("loader", "worker", ".py:23"),
     ],
 )
