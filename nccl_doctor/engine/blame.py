@@ -15,10 +15,12 @@ def blame(matches: Sequence[Match], host_fault: bool) -> tuple[tuple[int, ...], 
     hosts = {host for host in values(matches, "hosts") if host and isinstance(host, str)}
     if job is None:
         return ranks, tuple(sorted(hosts))
+    messages = [match.hit.message for match in matches if match.hit]
+    printed = not {message.rank for message in messages}.isdisjoint(ranks)
     if not ranks and matches[0].case.blame == "log.rank":
-        ranks = ranks_that_raised(job, [match.hit.message for match in matches if match.hit])
-    printers = {match.hit.message.host for match in matches if match.hit}
-    if _is_everyone(ranks, job, printed=bool(printers)):
+        ranks, printed = ranks_that_raised(job, messages), True
+    printers = {message.host for message in messages}
+    if _is_everyone(ranks, job, printed):
         ranks = ()
     if not any(match.case.hosts for match in matches):
         blamed = set(ranks)
