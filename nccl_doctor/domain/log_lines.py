@@ -149,8 +149,10 @@ CRASH = _phrases(
 STORE_LOST = _phrases("got 0 bytes", "recvValue failed", "sendBytes failed", repeats=True)
 TOLD_TO_STOP = _phrases("death signal", "CANCELLED AT", "closing signal")
 ASIDE = _kind(
-    r"(?P<thread>Exception in thread)|Exception ignored|--- Logging error ---|Error in atexit|waiting on exit barrier",
+    r"(?P<thread>Exception in thread)|Exception ignored|--- Logging error ---|Error in atexit|waiting on exit barrier"
+    r"|safe to ignore this error",
     *("Exception in thread", "Exception ignored", "--- Logging error ---", "Error in atexit", "on exit barrier"),
+    "safe to ignore this error",
 )
 PYTHON_ENDED = _phrases("was not called before program exit", "has NOT been destroyed")
 SUCCESS = _kind(

@@ -50,6 +50,8 @@ class Frame:
     def is_library(self) -> bool:
         path = "/" + self.file.replace("\\", "/")
         installed = ("/site-packages/", "/dist-packages/", "/lib/python", "/Lib/", "/torch/", "/<", "/runpy.py")
+        if path.endswith((".pyx", ".pxi")):  # Cython names the sources of a wheel as they lay when it was built.
+            return True
         return any(part in path for part in installed) or ("/bin/" in path and not path.endswith(".py"))
 
     @property

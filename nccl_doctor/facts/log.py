@@ -65,7 +65,7 @@ class Message:
     after_failure: bool = False
     """The process had already timed out, lost a peer or been told to stop."""
     aside: Literal["ignored", "thread"] | None = None
-    """An exception that did not end the process: Python ignored it, or it ended only a background thread."""
+    """An exception that did not end the process: it was ignored, or it ended only a background thread."""
 
     @property
     def evidence(self) -> Evidence:

@@ -26,7 +26,7 @@ FLUSH_SECONDS = 30
 
 
 def mark_asides(segment: Segment) -> None:
-    """Marks the exceptions that Python announced as ignored, or as a thread's, on the line before their traceback."""
+    """Marks the exceptions that were announced as ignored, or as a thread's, on the line before their traceback."""
     if not segment.transcript.has(lines.ASIDE):
         return
     for message in segment.transcript.messages:

@@ -18,8 +18,8 @@ let:
 cases:
   - when: log.aside == 'ignored'
     role: noise
-    title: Python ignored an exception while cleaning up
-    message: It was raised in a destructor, an exit handler or a logger, and did not stop the process.
+    title: An exception was printed and then ignored
+    message: It was raised in a destructor, an exit handler or a logger, or a library caught it. It did not stop the process.
   - when: 'matches(log.text, "resource busy: .\.nfs") and not job.exits'
     role: noise
     title: A temporary file could not be removed

@@ -82,6 +82,20 @@ def test_a_caught_exception_is_no_cause_if_the_job_lived_on(lines_after, cause):
     assert judge(caught + "a rollout is done\n" * lines_after + CANCELLED.format("")).headline.id == cause
 
 
+def test_an_exception_that_its_library_calls_safe_to_ignore_is_no_cause():
+    prefix = "(TrainController pid=7) "
+    notice = f"{prefix}Failed to send resource request. If this is rare, it's safe to ignore this error.\n"
+    caught = raised("ray.exceptions.GetTimeoutError: Get timed out", prefix).replace("<module>", "send_request")
+    assert judge(caught).verdict == "failure"
+    assert judge((notice + caught) * 2).verdict == "inconclusive"
+    assert "KeyError" in judge(notice + caught + raised("KeyError: 'lr'")).headline.message
+
+
+def test_the_cython_frames_of_a_library_are_not_the_users_code():
+    inner = '  File "pyarrow/error.pxi", line 91, in pyarrow.lib.check_status\npyarrow.lib.ArrowInvalid: bad JSON'
+    assert "starting at train.py line 9" in advice(judge(raised(inner)))
+
+
 def test_an_exception_that_the_job_prints_at_every_step_is_no_failure():
     skipped = "ValueError: no answer could be extracted from sample 7\n"
     assert judge(skipped + STEPS + skipped).verdict == "warning"
