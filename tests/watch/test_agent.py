@@ -163,3 +163,17 @@ def test_wrapped_functions_behave_as_before(bench, python):
 def test_reading_a_stack_does_not_crash_a_job_whose_finalizers_let_go_of_the_gil(bench, stand_in):
     assert bench.run([sys.executable, "finalizers.py"], env=stand_in) == 0
     assert bench.read("doctor.out") == "The collector is on.\n"
+
+
+def test_a_rank_that_runs_python_is_not_signalled_for_its_stacks(bench, python, stand_in):
+    """Reading them without the GIL would crash it now and then. Here the agent is silent because it cannot write."""
+    (bench.folder / "job.py").write_text(
+        "import resource, signal, sys, time, torch\n"
+        "torch.distributed.init_process_group('nccl')\n"
+        "time.sleep(1)\n"
+        "signal.signal(signal.SIGURG, lambda *_: sys.exit(3))\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))\n"
+        "for _ in range(60):\n"
+        "    time.sleep(0.1)\n"
+    )
+    assert bench.run([python, "job.py"], "--hang-timeout", 4, env={**stand_in, "RANK": "0", "WORLD_SIZE": "1"}) == 0

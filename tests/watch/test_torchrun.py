@@ -189,3 +189,8 @@ def test_one_doctor_a_node_under_srun(bench):
         [1],
         ["node1"],
     )
+
+
+def test_a_loader_worker_that_is_slow_twice_is_not_signalled_for_its_stacks(bench):
+    """It reports only during a standstill, so as the second begins it has long been silent."""
+    assert bench.run(bench.torchrun(1, "slow_batches.py"), "--hang-timeout", 8) == 0

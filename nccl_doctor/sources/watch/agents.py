@@ -43,6 +43,7 @@ class Agent:
     progress: int = 0
     motion: Motion = field(default_factory=Motion)
     dumped: list[Thread] | None = None
+    was_signalled: bool = False
 
     @property
     def pid(self) -> int:
@@ -58,8 +59,16 @@ class Agent:
 
     @property
     def is_silent(self) -> bool:
-        """Its thread does not get to run, as while native code holds the GIL."""
+        """It writes nothing, as while native code holds the GIL."""
         return time.monotonic() - self.heard > (_READING_SECONDS if self.state.get("reading") else SILENT_SECONDS)
+
+    @property
+    def shows_life(self) -> bool:
+        """Its thread gets the GIL, even if it has nothing to say or the disk is full."""
+        try:
+            return time.time() - self.path.with_suffix(".stacks").stat().st_mtime < SILENT_SECONDS
+        except OSError:
+            return False
 
     @property
     def sampled(self) -> list[Thread]:
@@ -69,8 +78,10 @@ class Agent:
         """Its threads as they are now, or none. An agent silent for `patience` is asked in a way that needs no GIL."""
         if self.is_stopped:
             return []
-        if self.is_silent and self.dumped is None and time.monotonic() - self.heard > patience:
-            self.dumped = _dump_threads(self)
+        if self.is_silent and not self.was_signalled and time.monotonic() - self.heard > patience:
+            # To read the stack of a thread that runs Python would crash the job about one time in twenty.
+            self.was_signalled = not self.shows_life
+            self.dumped = _dump_threads(self) if self.was_signalled else []
         return self.dumped or [] if self.is_silent else self.sampled
 
 

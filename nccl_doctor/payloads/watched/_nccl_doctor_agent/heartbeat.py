@@ -68,6 +68,7 @@ class Heartbeat:
                     quietly(cuda.check_contexts)
                 if now - last_beat >= HEARTBEAT_SECONDS:
                     last_beat = now
+                    quietly(threads.show_life)
                     quietly(self._beat)
             sleep(SAMPLE_SECONDS if sampling else EAGER_SECONDS if eager else HEARTBEAT_SECONDS)
 

@@ -72,6 +72,7 @@ def _report_from_worker() -> None:
     rank = sys.modules["multiprocessing"].parent_process().pid  # Under a fork server, that is not the parent.
     while True:
         sleep(record.HEARTBEAT_SECONDS)
+        quietly(threads.show_life)
         if os.path.exists(os.path.join(record.FOLDER, "standstill")):
             quietly(threads.answer_requests)
             state.update(loads_for=rank, threads=threads.stacks(threads.frames()))

@@ -38,12 +38,18 @@ def take_only_requests() -> None:
 
 
 def answer_requests() -> None:
-    """Has SIGURG write all stacks, which needs no GIL."""
+    """Has SIGURG write all stacks. That needs no GIL, and is safe only while no thread runs Python."""
     signals = sys.modules["_signal"]
     if "stack_request" not in state and signals.getsignal(signals.SIGURG) == signals.SIG_DFL:
         file = _open("stacks")
         __import__("faulthandler").register(signals.SIGURG, file, all_threads=True)
         state["stack_request"] = (get_native_id(), file)
+
+
+def show_life() -> None:
+    """Shows that this thread still gets the GIL, so that no request comes. It needs no room on the disk."""
+    if "stack_request" in state:
+        os.utime(record.path("stacks"))
 
 
 def record_fatal_signals() -> None:
