@@ -1,19 +1,19 @@
 """Cuts a log into blocks and searches each. Where there are threads, a file's blocks use every core."""
 
-import importlib
 import io
 import os
 import re
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import chain, islice
-from types import ModuleType
 from typing import IO, NamedTuple
 
 from nccl_doctor.sources.cores import usable_cores
+from nccl_doctor.sources.logs.among_traces import find_among_traces
 from nccl_doctor.sources.logs.clean import ESCAPES
 from nccl_doctor.sources.logs.finders import Finder
+from nccl_doctor.sources.logs.quick_bytes import count_lines
 from nccl_doctor.sources.logs.streams import BLOCK_BYTES, Stream, cut_before
 
 FEW_HITS = 8
@@ -34,21 +34,6 @@ class Block(NamedTuple):
     """None if there are many."""
 
 
-def count_lines(data: bytes) -> int:
-    """Counts newlines. Unless lines are short, StringZilla does that seven times as fast as Python."""
-    if len(data) < 4096 or data.count(b"\n", 0, 1024) > 32 or (stringzilla := _stringzilla()) is None:
-        return data.count(b"\n")
-    return int(stringzilla.count(data, b"\n"))
-
-
-@cache
-def _stringzilla() -> ModuleType | None:
-    try:
-        return importlib.import_module("stringzilla")
-    except ImportError:  # In a browser.
-        return None
-
-
 def _searchable(data: bytes) -> bytes:
     """Removes zero bytes and colour codes, which may stand within a literal."""
     data = data.replace(b"\0", b"")
@@ -56,9 +41,11 @@ def _searchable(data: bytes) -> bytes:
 
 
 def search_block(data: bytes, finder: Finder) -> Searched:
+    newlines, last_line = count_lines(data), data[data.rfind(b"\n", 0, -1) + 1 :][-1000:]
+    if (hits := find_among_traces(data, newlines, last_line, finder)) is not None:
+        return newlines, last_line, hits
     hits = finder.find(data, most=FEW_HITS)
-    last_line = data[data.rfind(b"\n", 0, -1) + 1 :][-1000:]
-    return count_lines(data), last_line, None if len(hits) == FEW_HITS else hits
+    return newlines, last_line, None if len(hits) == FEW_HITS else hits
 
 
 def stream_blocks(stream: Stream, finder: Finder) -> Generator[Block, None, None]:

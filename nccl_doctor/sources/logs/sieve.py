@@ -4,14 +4,16 @@ import re
 from functools import partial
 
 from nccl_doctor.sources.logs import blocks, deduplicate, info_lines, limits, patterns, traces
+from nccl_doctor.sources.logs.among_traces import FIRST_TRACE
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.copies import Copies
 from nccl_doctor.sources.logs.echoes import Echoes, Test
 from nccl_doctor.sources.logs.line import Line
 from nccl_doctor.sources.logs.passages import Passages
+from nccl_doctor.sources.logs.quick_bytes import count_lines
 from nccl_doctor.sources.logs.repeats import OUTLINE, Repeats
-from nccl_doctor.sources.logs.search import FIRST_TRACE, INIT_COMPLETE, MARKS
+from nccl_doctor.sources.logs.search import INIT_COMPLETE, MARKS
 
 _MAX_SHAPES = 10_000
 _HITS_PER_LINE = 4
@@ -85,7 +87,7 @@ class Sieve:
                         break
                     start = data.rfind(b"\n", position, hit) + 1
                     if start:
-                        number, position = number + blocks.count_lines(data[position:start]), start
+                        number, position = number + count_lines(data[position:start]), start
                 end = data.find(b"\n", position)
                 end = size if end < 0 else end
                 line = data[position:end]

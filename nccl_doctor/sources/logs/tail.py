@@ -9,11 +9,11 @@ from itertools import dropwhile, islice
 from nccl_doctor.domain.progress import LOOK_ALIKES, SIGNS
 from nccl_doctor.facts.evidence import Evidence
 from nccl_doctor.sources.logs import limits, patterns
-from nccl_doctor.sources.logs.blocks import count_lines
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.finders import Finder, Sought, make_finder
 from nccl_doctor.sources.logs.line import Line
 from nccl_doctor.sources.logs.other_finders import PlainFinder
+from nccl_doctor.sources.logs.quick_bytes import count_lines
 
 MAX_LINES = 20
 """The search ends once this many lines of progress in a row came from processes that it knows."""
