@@ -8,10 +8,11 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
 from itertools import chain, islice, starmap
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from nccl_doctor.sources.cores import Workers
@@ -20,7 +21,7 @@ _T = TypeVar("_T")
 _AHEAD = 3
 """Tasks in memory for each worker."""
 _TICK_SECONDS = 0.2
-_interrupted = threading.Event()
+_is_in_task = _was_interrupted = False
 """In a worker."""
 
 
@@ -36,25 +37,29 @@ def map_in_processes(
     `in_child` stands in for `function` where a crash does no harm. `while_waiting` is called a few times a second.
     """
     unanswered: deque[tuple[Any, ...]] = deque()
-    futures: deque[Future[_T]] = deque()
+    # Ctrl-C can leave the locks of a future's own wait in disorder. A SimpleQueue is safe from that.
+    answers: deque[SimpleQueue[Future[_T]]] = deque()
 
     def submit(pool: ProcessPoolExecutor, count: int) -> None:
         for task in islice(tasks, count):
             unanswered.append(task)
-            futures.append(pool.submit(_work, in_child or function, *task))
+            answers.append(SimpleQueue())
+            pool.submit(_work, in_child or function, *task).add_done_callback(answers[-1].put)
 
     def answer() -> _T:
-        while not wait([futures[0]], _TICK_SECONDS).done:
+        done = answers.popleft()
+        while True:
+            with suppress(Empty):
+                result = done.get(timeout=_TICK_SECONDS).result()
+                unanswered.popleft()
+                return result
             while_waiting()
-        result = futures.popleft().result()
-        unanswered.popleft()
-        return result
 
     try:
         with ProcessPoolExecutor(workers.most, initializer=_start_worker) as pool, _passing_on_interrupt():
             submit(pool, _AHEAD * workers.most)
             workers.meanwhile()
-            while futures:
+            while answers:
                 yield answer()
                 submit(pool, 1)
     except (OSError, RuntimeError):  # No semaphores, a limit on processes or threads, or a killed worker.
@@ -97,21 +102,28 @@ def _passing_on_interrupt() -> Iterator[None]:
 
 def _work(function: Callable[..., _T], *task: Any) -> _T:
     """Ctrl-C ends this task and all later ones, but never the sending of a result: the pool would wait for its rest."""
-    between_tasks = signal.signal(signal.SIGINT, signal.default_int_handler)
+    global _is_in_task
     try:
-        if _interrupted.is_set():
+        _is_in_task = True
+        if _was_interrupted:
             raise KeyboardInterrupt
         return function(*task)
-    except KeyboardInterrupt:
-        _interrupted.set()
-        raise
     finally:
-        signal.signal(signal.SIGINT, between_tasks)
+        _is_in_task = False
+
+
+def _interrupt(*_: object) -> None:
+    """A terminal and the parent both send the signal, so this takes no lock, and raises once for a task."""
+    global _is_in_task, _was_interrupted
+    _was_interrupted = True
+    if _is_in_task:
+        _is_in_task = False
+        raise KeyboardInterrupt
 
 
 def _start_worker() -> None:
     gc.disable()  # Its passes over a dump take a third as long as unpickling it.
-    signal.signal(signal.SIGINT, lambda *_: _interrupted.set())  # The parent answers Ctrl-C.
+    signal.signal(signal.SIGINT, _interrupt)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
