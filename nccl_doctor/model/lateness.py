@@ -35,7 +35,10 @@ class Lateness:
         for arrivals in collectives:
             usual, last = median_low(arrivals.values()), max(arrivals.values())
             for rank, time in arrivals.items():
-                late[rank], waiting[rank] = max(late[rank], time - usual), max(waiting[rank], last - time)
+                if time - usual > late[rank]:
+                    late[rank] = time - usual
+                if last - time > waiting[rank]:
+                    waiting[rank] = last - time
         for rank in late:
             self.late[rank].append(late[rank] - waiting[rank])
             self.waiting[rank].append(waiting[rank])

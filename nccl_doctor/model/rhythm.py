@@ -16,8 +16,8 @@ _REDUCTIONS = ("all_reduce", "reduce_scatter", "coalesced")
 _WARM_UP_STEPS = (3, 10)
 _LONG_STEP, _RECURRING = 4, 3
 _MARKS: tuple[Callable[[CallKind], Hashable], ...] = (
-    lambda kind: kind if kind.op in _REDUCTIONS and kind.size > SCALAR_BYTES else None,
-    lambda kind: kind if kind.op != "send" else None,
+    lambda kind: (kind.group, kind.op, kind.size) if kind.op in _REDUCTIONS and kind.size > SCALAR_BYTES else None,
+    lambda kind: (kind.group, kind.op, kind.size) if kind.op != "send" else None,
     lambda kind: (kind.group, kind.op) if kind.op != "send" else None,
 )
 """What may mark a step, best first: a reduction of gradients, any one collective, or one whose size varies."""
@@ -60,10 +60,9 @@ def find_steps(ranks: Sequence[Timings]) -> Iterator[list[Steps]]:
 def _marks(calls: Calls) -> list[int]:
     """Returns the indices of a call that comes once in each step: the rarest of those that keep recurring."""
     for name_of in _MARKS:
-        names = {kind: name_of(kind) for kind in set(calls.kinds)}
         places = defaultdict(list)
-        for index, kind in enumerate(calls.kinds):
-            places[names[kind]].append(index)
+        for index, name in enumerate(map(name_of, calls.kinds)):
+            places[name].append(index)
         places.pop(None, None)
         if recurring := [found for found in places.values() if len(found) > MIN_STEPS]:
             marks = _best_mark(recurring, calls)
