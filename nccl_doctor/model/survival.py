@@ -18,6 +18,7 @@ _LONG_LIFE_LINES = 200
 """So much output without an error, before the job is stopped from outside, does not come from a dead job."""
 _MANY_BUFFERS_LINES = 2000
 """More steps than dying processes can have held in their buffers."""
+_HELD_BACK_LINES = 30
 _OPENING = 30
 _LINES_PER_FRAME = 5
 _ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_wrap")
@@ -56,7 +57,8 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
     endings = transcript.with_any(*_ENDINGS)
     first_ending = endings[0][0].line if endings else math.inf
     # A bar that is drawn again at the same count, as around each line of output, shows no progress.
-    runs = groupby(segment.progress, key=lambda line: line.text.partition(" [")[0] if "%|" in line.text else line.line)
+    steps = _without_held_back(segment)
+    runs = groupby(steps, key=lambda line: line.text.partition(" [")[0] if "%|" in line.text else line.line)
     progress = [first for _, (first, *_) in runs if first.line < first_ending]
     if len(progress) < 2:
         return
@@ -94,6 +96,15 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
             message.survived = message.before_progress = True
     if not endings and not exits:
         _mark_recurring(transcript.messages)
+
+
+def _without_held_back(segment: Segment) -> list[Message]:
+    """Ray holds back its workers' lines to count their repeats. A driver that dies prints them after its traceback."""
+    if not any("pid=" in (line.task or "") for line in segment.progress):
+        return segment.progress
+    own = (m.line for m in reversed(segment.transcript.messages) if m.frames and m.task is None and is_fatal(m))
+    raised = next(own, math.inf)
+    return [line for line in segment.progress if not (line.task and raised < line.line <= raised + _HELD_BACK_LINES)]
 
 
 def _mark_recurring(messages: Sequence[Message]) -> None:

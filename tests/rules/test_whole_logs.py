@@ -91,6 +91,13 @@ def test_an_exception_that_its_library_calls_safe_to_ignore_is_no_cause():
     assert "KeyError" in judge(notice + caught + raised("KeyError: 'lr'")).headline.message
 
 
+@pytest.mark.parametrize(("steps_after", "verdict"), [(4, "failure"), (60, "warning")])
+def test_the_lines_that_rays_driver_prints_as_it_dies_are_no_progress(steps_after, verdict):
+    under_hydra = raised("KeyError: 'reward'").replace("<module>", "main")
+    relayed = "".join(f"(Worker pid=7) step {step} | loss: 2.115\n" for step in range(1, steps_after + 1))
+    assert judge(under_hydra + relayed).verdict == verdict
+
+
 def test_the_cython_frames_of_a_library_are_not_the_users_code():
     inner = '  File "pyarrow/error.pxi", line 91, in pyarrow.lib.check_status\npyarrow.lib.ArrowInvalid: bad JSON'
     assert "starting at train.py line 9" in advice(judge(raised(inner)))
