@@ -40,7 +40,8 @@ def mark_asides(segment: Segment) -> None:
             announced[stream] = (message.line, bool(header["thread"]))
         elif message.exception and stream in announced:
             line, in_thread = announced.pop(stream)
-            if message.line - line <= _LINES_PER_FRAME * (len(message.frames) + 2):
+            is_near = message.line - line <= _LINES_PER_FRAME * (len(message.frames) + 2)
+            if is_near and (in_thread or not looks_uncaught(message)):
                 message.aside = "thread" if in_thread else "ignored"
                 if message.chained:
                     announced[stream] = (message.line, in_thread)

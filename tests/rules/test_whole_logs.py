@@ -89,6 +89,7 @@ def test_an_exception_that_its_library_calls_safe_to_ignore_is_no_cause():
     assert judge(caught).verdict == "failure"
     assert judge((notice + caught) * 2).verdict == "inconclusive"
     assert "KeyError" in judge(notice + caught + raised("KeyError: 'lr'")).headline.message
+    assert judge(notice + raised("KeyError: 'lr'", prefix)).verdict == "failure"
 
 
 @pytest.mark.parametrize(("steps_after", "verdict"), [(4, "failure"), (60, "warning")])
