@@ -12,7 +12,7 @@ from logs.helpers import as_large_file
 from support import FIXTURES
 
 from nccl_doctor.commands.parse import read_facts
-from nccl_doctor.sources.logs import blocks
+from nccl_doctor.sources.logs import among_traces, quick_bytes
 from nccl_doctor.sources.logs.named import NamedStream
 from nccl_doctor.sources.logs.read import read_inputs
 
@@ -39,7 +39,9 @@ def test_the_messages_are_the_same_without(missing, monkeypatch):
         monkeypatch.setitem(sys.modules, "hyperscan", None)
     if "stringzilla" in missing:
         monkeypatch.setitem(sys.modules, "stringzilla", None)
-        monkeypatch.setattr(blocks, "_stringzilla", blocks._stringzilla.__wrapped__)
+        uncached = quick_bytes.stringzilla.__wrapped__
+        for module in (among_traces, quick_bytes):
+            monkeypatch.setattr(module, "stringzilla", uncached)
     assert len(expected) > 100
     assert read_all(f"without {missing}") == expected
 
