@@ -74,7 +74,7 @@ def test_a_call_on_rank_0_is_named_in_the_frameworks_terms(bench, job, name, fau
     ("name", "fault", "line"),
     [
         ("lightning", "stall", "with_lightning.py:22"),
-        # Linux shares the cores out by session. All of Ray is one, and gives up on workers that start slowly,
+        # Linux shares the cores out by session. All of Ray is one, and then takes minutes to start,
         # whereas each rank that torchrun starts for another test has a session of its own.
         pytest.param("ray", "stall", "with_ray.py:21", marks=pytest.mark.alone),
         ("loader", "worker", ".py:23"),

@@ -7,6 +7,8 @@ that no trace line has. If those are not as many as the counts say, the caller m
 from nccl_doctor.sources.logs.finders import Finder
 from nccl_doctor.sources.logs.quick_bytes import stringzilla
 
+INFO_MARK = b"] NCCL INFO "
+"""It ends the header of a line of NCCL's."""
 FIRST_TRACE = b": opCount 0 "
 """The finder numbers it 0."""
 MAX_OTHERS = 100
@@ -22,7 +24,7 @@ _WORDS = (
 def find_among_traces(data: bytes, newlines: int, last_line: bytes, finder: Finder) -> list[tuple[int, int]] | None:
     """Returns the hits in the other lines, after the first `FIRST_TRACE`. None if that cannot be done."""
     library = stringzilla()
-    header, mark, _ = last_line.partition(b"] NCCL INFO ")
+    header, mark, _ = last_line.partition(INFO_MARK)
     if library is None or not (mark and _ENDING in last_line and last_line.endswith(b"\n")):
         return None
     others = newlines - library.count(data, _ENDING)

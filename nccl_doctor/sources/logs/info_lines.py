@@ -11,12 +11,12 @@ from nccl_doctor.facts.log import DIGIT_MASK
 from nccl_doctor.facts.log import shape as shape_of
 from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs import limits
+from nccl_doctor.sources.logs.among_traces import INFO_MARK
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.copies import Copies
 from nccl_doctor.sources.logs.search import Prefilter
 from nccl_doctor.sources.logs.split import PrefixParser
 
-MARK = b"] NCCL INFO "
 _MAX_SHAPES = 10_000
 _MAX_HEADERS = 200_000
 _MAX_TEXTS = 200
@@ -84,7 +84,7 @@ class _Kinds:
             if len(self._by_shape) >= _MAX_SHAPES:
                 self._by_shape.clear()
             kind = self._by_shape[shape] = self._new(text.decode())
-        lower = (MARK + text).lower()
+        lower = (INFO_MARK + text).lower()
         for literal in kind.literals:
             if literal in lower:
                 break
@@ -121,7 +121,7 @@ class InfoLines:
         self._is_crowd = False
 
     def passes_over(self, number: int, line: bytes, header: bytes, text: bytes) -> bool:
-        """Tells whether a line need not be read. `header` and `text` stand before and after its `MARK`."""
+        """Tells whether a line need not be read. `header` and `text` stand before and after its `INFO_MARK`."""
         kind = self._kinds.by_text.get(text) or self._kinds.of(text, self._prefixes)
         process = self._headers.get(header) or self._process(header)
         if kind is None or process is None:
@@ -208,7 +208,7 @@ class InfoLines:
 
 def _is_plain(header: bytes, text: bytes, prefixes: PrefixParser) -> bool:
     """Tells whether this is one line of NCCL's, which needs no cleaning and is no part of another message."""
-    raw = (header + MARK + text).decode(errors="ignore").removesuffix("\r")
+    raw = (header + INFO_MARK + text).decode(errors="ignore").removesuffix("\r")
     if not text.isascii() or clean(raw) != raw or any(sign in raw for sign in ('{"', "\r", "\\n")):
         return False
     line, *others = prefixes.lines(0, raw)

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from nccl_doctor.sources.logs import blocks, deduplicate, info_lines, limits, patterns, traces
-from nccl_doctor.sources.logs.among_traces import FIRST_TRACE
+from nccl_doctor.sources.logs.among_traces import FIRST_TRACE, INFO_MARK
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.copies import Copies
@@ -105,7 +105,7 @@ class Sieve:
                 self._read_line(number, line)
 
     def _read_line(self, number: int, raw: bytes) -> None:
-        header, mark, text = raw.partition(info_lines.MARK)
+        header, mark, text = raw.partition(INFO_MARK)
         if mark and self._info_lines.passes_over(number, raw, header, text):
             return
         shape = raw.translate(OUTLINE)

@@ -9,7 +9,7 @@ import io
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from nccl_doctor.sources.logs.among_traces import FIRST_TRACE
+from nccl_doctor.sources.logs.among_traces import FIRST_TRACE, INFO_MARK
 from nccl_doctor.sources.logs.blocks import Block
 from nccl_doctor.sources.logs.finders import Finder, Sought, make_finder
 from nccl_doctor.sources.logs.search import INIT_COMPLETE
@@ -31,7 +31,7 @@ class Marks(NamedTuple):
 
 def _key(line: bytes) -> Key | None:
     """Of a trace line, or of the line that ends a communicator's start."""
-    head, _, tail = line.partition(b"] NCCL INFO ")
+    head, _, tail = line.partition(INFO_MARK)
     start = tail.find(b"comm 0x")
     if start < 0:
         return None
