@@ -38,7 +38,14 @@ class Bench:
             return subprocess.Popen([*prefix, *map(str, command)], cwd=self.folder, env=self.env | (env or {}), **popen)
 
     def run(self, command, *options, **more):
-        return self.start(command, *options, **more).wait(PATIENCE)
+        return self.wait(self.start(command, *options, **more))
+
+    def wait(self, process):
+        try:
+            return process.wait(PATIENCE)
+        except subprocess.TimeoutExpired:
+            said = (f"{path.name}:\n{self.read(path.name)[-8000:]}" for path in sorted(self.folder.glob("*.err")))
+            pytest.fail("\n".join([f"It still ran after {PATIENCE:g} s.", *said]))
 
     def read(self, name):
         path = self.folder / name

@@ -144,7 +144,7 @@ def test_a_watchdog_that_frees_the_waiting_rank_before_killing_it_is_no_recovery
     doctor = bench.start(two_ranks(python, "job.py"), "--hang-timeout", 4, env={**stand_in, "FIRST": "0"})
     bench.until_written("doctor.err", "Rank 1 is at job.py:3")
     (bench.folder / "arrived.1.1").touch()
-    assert doctor.wait() == 1
+    assert bench.wait(doctor) == 1
     assert "recovered" not in bench.read("doctor.err")
     assert bench.headline() == ("rank-stalled", "cause", [1])
 

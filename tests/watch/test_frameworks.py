@@ -89,7 +89,7 @@ def test_run_and_scan_pid_agree_on_a_stuck_rank(bench, job, name, fault, line):
         assert line in first_screen(found)
     if name == "ray":
         (bench.folder / "go-on").touch()
-        assert doctor.wait() == 0
+        assert bench.wait(doctor) == 0
         assert bench.report()["verdict"] == "warning"
         assert "the job has recovered" in bench.read("doctor.err")
 

@@ -68,7 +68,7 @@ def test_the_copy_of_a_file_holds_only_what_the_job_wrote(bench):
         doctor = bench.start([sys.executable, "-c", code], stdout=log, stderr=log)
     bench.until_written("log", "Did you mean")
     (bench.folder / "go-on").touch()
-    assert doctor.wait() == 0
+    assert bench.wait(doctor) == 0
     assert next(bench.folder.glob("run/*/output.log")).read_text() == "ready\nlate\nlater\n"
 
 
@@ -82,7 +82,7 @@ def test_the_job_and_its_output_outlive_the_doctors_processes(bench, victims):
         bench.until(lambda pid=pid: procfs.task(pid) is None)
     (bench.folder / "go-on").touch()
     assert doctor.stdout.read().startswith(b"late\nlater\n")
-    assert doctor.wait() == (-signal.SIGKILL if "nccl-doctor" in victims else 7)
+    assert bench.wait(doctor) == (-signal.SIGKILL if "nccl-doctor" in victims else 7)
     assert (bench.folder / "finished").exists()
     bench.assert_nothing_is_left()
 

@@ -31,7 +31,7 @@ def test_a_slow_loader_on_another_host_is_named_while_the_job_runs(bench):
     bench.until(lambda: sentence in findings(bench.report()).get("slow-rank", {}).get("message", ""))
     assert [doctor.poll() for doctor in doctors] == [None, None]
     (bench.folder / "stop").touch()
-    assert [doctor.wait() for doctor in doctors] == [0, 0]
+    assert [bench.wait(doctor) for doctor in doctors] == [0, 0]
     assert "Rank 1 is last in" in bench.read("host0.err")
 
     # The other host's clock is an hour ahead, or just enough behind to hide the delay.

@@ -20,7 +20,7 @@ def stop_at_hang(bench, command, words):
     doctor = bench.start(command, *QUICK)
     bench.until_written("doctor.err", words)
     doctor.terminate()
-    doctor.wait()
+    bench.wait(doctor)
     bench.assert_nothing_is_left()
 
 
@@ -42,7 +42,7 @@ def test_a_slow_checkpoint_recovers_and_is_no_failure(bench):
     bench.until_written("doctor.err", "at train.py:45; rank 1 is alive but never issued it. Rank 1 is in load_batch")
     assert bench.headline() == ("rank-stalled", "cause", [1])
     (bench.folder / "go-on").touch()
-    assert doctor.wait() == 0
+    assert bench.wait(doctor) == 0
     assert "the job has recovered" in bench.read("doctor.err")
     assert bench.report()["verdict"] == "warning"
     bench.assert_nothing_is_left()
@@ -82,7 +82,7 @@ def test_a_crash_is_named_although_its_traceback_went_elsewhere(bench):
 )
 def test_other_hangs(bench, fault, ranks, words, cause, guilty):
     doctor = bench.start(bench.torchrun(ranks, "train.py", fault), "--hang-timeout", 12, "--kill-after", 0)
-    assert doctor.wait() == 124
+    assert bench.wait(doctor) == 124
     assert words in " ".join(bench.read("doctor.err").split())
     assert bench.headline() == (cause, "cause", [guilty])
     bench.assert_nothing_is_left()
@@ -99,7 +99,7 @@ def test_ctrl_c_and_sigterm(bench, number, send):
     doctor = bench.start(bench.torchrun(2, "train.py", "none"), env={"STEPS": "100000"})
     bench.until_written("doctor.out", "is ready", times=2)
     send(doctor.pid, number)
-    assert doctor.wait() == 1  # torchrun's own status after a signal.
+    assert bench.wait(doctor) == 1  # torchrun's own status after a signal.
     assert bench.read("doctor.err").count(f"Received {int(number)} death signal") >= 1
     assert bench.headline() == ("killed-by-signal", "cause", [])
     bench.assert_nothing_is_left()
@@ -160,9 +160,24 @@ def test_two_doctors_share_a_folder_and_both_see_the_whole_job(bench):
         bench.until_written(f"node{number}.err", "rank 1 is alive but never issued it. Rank 1 is in load_batch")
     assert bench.headline() == ("rank-stalled", "cause", [1])
     (bench.folder / "go-on").touch()
-    assert [doctor.wait() for doctor in doctors] == [0, 0]
+    assert [bench.wait(doctor) for doctor in doctors] == [0, 0]
     assert bench.report()["verdict"] == "warning"
     assert len(bench.report()["facts"]["watches"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "env", "status"),
+    [(("--hang-timeout", 15, "--kill-after", 0), {}, 124), (("--hang-timeout", 600), {"TIMEOUT": "15"}, 1)],
+    ids=["killed by its doctor", "timed out"],
+)
+def test_the_stalled_host_is_ended_although_the_waiting_host_has_gone_first(bench, options, env, status):
+    """Doctors do not count from the same moment. A longer timeout makes sure that this one is the later."""
+    port = free_port()
+    waiting = bench.start(node(0, port), *options, env=env, name="node0")
+    stalled = bench.start(node(1, port), "--hang-timeout", 25, "--kill-after", 0, name="node1")
+    assert [bench.wait(waiting), bench.wait(stalled)] == [status, 124]
+    assert bench.headline() == ("rank-stalled", "cause", [1])
+    bench.assert_nothing_is_left()
 
 
 def test_a_node_that_never_starts(bench):

@@ -46,13 +46,13 @@ def test_a_stalled_job_is_left_running_and_stays_the_headline_when_it_is_stopped
     with pytest.raises(subprocess.TimeoutExpired):
         doctor.wait(2)
     os.killpg(doctor.pid, signal.SIGTERM)
-    assert doctor.wait() == 128 + signal.SIGTERM
+    assert bench.wait(doctor) == 128 + signal.SIGTERM
     assert bench.headline() == ("job-stalled", "cause", [])
     assert "ranks 0 and 1 are in load_batch at data.py:7" in bench.report()["findings"][0]["message"]
 
 
 def test_a_further_flag_ends_it(bench, start):
-    assert start("everywhere", "--kill-after", 0, "--kill-stalled").wait() == 124
+    assert bench.wait(start("everywhere", "--kill-after", 0, "--kill-stalled")) == 124
     assert bench.headline() == ("job-stalled", "cause", [])
     assert "killed-by-signal" not in [finding["id"] for finding in bench.report()["findings"]]
     bench.assert_nothing_is_left()
@@ -62,7 +62,7 @@ def test_ranks_that_all_compute_are_not_stalled(bench, start):
     doctor = start("all-busy", "--kill-after", 0, "--kill-stalled")
     bench.until(lambda: list(bench.folder.glob("run/facts.*")) and bench.watch()["idle_seconds"] > 8)
     (bench.folder / "go-on").touch()
-    assert doctor.wait() == 0
+    assert bench.wait(doctor) == 0
     assert "hang" not in bench.read("doctor.err").replace("change", "")
 
 
@@ -73,13 +73,13 @@ def test_a_busy_rank_is_no_failure(bench, start):
     assert (found["verdict"], found["findings"][0]["ranks"]) == ("warning", [1])
     assert "Rank 1 is busy in evaluate at job.py:" in found["findings"][0]["message"]
     (bench.folder / "go-on").touch()
-    assert doctor.wait() == 0
+    assert bench.wait(doctor) == 0
 
 
 def test_on_hang_gets_the_headline_and_its_deadline_comes_before_the_kill(bench, start):
     hook = 'cp "$NCCL_DOCTOR_REPORT" seen.json; env | grep ^NCCL_DOCTOR_ > variables; echo sent; sleep 600'
     options = ("--format", "json", "--on-hang", hook, "--on-hang-timeout", 3, "--kill-after", 0)
-    assert start("one", *options).wait() == 124
+    assert bench.wait(start("one", *options)) == 124
     given = dict(line.removeprefix("NCCL_DOCTOR_").split("=", 1) for line in bench.read("variables").splitlines())
     headline = json.loads(bench.read("seen.json"))["findings"][0]
     assert (given["ID"], given["RANKS"], given["ACTION"]) == ("rank-stalled", "1", "fix-code")
@@ -110,3 +110,33 @@ def test_a_rank_that_is_still_importing_is_no_hang(bench, stand_in):
     )
     env = {**stand_in, "RANK": "0", "LOCAL_RANK": "0", "NODE_RANK": "0", "WORLD_SIZE": "2"}
     assert bench.run([sys.executable, "job.py"], "--hang-timeout", 4, "--kill-after", 0, env=env) == 0
+
+
+def test_a_host_that_goes_on_is_not_ended_for_ranks_that_died_waiting_before(bench, stand_in):
+    """As in an elastic job that has lost a host."""
+    (bench.folder / "job.py").write_text(
+        "import os, torch\n"
+        "torch.distributed.init_process_group('nccl')\n"
+        "while os.environ['RANK'] == '1' and not os.path.exists('go-on'):\n"
+        "    sum(range(10000))\n"
+        "torch.distributed.all_reduce(None)\n"
+        "while not os.path.exists('finish'):\n"
+        "    sum(range(10000))\n"
+    )
+
+    def host(rank, timeout):
+        env = {**stand_in, "RANK": str(rank), "WORLD_SIZE": "2"}
+        options = ("--hang-timeout", timeout, "--kill-after", 0)
+        return bench.start([sys.executable, "job.py"], *options, env=env, name=f"node{rank}")
+
+    def idle_seconds():
+        watches = (json.loads(file.read_text())["facts"]["watches"][0] for file in bench.folder.glob("run/facts.*"))
+        return max(watch["idle_seconds"] for watch in watches)
+
+    waiting, working = host(0, 5), host(1, 16)
+    bench.until_written("node0.err", "--kill-after ends it")
+    (bench.folder / "go-on").touch()
+    assert bench.wait(waiting) == 124
+    bench.until(lambda: working.poll() is not None or idle_seconds() > 20)
+    (bench.folder / "finish").touch()
+    assert bench.wait(working) == 0

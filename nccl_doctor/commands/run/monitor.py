@@ -88,6 +88,7 @@ class Monitor:
         # A stalled job that is told to stop may still save or tidy up, which is no recovery.
         if (moved := self._agents.poll()) and not (tracker.stalled and session.job.stop_signal):
             tracker.progress(moved)
+            self._peers.moved_on()
         if tracker.idle >= session.hang_timeout / 4:
             ago = self._peers.refresh()
             if ago is not None and ago < tracker.idle - session.hang_timeout / 4:
