@@ -20,6 +20,16 @@ def as_large_file(block_bytes=32 * 1024):
         yield
 
 
+def traces(count, prefix="", first=1):
+    """NCCL's trace lines, of several hosts and operations."""
+    operations = ("AllReduce", "AllGather", "ReduceScatter", "Broadcast", "Send", "Recv")
+    return "".join(
+        f"{prefix}gpu-{n % 7}:41:99 [3] NCCL INFO {operations[n % 6]}: opCount {first + n:x} sendbuff 0x7f3a00"
+        " recvbuff (nil) count 4096 datatype 7 op 0 root 0 comm 0x33e4ad30 [nranks=4] stream 0x55e1c2a0\n"
+        for n in range(count)
+    )
+
+
 def read_bytes(data, literals=(), structural=(), name="job.log"):
     with TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(data)

@@ -3,22 +3,14 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from logs.helpers import traces
 
 from nccl_doctor.domain import log_lines
 from nccl_doctor.sources.logs.among_traces import MAX_OTHERS, find_among_traces
 from nccl_doctor.sources.logs.search import Prefilter
 
-OPERATIONS = ("AllReduce", "AllGather", "ReduceScatter", "Broadcast", "Send", "Recv")
 WARNING = "gpu-1:41:99 [3] init.cc:871 NCCL WARN Duplicate GPU detected\n"
 IN_TRACE_LETTERS = "out of memory\n"
-
-
-def traces(count, prefix="", first=1):
-    return "".join(
-        f"{prefix}gpu-{n % 7}:41:99 [3] NCCL INFO {OPERATIONS[n % 6]}: opCount {first + n:x} sendbuff 0x7f3a00"
-        " recvbuff (nil) count 4096 datatype 7 op 0 root 0 comm 0x33e4ad30 [nranks=4] stream 0x55e1c2a0\n"
-        for n in range(count)
-    )
 
 
 @pytest.fixture(scope="module")

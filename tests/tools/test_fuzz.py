@@ -7,7 +7,9 @@ import pytest
 from support import ROOT
 
 
-@pytest.mark.parametrize("name", ["log", "dump", "pasted", "manifest", "settings", "steps", "snapshot", "rule"])
+@pytest.mark.parametrize(
+    "name", ["log", "traces", "dump", "pasted", "manifest", "settings", "steps", "snapshot", "rule"]
+)
 def test_changed_inputs_give_a_report_or_a_refusal(name, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "tools" / "fuzz")
     target, rng = importlib.import_module("targets").TARGETS[name], Random(1)

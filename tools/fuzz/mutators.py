@@ -38,6 +38,16 @@ def mutate_text(data: bytes, rng: Random) -> bytes:
     return "\n".join(lines).encode()
 
 
+def mutate_and_tear(data: bytes, rng: Random) -> bytes:
+    """Also writes lines into the middle of others, as processes that share a file do."""
+    lines = mutate_text(data, rng).splitlines(keepends=True)
+    for _ in range(rng.randint(0, 3)):
+        at = rng.randrange(len(lines))
+        cut = rng.randint(0, len(lines[at]))
+        lines[at] = lines[at][:cut] + rng.choice(lines) + rng.choice([b"", lines[at][cut:]])
+    return b"".join(lines)
+
+
 def mutate_json(data: bytes, rng: Random) -> bytes:
     return json.dumps(_mutated(json.loads(data), rng)).encode()
 

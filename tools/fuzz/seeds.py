@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 from logs.forms import ARCHIVERS, COMPRESSORS, FORMS
+from logs.helpers import traces
 from support import FIXTURES, ROOT
 
 import nccl_doctor
@@ -77,6 +78,15 @@ def logs() -> Iterator[bytes]:
     yield from (pack(data) for pack in COMPRESSORS.values())
     yield from (pack({"a.log": data[:300], "b.log": b"OSError: 1"}) for pack in ARCHIVERS.values())
     yield (JOBS / "stall-ras" / "ras.txt").read_bytes()
+
+
+def among_traces() -> Iterator[bytes]:
+    """The examples' lines, with runs of trace lines between them."""
+    rng = random.Random(0)
+    for text in _example_texts():
+        prefix = rng.choice(["", "", "12: ", "[default0]:", "2026-01-02T00:00:05.5Z ", "(Worker pid=77) "])
+        lines = [f"{prefix}{line}\n" + traces(rng.choice([0, 0, 1, 8]), prefix) for line in text.splitlines()[:20]]
+        yield (traces(30, prefix, first=rng.randrange(2)) + "".join(lines) + traces(30, prefix)).encode()
 
 
 def dumps() -> Iterator[bytes]:
