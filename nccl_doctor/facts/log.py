@@ -75,6 +75,11 @@ class Message:
     def user_frame(self) -> Frame | None:
         return user_frame(self.frames)
 
+    @property
+    def is_relayed(self) -> bool:
+        """Ray's driver printed it for a worker, under a label such as `(Worker pid=41)`."""
+        return "pid=" in (self.task or "")
+
 
 @read_only
 class LogFile:

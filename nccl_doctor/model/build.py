@@ -120,7 +120,7 @@ def _build(segments: Sequence[Segment], captures: Captures) -> Job:
     )
     job = replace(job, finished=is_finished(job, segments))
     job = replace(job, stops_in=stopped_in_start_up(job, segments), chore=last_chore(segments))
-    if any(message.count > 1 and "pid=" in (message.task or "") for message, _ in transcript.find(lines.WORK)):
+    if any(message.count > 1 and message.is_relayed for message, _ in transcript.find(lines.WORK)):
         # Ray prints one worker's line for several, so the ranks that show no timeout cannot be counted off.
         job = replace(job, world_size=None)
     if captures.files or transcript.has(*lines.OF_COLLECTIVES) or any(segment.traces for segment in segments):

@@ -101,11 +101,11 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
 
 def _without_held_back(segment: Segment) -> list[Message]:
     """Ray holds back its workers' lines to count their repeats. A driver that dies prints them after its traceback."""
-    if not any("pid=" in (line.task or "") for line in segment.progress):
+    if not any(line.is_relayed for line in segment.progress):
         return segment.progress
-    own = (m.line for m in reversed(segment.transcript.messages) if m.frames and m.task is None and is_fatal(m))
+    own = (m.line for m in reversed(segment.transcript.messages) if m.frames and not m.is_relayed and is_fatal(m))
     raised = next(own, math.inf)
-    return [line for line in segment.progress if not (line.task and raised < line.line <= raised + _HELD_BACK_LINES)]
+    return [m for m in segment.progress if not (m.is_relayed and raised < m.line <= raised + _HELD_BACK_LINES)]
 
 
 def _mark_recurring(messages: Sequence[Message]) -> None:

@@ -93,10 +93,11 @@ def test_an_exception_that_its_library_calls_safe_to_ignore_is_no_cause():
 
 
 @pytest.mark.parametrize(("steps_after", "verdict"), [(4, "failure"), (60, "warning")])
-def test_the_lines_that_rays_driver_prints_as_it_dies_are_no_progress(steps_after, verdict):
+@pytest.mark.parametrize("label", ["", "0: ", "[pod/head-0/ray] "])
+def test_the_lines_that_rays_driver_prints_as_it_dies_are_no_progress(label, steps_after, verdict):
     under_hydra = raised("KeyError: 'reward'").replace("<module>", "main")
     relayed = "".join(f"(Worker pid=7) step {step} | loss: 2.115\n" for step in range(1, steps_after + 1))
-    assert judge(under_hydra + relayed).verdict == verdict
+    assert judge("".join(label + line for line in (under_hydra + relayed).splitlines(True))).verdict == verdict
 
 
 def test_the_cython_frames_of_a_library_are_not_the_users_code():

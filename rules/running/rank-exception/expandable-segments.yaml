@@ -6,6 +6,8 @@ effect: ends-process
 log:
   - 'Expandable segments are not compatible with memory pool'
   - 'expandable_segments:True cannot be shared between processes'
+  - 'MemPool doesn.t currently support expandable_segments'
+  - 'TorchMemorySaver is disabled for the current process because expandable_segments'
   - 'pidfd_(?:getfd|open)(?: syscall|: Operation not permitted)'
 role: cause
 message: "The job shares or pools GPU memory, which fails with torch's expandable segments: {{ log.summary }}"
@@ -20,5 +22,7 @@ examples:
   - log:
       - "AssertionError: Expandable segments are not compatible with memory pool."
       - "RuntimeError: Tensors allocated with expandable_segments:True cannot be shared between processes."
+      - "RuntimeError: torch.cuda.MemPool doesn't currently support expandable_segments."
+      - "RuntimeError: TorchMemorySaver is disabled for the current process because expandable_segments is not supported yet."
       - "RuntimeError: pidfd_getfd: Operation not permitted"
     expect: cause
