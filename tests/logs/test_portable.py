@@ -12,7 +12,7 @@ from logs.helpers import as_large_file
 from support import FIXTURES
 
 from nccl_doctor.commands.parse import read_facts
-from nccl_doctor.sources.logs import among_traces, quick_bytes
+from nccl_doctor.sources.logs import quick_bytes
 from nccl_doctor.sources.logs.named import NamedStream
 from nccl_doctor.sources.logs.read import read_inputs
 
@@ -39,9 +39,7 @@ def test_the_messages_are_the_same_without(missing, monkeypatch):
         monkeypatch.setitem(sys.modules, "hyperscan", None)
     if "stringzilla" in missing:
         monkeypatch.setitem(sys.modules, "stringzilla", None)
-        uncached = quick_bytes.stringzilla.__wrapped__
-        for module in (among_traces, quick_bytes):
-            monkeypatch.setattr(module, "stringzilla", uncached)
+        monkeypatch.setattr(quick_bytes, "stringzilla", quick_bytes.stringzilla.__wrapped__)
     assert len(expected) > 100
     assert read_all(f"without {missing}") == expected
 

@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+from logs.helpers import as_large_file, read_bytes, traces
 
 from nccl_doctor.domain import log_lines
 from nccl_doctor.sources.logs.finders import HyperscanFinder
@@ -58,3 +59,14 @@ def test_the_cached_search_follows_the_literals_and_survives_damage(tmp_path, mo
     whole = cache.read_bytes()
     cache.write_bytes(whole[:-100])
     assert found("thread") == ["thread"] and cache.stat().st_size == len(whole)
+
+
+@pytest.mark.parametrize("prefix", ["", "12: ", "2025-01-01T10:00:00.5Z ", "(Worker pid=77) "])
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_error_in_plain_letters_is_found_among_trace_lines_that_are_torn(prefix, first):
+    error = "libgomp: thread creation failed: resource temporarily unavailable"
+    torn = traces(1, prefix)[:-10] + traces(1, prefix)
+    log = traces(700, prefix, first) + f"{prefix}{error}\n" + torn + traces(3000, prefix)
+    with as_large_file():
+        (read,) = read_bytes(log.encode(), ["thread creation failed"]).logs
+    assert [message.line for message in read.messages if message.text == error] == [701]

@@ -27,7 +27,7 @@ from nccl_doctor.facts.bundle import Facts
 from nccl_doctor.report.render import render
 from nccl_doctor.sources.dumps.pickles import unpickle
 from nccl_doctor.sources.dumps.recorder import DumpError
-from nccl_doctor.sources.logs import blocks, limits
+from nccl_doctor.sources.logs import limits
 from nccl_doctor.sources.logs.named import Input, NamedStream
 
 RULES = load_rules()
@@ -64,19 +64,6 @@ def try_log(data: bytes) -> None:
     huge = mock.patch.multiple(limits, CROWD=1, PART_BYTES=4096) if len(data) % 4 == 1 else nullcontext()
     with large, huge:
         _parse([_written("input", data)], len(data), judge_one_in=13)
-
-
-def try_traces(data: bytes) -> None:
-    """To search only between the trace lines must give the report that the search of every byte gives."""
-
-    def report() -> str:
-        with as_large_file(block_bytes=4096):
-            return render(diagnose(read_facts([NamedStream.of_bytes("input", data)], RULES), RULES), "json")
-
-    with suppress(DoctorError):
-        short = report()
-        with mock.patch.object(blocks, "find_among_traces", return_value=None):
-            assert short == report(), "The two searches differ"
 
 
 def try_file(data: bytes) -> None:
@@ -117,7 +104,7 @@ def try_rule(data: bytes) -> None:
 
 TARGETS = {
     "log": Target(try_log, seeds.logs, mutate_text),
-    "traces": Target(try_traces, seeds.among_traces, mutate_and_tear),
+    "traces": Target(try_log, seeds.among_traces, mutate_and_tear),
     "dump": Target(try_dumps, seeds.dumps, mutate_pickle),
     "pasted": Target(try_file, seeds.pasted, mutate_text),
     "manifest": Target(try_manifest, seeds.manifests, mutate_text),

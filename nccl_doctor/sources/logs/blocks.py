@@ -10,7 +10,6 @@ from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from nccl_doctor.sources.cores import usable_cores
-from nccl_doctor.sources.logs.among_traces import find_among_traces
 from nccl_doctor.sources.logs.clean import ESCAPES
 from nccl_doctor.sources.logs.finders import Finder
 from nccl_doctor.sources.logs.quick_bytes import count_lines
@@ -41,11 +40,9 @@ def _searchable(data: bytes) -> bytes:
 
 
 def search_block(data: bytes, finder: Finder) -> Searched:
-    newlines, last_line = count_lines(data), data[data.rfind(b"\n", 0, -1) + 1 :][-1000:]
-    if (hits := find_among_traces(data, newlines, last_line, finder)) is not None:
-        return newlines, last_line, hits
     hits = finder.find(data, most=FEW_HITS)
-    return newlines, last_line, None if len(hits) == FEW_HITS else hits
+    last_line = data[data.rfind(b"\n", 0, -1) + 1 :][-1000:]
+    return count_lines(data), last_line, None if len(hits) == FEW_HITS else hits
 
 
 def stream_blocks(stream: Stream, finder: Finder) -> Generator[Block, None, None]:

@@ -27,6 +27,8 @@ class Sought(NamedTuple):
     caseless: Sequence[bytes] = ()
     exact: Sequence[bytes] = ()
     family: Family | None = None
+    marks: int = 0
+    """For so many of the first literals one match is enough, and a finder may leave out the further ones."""
 
     @property
     def literals(self) -> list[bytes]:
@@ -44,6 +46,8 @@ def _compile(sought: Sought) -> Any:
     regexes = [b"\\x" + hexlify(literal, " ").replace(b" ", b"\\x") for literal in (*sought.caseless, *sought.exact)]
     regexes += [sought.family.regex] if sought.family else []
     flags = [hyperscan.HS_FLAG_CASELESS if index < len(sought.caseless) else 0 for index in range(len(regexes))]
+    for index in range(sought.marks):  # One may stand in every line, and each match costs a call into Python.
+        flags[index] |= hyperscan.HS_FLAG_SINGLEMATCH
     database = hyperscan.Database(mode=hyperscan.HS_MODE_BLOCK)
     database.compile(regexes, ids=list(range(len(regexes))), flags=flags)
     return database

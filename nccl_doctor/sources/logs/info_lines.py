@@ -11,10 +11,9 @@ from nccl_doctor.facts.log import DIGIT_MASK
 from nccl_doctor.facts.log import shape as shape_of
 from nccl_doctor.lazy import lazy
 from nccl_doctor.sources.logs import limits
-from nccl_doctor.sources.logs.among_traces import INFO_MARK
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.copies import Copies
-from nccl_doctor.sources.logs.search import Prefilter
+from nccl_doctor.sources.logs.search import INFO_MARK, Prefilter
 from nccl_doctor.sources.logs.split import PrefixParser
 
 _MAX_SHAPES = 10_000

@@ -1,4 +1,4 @@
-"""Passes over megabytes with StringZilla, where it is installed."""
+"""Counts the lines of megabytes with StringZilla, where it is installed."""
 
 import importlib
 from functools import cache

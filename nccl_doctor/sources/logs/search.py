@@ -5,11 +5,13 @@ from typing import Any
 
 from nccl_doctor.facts.log import DIGIT_MASK
 from nccl_doctor.model.literals import LiteralIndex
-from nccl_doctor.sources.logs.among_traces import FIRST_TRACE
 from nccl_doctor.sources.logs.finders import Finder, cached_finder
 from nccl_doctor.sources.logs.patterns import ERROR_WORDS
 from nccl_doctor.sources.logs.sought import sought
 
+INFO_MARK = b"] NCCL INFO "
+"""It ends the header of a line of NCCL's."""
+FIRST_TRACE = b": opCount 0 "
 INIT_COMPLETE = b" - Init COMPLETE"
 MARKS = (FIRST_TRACE.lower(), INIT_COMPLETE.lower())
 """Where a communicator first shows."""

@@ -4,7 +4,6 @@ import re
 from functools import partial
 
 from nccl_doctor.sources.logs import blocks, deduplicate, info_lines, limits, patterns, traces
-from nccl_doctor.sources.logs.among_traces import FIRST_TRACE, INFO_MARK
 from nccl_doctor.sources.logs.clean import clean
 from nccl_doctor.sources.logs.collect import Collector
 from nccl_doctor.sources.logs.copies import Copies
@@ -13,7 +12,7 @@ from nccl_doctor.sources.logs.line import Line
 from nccl_doctor.sources.logs.passages import Passages
 from nccl_doctor.sources.logs.quick_bytes import count_lines
 from nccl_doctor.sources.logs.repeats import OUTLINE, Repeats
-from nccl_doctor.sources.logs.search import INIT_COMPLETE, MARKS
+from nccl_doctor.sources.logs.search import FIRST_TRACE, INFO_MARK, INIT_COMPLETE, MARKS
 
 _MAX_SHAPES = 10_000
 _HITS_PER_LINE = 4

@@ -27,7 +27,7 @@ def sought(marks: Sequence[bytes], caseless: Iterable[str], exact: Iterable[str]
     common = {*_pairs(_TRACE_LINE + b"".join(b" %02x " % number for number in range(256)))}
     trimmed = {_trimmed(spelling, common) for literal in longest if literal for spelling in _spellings(literal)}
     words = {spelling for word in exact for spelling in _spellings(word)}
-    return Sought([*marks, *_fewest(sorted(trimmed))], sorted(words), _glog_errors())
+    return Sought([*marks, *_fewest(sorted(trimmed))], sorted(words), _glog_errors(), len(marks))
 
 
 def _spellings(literal: str) -> set[bytes]:

@@ -9,10 +9,9 @@ import io
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from nccl_doctor.sources.logs.among_traces import FIRST_TRACE, INFO_MARK
 from nccl_doctor.sources.logs.blocks import Block
 from nccl_doctor.sources.logs.finders import Finder, Sought, make_finder
-from nccl_doctor.sources.logs.search import INIT_COMPLETE
+from nccl_doctor.sources.logs.search import FIRST_TRACE, INFO_MARK, INIT_COMPLETE
 
 KEPT = 4
 MARK = b": opCount "
