@@ -15,6 +15,8 @@ from nccl_doctor.facts.diagnosis import Finding, Stage
 
 STAGES: tuple[Stage, ...] = typing.get_args(Stage)
 CLOCK_SLACK_SECONDS = 5
+_LAST_WORDS_LINES = 200
+"""A job that printed more than this between an error and its end was not hanging in that error."""
 # When several sources see one cause, the text of the first is shown: it is the likeliest to name the line to change.
 _SOURCE_ORDER = ("watch", "script", "probe", "log", "machine")
 
@@ -122,7 +124,7 @@ def _explains(earlier: Draft, later: Draft) -> bool:
     if first.id == second.id or _is_out_of_order(earlier, later):
         return False
     is_named = second.id in earlier.explains or later.symptom_class in earlier.explains
-    if is_named or _leads_to(earlier, later):
+    if is_named or _leads_to(earlier, later) or _hung_until(earlier, later):
         # A mistake in a script or a setting is not undone by what a log shows.
         return later.observed or second.source == first.source != "script"
     return first.role == "cause" and second.role == "symptom" and not earlier.is_prediction
@@ -148,6 +150,20 @@ def _failed_first(earlier: Draft, later: Draft) -> bool:
     return not is_weaker_guess and (first.evidence[0].line or 0) < (second.evidence[0].line or 0)
 
 
+def _hung_until(earlier: Draft, stop: Draft) -> bool:
+    """Tells whether a job failed, said little more, and was only then stopped from outside.
+
+    An error in NCCL or the driver often ends no process, and the job then hangs until its time limit.
+    """
+    if not (earlier.is_native and "hangs-until-killed" in stop.follows - earlier.follows):
+        return False
+    if not _failed_first(earlier, stop):
+        return False
+    notice = stop.finding.evidence[0]
+    before = (line.line or 0 for line in earlier.finding.evidence if line.file == notice.file)
+    return (notice.line or 0) - max(before) <= _LAST_WORDS_LINES
+
+
 def _in_one_file(first: Finding, second: Finding) -> bool:
     return bool(first.evidence and second.evidence) and first.evidence[0].file == second.evidence[0].file
 
@@ -159,6 +175,8 @@ def _is_out_of_order(earlier: Draft, later: Draft) -> bool:
     if not _in_one_file(first, second):
         return False
     if first.time is not None and second.time is not None and second.time + CLOCK_SLACK_SECONDS < first.time:
+        return True
+    if _hung_until(later, earlier):
         return True
     # Ranks buffer their output, so the order of lines counts only against an error that was no first failure anyway.
     return earlier.incidental and (second.evidence[0].line or 0) < (first.evidence[0].line or 0)

@@ -46,6 +46,8 @@ class Draft:
     if_stopped_earlier: str | None = None
     incidental: bool = False
     """Each process that printed it went on afterwards, or had already failed."""
+    is_native: bool = False
+    """It does not rest on Python exceptions alone, which the job may have caught and printed."""
     confirmed: bool = False
     """It comes from a script or a scan, and the job's failure bears it out."""
     host_fault: bool = False
@@ -229,6 +231,7 @@ def _draft(group: list[Match]) -> Draft:
         if_explained=_message(shown, _message_if_explained)[0],
         if_stopped_earlier=fill(case.if_stopped_earlier, best.scope) if case.if_stopped_earlier else None,
         incidental=only_messages and case.timed and all(m.survived or m.after_failure for m in messages),
+        is_native=any(not message.exception for message in messages),
         host_fault=host_fault,
         earlier_run=bool(job and job.earlier_run),
         from_pack=not rule.files[0].startswith(str(SHIPPED)),

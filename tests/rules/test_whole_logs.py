@@ -100,6 +100,38 @@ def test_the_lines_that_rays_driver_prints_as_it_dies_are_no_progress(label, ste
     assert judge("".join(label + line for line in (under_hydra + relayed).splitlines(True))).verdict == verdict
 
 
+@pytest.mark.parametrize("reason", [" DUE TO TIME LIMIT", " DUE TO PREEMPTION", ""])
+@pytest.mark.parametrize(
+    ("warning", "cause"),
+    [
+        ("NET/IB : Got completion with error 12, opcode 1, len 0, vendor err 129", "ib-retry-exceeded"),
+        ("Cuda failure 'out of memory'", "gpu-out-of-memory"),
+    ],
+)
+def test_a_job_that_hangs_after_an_nccl_error_does_not_need_more_time(warning, cause, reason):
+    error, notice = f"gpu1:41:52 [0] net.cc:789 NCCL WARN {warning}\n", CANCELLED.format(reason)
+    diagnosis = judge(STEPS + error + notice)
+    (stop,) = (finding for finding in diagnosis.findings if finding.id == "scheduler-cancelled")
+    assert (diagnosis.headline.id, stop.explained_by) == (cause, cause)
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "{notice}{error}",
+        "{error}" + STEPS + "{notice}",
+        "{error}" + "Still at work, in words that show no step.\n" * 300 + "{notice}",
+        "ImportError: libtorch_cuda.so: undefined symbol: ncclCommSplit\n{notice}",
+        "W0101 10:00:00.000000 5 api.py:723] Received 15 death signal, shutting down workers\n{notice}",
+    ],
+    ids=["after the notice", "steps follow", "much follows", "perhaps caught", "the scheduler's own signal"],
+)
+def test_the_time_limit_stays_the_cause_beside_other_errors(log):
+    error = "gpu1:41:52 [0] net.cc:789 NCCL WARN NET/IB : Got completion with error 12, opcode 1\n"
+    notice = CANCELLED.format(" DUE TO TIME LIMIT")
+    assert judge(log.format(error=error, notice=notice)).headline.id == "scheduler-cancelled"
+
+
 def test_the_cython_frames_of_a_library_are_not_the_users_code():
     inner = '  File "pyarrow/error.pxi", line 91, in pyarrow.lib.check_status\npyarrow.lib.ArrowInvalid: bad JSON'
     assert "starting at train.py line 9" in advice(judge(raised(inner)))
