@@ -155,7 +155,7 @@ def free_port():
 
 def test_two_doctors_share_a_folder_and_both_see_the_whole_job(bench):
     port = free_port()
-    doctors = [bench.start(node(number, port), *QUICK, name=f"node{number}") for number in range(2)]
+    doctors = [bench.start(node(number, port), "--hang-timeout", 12, name=f"node{number}") for number in range(2)]
     for number in range(2):
         bench.until_written(f"node{number}.err", "rank 1 is alive but never issued it. Rank 1 is in load_batch")
     assert bench.headline() == ("rank-stalled", "cause", [1])

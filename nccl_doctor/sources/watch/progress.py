@@ -88,9 +88,11 @@ class ProgressTracker:
     def update(self, peers_wait: bool, peers_are_still: bool, is_stopping: bool) -> None:
         """Records where the ranks are, once the job has been idle for a while."""
         if self._resumed_at and self.standstill:
+            # Other hosts read these positions, and must find the present ones when their timeout has passed.
+            proof = _PROOF_SECONDS if self.hung else min(_PROOF_SECONDS, self._timeout / 4)
             if self._agents.have_failed(_waiters(self.standstill.positions)):
                 self._resumed_at = None
-            elif time.monotonic() - self._resumed_at >= _PROOF_SECONDS:
+            elif time.monotonic() - self._resumed_at >= proof:
                 self.end("recovered")
             return
         stands_still = self.idle >= min(_FIRST_LOOK_SECONDS, self._timeout / 4)
