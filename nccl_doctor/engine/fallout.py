@@ -12,11 +12,10 @@ from typing import Any
 
 from nccl_doctor.engine.findings import CONFIDENCES, FAILURES, MAX_EVIDENCE, ROLES, Draft
 from nccl_doctor.facts.diagnosis import Finding, Stage
+from nccl_doctor.facts.log import LONG_LIFE_LINES
 
 STAGES: tuple[Stage, ...] = typing.get_args(Stage)
 CLOCK_SLACK_SECONDS = 5
-_LAST_WORDS_LINES = 200
-"""A job that printed more than this between an error and its end was not hanging in that error."""
 # When several sources see one cause, the text of the first is shown: it is the likeliest to name the line to change.
 _SOURCE_ORDER = ("watch", "script", "probe", "log", "machine")
 
@@ -161,7 +160,7 @@ def _hung_until(earlier: Draft, stop: Draft) -> bool:
         return False
     notice = stop.finding.evidence[0]
     before = (line.line or 0 for line in earlier.finding.evidence if line.file == notice.file)
-    return (notice.line or 0) - max(before) <= _LAST_WORDS_LINES
+    return (notice.line or 0) - max(before) <= LONG_LIFE_LINES
 
 
 def _in_one_file(first: Finding, second: Finding) -> bool:

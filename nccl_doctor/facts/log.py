@@ -9,6 +9,8 @@ from nccl_doctor.facts.pickling import quick_to_pickle
 from nccl_doctor.records import read_only
 
 Level = Literal["info", "warning", "error"]
+LONG_LIFE_LINES = 200
+"""So much output without an error, before the job is stopped from outside, does not come from a dead job."""
 DIGIT_MASK = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 """Turns a line into its shape. The length stays, so that a field has one place in all lines of a shape."""
 

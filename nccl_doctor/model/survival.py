@@ -6,7 +6,7 @@ from itertools import groupby
 
 from nccl_doctor.domain import log_lines as lines
 from nccl_doctor.facts.job import Exit
-from nccl_doctor.facts.log import Message, shape
+from nccl_doctor.facts.log import LONG_LIFE_LINES, Message, shape
 from nccl_doctor.model.attempts import Segment
 from nccl_doctor.model.identity import is_fatal
 
@@ -14,8 +14,6 @@ WAITS = (lines.WORK, lines.STATUS, lines.GLOO_WAIT, lines.PEER_LOST)
 """The lines of a process that timed out or lost a peer."""
 _ENDINGS = (lines.WORK, lines.GLOO_WAIT, lines.FAILED, lines.STOPPING, lines.TOLD_TO_STOP, *lines.OTHER_EXITS)
 _KILLS = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
-_LONG_LIFE_LINES = 200
-"""So much output without an error, before the job is stopped from outside, does not come from a dead job."""
 _MANY_BUFFERS_LINES = 2000
 """More steps than dying processes can have held in their buffers."""
 _HELD_BACK_LINES = 30
@@ -87,7 +85,7 @@ def mark_before_progress(segment: Segment, exits: Sequence[Exit]) -> None:
             went_on = last.time > message.time + (FLUSH_SECONDS if looks_uncaught(message) else 0)
         elif looks_uncaught(message):
             # Where the error output was put before the steps, it opens the file.
-            is_long_ago = message.line > _LONG_LIFE_LINES and last.line - message.line > _MANY_BUFFERS_LINES
+            is_long_ago = message.line > LONG_LIFE_LINES and last.line - message.line > _MANY_BUFFERS_LINES
             went_on = (bool(later_errors) and message.text not in later_errors) or (is_long_ago and not endings)
         elif message.frames:
             went_on = bool(later_errors) or not silent_exit
@@ -130,7 +128,7 @@ def mark_caught(segments: Sequence[Segment], exits: Sequence[Exit]) -> None:
             stops = [message.line for message, _ in segment.transcript.find(lines.TOLD_TO_STOP)]
             end = min(stops, default=0)
             errors = [m.line for m in segment.transcript.messages if m.level == "error" and last.line <= m.line < end]
-            lived_on = end - max(errors, default=end) > _LONG_LIFE_LINES
+            lived_on = end - max(errors, default=end) > LONG_LIFE_LINES
         else:
             lived_on = segment.transcript.has(lines.REACHED_END)
         for message in raised if lived_on else ():

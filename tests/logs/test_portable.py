@@ -39,7 +39,7 @@ def test_the_messages_are_the_same_without(missing, monkeypatch):
         monkeypatch.setitem(sys.modules, "hyperscan", None)
     if "stringzilla" in missing:
         monkeypatch.setitem(sys.modules, "stringzilla", None)
-        monkeypatch.setattr(quick_bytes, "stringzilla", quick_bytes.stringzilla.__wrapped__)
+        monkeypatch.setattr(quick_bytes, "_stringzilla", quick_bytes._stringzilla.__wrapped__)
     assert len(expected) > 100
     assert read_all(f"without {missing}") == expected
 

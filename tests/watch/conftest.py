@@ -68,9 +68,13 @@ class Bench:
         found = self.report()["findings"][0]
         return found["id"], found["role"], found["ranks"]
 
+    def watches(self):
+        files = Path(self.folder, "run").glob("facts.*.json")
+        return [json.loads(file.read_text())["facts"]["watches"][0] for file in files]
+
     def watch(self):
-        (file,) = Path(self.folder, "run").glob("facts.*.json")
-        return json.loads(file.read_text())["facts"]["watches"][0]
+        (watch,) = self.watches()
+        return watch
 
     def processes(self):
         return [task.pid for task in procfs.tasks() if procfs.environment(task.pid).get("TEST_BENCH") == self.mark]

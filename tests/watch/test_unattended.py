@@ -129,14 +129,10 @@ def test_a_host_that_goes_on_is_not_ended_for_ranks_that_died_waiting_before(ben
         options = ("--hang-timeout", timeout, "--kill-after", 0)
         return bench.start([sys.executable, "job.py"], *options, env=env, name=f"node{rank}")
 
-    def idle_seconds():
-        watches = (json.loads(file.read_text())["facts"]["watches"][0] for file in bench.folder.glob("run/facts.*"))
-        return max(watch["idle_seconds"] for watch in watches)
-
     waiting, working = host(0, 5), host(1, 16)
     bench.until_written("node0.err", "--kill-after ends it")
     (bench.folder / "go-on").touch()
     assert bench.wait(waiting) == 124
-    bench.until(lambda: working.poll() is not None or idle_seconds() > 20)
+    bench.until(lambda: working.poll() is not None or max(watch["idle_seconds"] for watch in bench.watches()) > 20)
     (bench.folder / "finish").touch()
     assert bench.wait(working) == 0

@@ -6,7 +6,7 @@ from types import ModuleType
 
 
 @cache
-def stringzilla() -> ModuleType | None:
+def _stringzilla() -> ModuleType | None:
     try:
         return importlib.import_module("stringzilla")
     except ImportError:  # In a browser.
@@ -15,6 +15,6 @@ def stringzilla() -> ModuleType | None:
 
 def count_lines(data: bytes) -> int:
     """Counts newlines. Unless lines are short, StringZilla does that seven times as fast as Python."""
-    if len(data) < 4096 or data.count(b"\n", 0, 1024) > 32 or (library := stringzilla()) is None:
+    if len(data) < 4096 or data.count(b"\n", 0, 1024) > 32 or (library := _stringzilla()) is None:
         return data.count(b"\n")
     return int(library.count(data, b"\n"))
